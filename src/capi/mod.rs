@@ -1,0 +1,52 @@
+//! The C ABI. `include/strprof.h` is generated from these files.
+//!
+//! The rules hold for every function. A profiler is null, or came from `strprof_new` or
+//! `strprof_start` and has not been freed; null makes a call do nothing. Any other pointer is null
+//! or valid for the length given, and a `const char *` without a length ends in a NUL. Enums arrive
+//! as integers. No panic crosses the boundary.
+
+// The safety contract of each function is the one above.
+#![allow(clippy::missing_safety_doc)]
+
+mod events;
+mod lifecycle;
+mod stack;
+
+use crate::StringProfiler;
+use std::ffi::{CStr, c_char};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// A profiler as C passes it. A reference in an `Option` has the ABI of a pointer that may be null.
+type Profiler<'a> = Option<&'a StringProfiler>;
+
+#[inline(always)]
+fn guard<T>(on_panic: T, work: impl FnOnce() -> T) -> T {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or(on_panic)
+}
+
+#[inline(always)]
+fn with(profiler: Profiler<'_>, work: impl FnOnce(&StringProfiler)) {
+    if let Some(profiler) = profiler {
+        guard((), || work(profiler));
+    }
+}
+
+/// # Safety
+/// `start` is null, or aligned and valid for `length` items during `'a`.
+#[inline(always)]
+unsafe fn slice<'a, T>(start: *const T, length: usize) -> Option<&'a [T]> {
+    // SAFETY: the caller's contract.
+    (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start, length) })
+}
+
+/// # Safety
+/// `text` is null, or ends in a NUL and is valid during `'a`.
+unsafe fn c_bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: the caller's contract.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
+}
+
+/// Names may be any bytes, lone surrogates included.
+fn name(bytes: Option<&[u8]>) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(bytes.unwrap_or_default())
+}

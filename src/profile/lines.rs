@@ -1,0 +1,124 @@
+//! The tree of stacks, summed by line and by function.
+
+use super::{Cause, Node, Site, Sites, Weight};
+use hashbrown::HashMap;
+use std::cmp::Reverse;
+use std::fmt;
+
+/// The strings of one line or one function.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SiteTotals {
+    /// The line, or the function with the line on which it starts.
+    pub site: Site,
+    /// What it made itself. For a line, that includes the builtins that it called.
+    pub own: Weight,
+    /// What it and all that it called made. Recursion counts once.
+    pub total: Weight,
+    /// How a line made its own strings, by falling bytes.
+    pub makers: Vec<(Maker, Weight)>,
+}
+
+/// One way in which a line makes strings.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Maker {
+    /// The builtin that the line called. Empty if there is none.
+    pub builtin: String,
+    /// Why the strings were made.
+    pub cause: Cause,
+}
+
+impl fmt::Display for Maker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.builtin.as_str(), self.cause) {
+            ("", cause) => f.write_str(cause.name()),
+            (builtin, Cause::Other) => f.write_str(builtin),
+            (builtin, cause) => write!(f, "{} in {builtin}", cause.name()),
+        }
+    }
+}
+
+impl Sites {
+    /// Every script line, by falling own bytes. Strings that no line made are under a stand-in.
+    pub fn lines(&self) -> Vec<SiteTotals> {
+        let mut lines: Vec<_> = self
+            .frames
+            .iter()
+            .map(|site| SiteTotals { site: site.clone(), ..SiteTotals::default() })
+            .collect();
+        let mut makers: HashMap<(usize, Option<usize>, Cause), Weight> = HashMap::new();
+        for sample in &self.samples {
+            // The builtin that matters is the one that the script called, not its helpers.
+            let (mut line, mut builtin) = (None, None);
+            for frame in self.path(sample.stack) {
+                builtin = line.replace(frame);
+                if self.frames[frame].is_script() {
+                    break;
+                }
+            }
+            if let Some(line) = line {
+                lines[line].own += sample.weight;
+                *makers.entry((line, builtin, sample.cause)).or_default() += sample.weight;
+            }
+        }
+        for ((line, builtin, cause), weight) in makers {
+            let builtin =
+                builtin.map(|frame| self.frames[frame].function.clone()).unwrap_or_default();
+            lines[line].makers.push((Maker { builtin, cause }, weight));
+        }
+        for line in &mut lines {
+            line.makers
+                .sort_by(|(a, x), (b, y)| (y.bytes, y.strings, a).cmp(&(x.bytes, x.strings, b)));
+        }
+        self.add_totals(&mut lines, |frame| frame);
+        lines.retain(|line| line.site.is_script() || !line.makers.is_empty());
+        sorted(lines)
+    }
+
+    /// Every function and builtin, by falling own bytes.
+    pub fn functions(&self) -> Vec<SiteTotals> {
+        let mut functions = Vec::new();
+        let mut ids = HashMap::new();
+        let function_of: Vec<usize> = (self.frames.iter())
+            .map(|frame| {
+                *ids.entry((&frame.file, &frame.function, frame.function_line)).or_insert_with(
+                    || {
+                        let site = Site { line: frame.function_line, ..frame.clone() };
+                        functions.push(SiteTotals { site, ..SiteTotals::default() });
+                        functions.len() - 1
+                    },
+                )
+            })
+            .collect();
+        for sample in &self.samples {
+            functions[function_of[self.stacks[sample.stack as usize].1 as usize]].own +=
+                sample.weight;
+        }
+        self.add_totals(&mut functions, |frame| function_of[frame]);
+        sorted(functions)
+    }
+
+    /// Adds each stack to the row of its frame, unless one of its callers has the same row.
+    fn add_totals(&self, rows: &mut [SiteTotals], row_of: impl Fn(usize) -> usize) {
+        let mut active = vec![0u32; rows.len()];
+        let mut callers: Vec<(u32, usize)> = Vec::new();
+        for ((&Node(caller, frame), weight), stack) in
+            self.stacks.iter().zip(self.subtree_weights()).zip(0..)
+        {
+            while let Some((_, row)) = callers.pop_if(|(open, _)| Some(*open) != caller) {
+                active[row] -= 1;
+            }
+            let row = row_of(frame as usize);
+            if active[row] == 0 {
+                rows[row].total += weight;
+            }
+            active[row] += 1;
+            callers.push((stack, row));
+        }
+    }
+}
+
+/// Ties keep the order of the frames.
+fn sorted(mut rows: Vec<SiteTotals>) -> Vec<SiteTotals> {
+    rows.sort_by_cached_key(|row| Reverse((row.own.bytes, row.own.strings, row.total.bytes)));
+    rows
+}

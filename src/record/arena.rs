@@ -1,0 +1,121 @@
+//! The profiler's memory: tables that grow inside an arena, up to a limit, and never abort.
+
+use allocator_api2::alloc::{AllocError, Allocator, Layout};
+use bumpalo::Bump;
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use std::hash::Hash;
+use std::ptr::NonNull;
+
+/// An arena that its table owns. A table that borrowed one could not move between threads.
+#[derive(Default)]
+pub struct Arena(Bump);
+
+// SAFETY: blocks come from `Bump`'s heap chunks, which stay where they are when the `Bump` moves
+// and are freed only when it is dropped. `Arena` is not `Clone` and never resets it.
+#[allow(unsafe_code)]
+unsafe impl Allocator for Arena {
+    fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
+        (&self.0).allocate(layout)
+    }
+
+    unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
+        // SAFETY: the caller's contract is the same as that of `Bump`'s method.
+        unsafe { (&self.0).deallocate(block, layout) }
+    }
+}
+
+pub type ArenaVec<T> = allocator_api2::vec::Vec<T, Arena>;
+
+/// Appends unless memory has run out.
+pub fn try_push<T>(items: &mut ArenaVec<T>, item: T) -> Option<()> {
+    items.try_reserve(1).ok().map(|()| items.push(item))
+}
+
+/// The most entries that hashbrown keeps in `2^log2` buckets: a limit that wastes no doubling.
+pub const fn entries_in(log2: u32) -> usize {
+    (1 << log2) / 8 * 7
+}
+
+pub struct Full;
+
+/// A hash table of at most `LIMIT` entries. Its fixed seed makes its order the same in each run.
+pub struct Table<K, V, const LIMIT: usize>(HashMap<K, V, FixedState, Arena>);
+
+impl<K, V, const LIMIT: usize> Default for Table<K, V, LIMIT> {
+    fn default() -> Self {
+        Self(HashMap::with_hasher_in(FixedState::default(), Arena::default()))
+    }
+}
+
+impl<K: Hash + Eq, V, const LIMIT: usize> Table<K, V, LIMIT> {
+    /// The value of `key`, made if need be. `None` if there is no room for it.
+    #[inline]
+    pub fn slot(&mut self, key: K, new: impl FnOnce() -> V) -> Option<&mut V> {
+        if self.has_room() {
+            Some(self.0.entry(key).or_insert_with(new))
+        } else {
+            self.0.get_mut(&key)
+        }
+    }
+
+    /// Sets the value of `key` if there is room, and returns the one that it had.
+    #[inline]
+    pub fn replace(&mut self, key: K, value: V) -> Result<Option<V>, Full> {
+        if self.has_room() { Ok(self.0.insert(key, value)) } else { Err(Full) }
+    }
+
+    #[inline]
+    pub fn has_room(&mut self) -> bool {
+        self.0.len() < LIMIT && self.0.try_reserve(1).is_ok()
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        self.0.get_mut(key)
+    }
+
+    #[inline]
+    pub fn remove(&mut self, key: &K) -> Option<V> {
+        self.0.remove(key)
+    }
+}
+
+/// For reading only: anything that could grow the table goes through the methods above.
+impl<K, V, const LIMIT: usize> std::ops::Deref for Table<K, V, LIMIT> {
+    type Target = HashMap<K, V, FixedState, Arena>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+/// Numbers distinct values from 0, in the order in which they come.
+pub struct Interner<T, const LIMIT: usize> {
+    ids: Table<T, u32, LIMIT>,
+    pub values: ArenaVec<T>,
+}
+
+impl<T, const LIMIT: usize> Default for Interner<T, LIMIT> {
+    fn default() -> Self {
+        Self { ids: Table::default(), values: ArenaVec::new_in(Arena::default()) }
+    }
+}
+
+impl<T: Copy + Hash + Eq, const LIMIT: usize> Interner<T, LIMIT> {
+    #[inline]
+    pub fn get(&self, value: T) -> Option<u32> {
+        self.ids.get(&value).copied()
+    }
+
+    pub fn intern(&mut self, value: T) -> Option<u32> {
+        if let Some(id) = self.get(value) {
+            return Some(id);
+        }
+        let id = self.values.len() as u32;
+        self.values.try_reserve(1).ok()?;
+        self.ids.slot(value, || id)?;
+        self.values.push(value);
+        Some(id)
+    }
+}

@@ -1,0 +1,277 @@
+//! The counters of the fast path. Only the owner writes them, with a plain load and store, so no
+//! locked instruction runs and any thread may read them.
+
+use crate::ConcatKind;
+use crate::profile::{
+    BUCKETS, ConcatRow, FlattenRow, LengthRow, Profile, SliceRow, Span, bucket, span,
+};
+use crate::scan::{Chars, Need, SHORT};
+use bytemuck::Zeroable;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A number with one writer.
+#[derive(Default, Zeroable)]
+pub struct Counter(AtomicU64);
+
+impl Counter {
+    #[inline(always)]
+    pub fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Ordering::Relaxed);
+    }
+
+    /// Needs no saturation: 2^64 events at one a nanosecond take five centuries.
+    #[inline(always)]
+    pub fn increment(&self) {
+        self.set(self.get().wrapping_add(1));
+    }
+
+    #[inline(always)]
+    pub fn add(&self, amount: u64) {
+        self.set(self.get().saturating_add(amount));
+    }
+}
+
+/// How a string is stored and what it needs, as one index.
+#[derive(Clone, Copy)]
+pub struct Class(usize);
+
+impl Class {
+    pub const UNSCANNED: Self = Self(0);
+    const LATIN1: usize = 1;
+    const UTF16: usize = 3;
+    const UTF8: usize = 6;
+    const COUNT: usize = 9;
+
+    #[inline(always)]
+    pub fn of(chars: Chars<'_>, need: Need) -> Self {
+        let first = match chars {
+            Chars::Latin1(_) => Self::LATIN1,
+            Chars::Utf16(_) => Self::UTF16,
+            Chars::Utf8(_) => Self::UTF8,
+        };
+        Self(first + need as usize)
+    }
+
+    /// The bytes of a string that its length and class do not already tell.
+    #[inline(always)]
+    fn extra_bytes(self, bytes: u64) -> u64 {
+        if self.0 > Self::UTF8 { bytes } else { 0 }
+    }
+}
+
+/// The strings of one length by [`Class`], and then the bytes of those in multi-byte UTF-8.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Classes([u64; Class::COUNT + 1]);
+
+impl Classes {
+    #[inline]
+    pub fn add(&mut self, class: Class, bytes: u64) {
+        self.0[class.0] += 1;
+        self.0[Class::COUNT] = self.0[Class::COUNT].saturating_add(class.extra_bytes(bytes));
+    }
+
+    pub fn row(self, length: u64) -> LengthRow {
+        let [
+            unscanned,
+            narrow_ascii,
+            narrow_latin1,
+            wide_ascii,
+            wide_latin1,
+            wide_utf16,
+            utf8_ascii,
+            utf8_latin1,
+            utf8_utf16,
+            utf8_bytes,
+        ] = self.0;
+        let stored_latin1 = narrow_ascii + narrow_latin1;
+        let stored_utf16 = wide_ascii + wide_latin1 + wide_utf16;
+        LengthRow {
+            length,
+            ascii: narrow_ascii + wide_ascii + utf8_ascii,
+            latin1: narrow_latin1 + wide_latin1 + utf8_latin1,
+            utf16: wide_utf16 + utf8_utf16,
+            unscanned,
+            stored_latin1,
+            stored_utf16,
+            stored_utf8: utf8_ascii + utf8_latin1 + utf8_utf16,
+            widened: wide_ascii + wide_latin1,
+            bytes: length
+                .saturating_mul(stored_latin1 + 2 * stored_utf16 + utf8_ascii)
+                .saturating_add(utf8_bytes),
+        }
+    }
+}
+
+/// Lengths below this have dense counters. It covers the flat concatenations that engines make
+/// before ropes take over, and is no multiple of a page, so the columns fall in different cache sets.
+pub const DENSE_LENGTHS: usize = 8768;
+
+/// `N` counters for each pair of length buckets.
+#[derive(Zeroable)]
+struct Pairs<const N: usize> {
+    /// How many buckets of each length have been reached.
+    used: [Counter; 2],
+    cells: [[[Counter; N]; BUCKETS]; BUCKETS],
+}
+
+impl<const N: usize> Pairs<N> {
+    #[inline(always)]
+    fn cell(&self, first: usize, second: usize) -> &[Counter; N] {
+        let buckets = [bucket(first as u64), bucket(second as u64)];
+        for (used, bucket) in self.used.iter().zip(buckets) {
+            if bucket as u64 >= used.get() {
+                used.set(bucket as u64 + 1);
+            }
+        }
+        &self.cells[buckets[0]][buckets[1]]
+    }
+
+    fn used_cells(&self) -> impl Iterator<Item = (usize, usize, &[Counter; N])> {
+        let [firsts, seconds] = self.used.each_ref().map(|used| 0..used.get() as usize);
+        firsts.flat_map(move |first| {
+            seconds.clone().map(move |second| (first, second, &self.cells[first][second]))
+        })
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (Span, Span, [u64; N])> {
+        let cells = self
+            .used_cells()
+            .map(|(first, second, cell)| (first, second, cell.each_ref().map(Counter::get)));
+        cells
+            .filter(|(.., counts)| *counts != [0; N])
+            .map(|(first, second, counts)| (span(first), span(second), counts))
+    }
+
+    fn counters(&self) -> impl Iterator<Item = &Counter> {
+        self.used_cells().flat_map(|(.., cell)| cell)
+    }
+}
+
+/// Zeroed pages cost no memory until they are written. Each table knows how far it has been used,
+/// which keeps a snapshot or a reset away from the rest.
+#[derive(Zeroable)]
+pub struct Histograms {
+    longest: Counter,
+    /// By column, so that the common class's short lengths share a few cache lines.
+    lengths: [[Counter; DENSE_LENGTHS]; Class::COUNT + 1],
+    short_concats: [[[Counter; 4]; SHORT + 1]; SHORT + 1],
+    /// The four kinds, then the sums of the left and the right lengths.
+    long_concats: Pairs<6>,
+    /// The count, and the sums of the lengths and the depths.
+    flattens: Pairs<3>,
+    /// The slices, their units and their parents'; then the copied substrings and their units.
+    substrings: Pairs<5>,
+}
+
+impl Histograms {
+    /// For a string of at most [`SHORT`] units that is not multi-byte UTF-8.
+    #[inline(always)]
+    pub fn count_short(&self, class: Class, length: usize) {
+        self.lengths[class.0][length].increment();
+    }
+
+    /// Returns false, and counts nothing, if the length has no dense counter.
+    #[inline(always)]
+    pub fn count(&self, class: Class, length: usize, bytes: u64) -> bool {
+        if length >= DENSE_LENGTHS {
+            return false;
+        }
+        self.longest.set(self.longest.get().max(length as u64));
+        self.lengths[class.0][length].increment();
+        if class.extra_bytes(bytes) > 0 {
+            self.lengths[Class::COUNT][length].add(bytes);
+        }
+        true
+    }
+
+    #[inline(always)]
+    pub fn count_short_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+        self.short_concats[left][right][kind as usize].increment();
+    }
+
+    #[inline(always)]
+    pub fn count_long_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+        let [kinds @ .., left_units, right_units] = self.long_concats.cell(left, right);
+        kinds[kind as usize].increment();
+        left_units.add(left as u64);
+        right_units.add(right as u64);
+    }
+
+    pub fn count_flatten(&self, length: usize, depth: usize) {
+        add_each(self.flattens.cell(length, depth), [1, length, depth]);
+    }
+
+    #[inline]
+    pub fn count_slice(&self, length: usize, parent_length: usize) {
+        add_each(&self.substrings.cell(length, parent_length)[..3], [1, length, parent_length]);
+    }
+
+    #[inline]
+    pub fn count_copied_substring(&self, length: usize, parent_length: usize) {
+        add_each(&self.substrings.cell(length, parent_length)[3..], [1, length]);
+    }
+
+    fn used_lengths(&self) -> std::ops::RangeInclusive<usize> {
+        0..=SHORT.max(self.longest.get() as usize)
+    }
+
+    pub fn fill(&self, profile: &mut Profile) {
+        let classes =
+            |length: usize| Classes(self.lengths.each_ref().map(|column| column[length].get()));
+        let lengths = self.used_lengths().map(|length| classes(length).row(length as u64));
+        profile.lengths.extend(lengths.filter(|row| row.strings() > 0));
+
+        let short = self.short_concats.iter().zip(0..).flat_map(|(cells, left)| {
+            cells.iter().zip(0..).filter_map(move |(cell, right)| {
+                let [unknown, compound, tree, buffer] = cell.each_ref().map(Counter::get);
+                let count = unknown + compound + tree + buffer;
+                (count > 0).then(|| {
+                    (
+                        [left; 2],
+                        [right; 2],
+                        [unknown, compound, tree, buffer, count * left, count * right],
+                    )
+                })
+            })
+        });
+        profile.concats.extend(short.chain(self.long_concats.rows()).map(
+            |(left, right, counts)| {
+                let [unknown, compound, tree, buffer, left_units, right_units] = counts;
+                ConcatRow { left, right, compound, tree, buffer, unknown, left_units, right_units }
+            },
+        ));
+        profile.flattens.extend(self.flattens.rows().map(
+            |(length, depth, [count, units, depths])| FlattenRow {
+                length,
+                depth,
+                count,
+                units,
+                depths,
+            },
+        ));
+        profile.slices.extend(self.substrings.rows().map(|(length, parent, counts)| {
+            let [count, units, parent_units, copies, copied_units] = counts;
+            SliceRow { length, parent, count, units, parent_units, copies, copied_units }
+        }));
+    }
+
+    pub fn clear(&self) {
+        (self.lengths.iter().flat_map(|column| &column[self.used_lengths()]))
+            .chain(self.short_concats.as_flattened().as_flattened())
+            .chain(self.long_concats.counters())
+            .chain(self.flattens.counters())
+            .chain(self.substrings.counters())
+            .filter(|counter| counter.get() > 0)
+            .for_each(|counter| counter.set(0));
+    }
+}
+
+#[inline(always)]
+fn add_each<const N: usize>(counters: &[Counter], amounts: [usize; N]) {
+    counters.iter().zip(amounts).for_each(|(counter, amount)| counter.add(amount as u64));
+}

@@ -1,0 +1,202 @@
+//! Strings that are made while an equal one is alive: what interning would save.
+//!
+//! Values are told apart by a 64-bit hash, which never leaves this table. The totals are exact
+//! until a table is full. Lines are charged in grains: one stack is read for each [`GRAIN`] bytes
+//! of duplicates, at a random place within them.
+
+use super::arena::{Table, entries_in};
+use super::gauge::Gauge;
+use super::sampler::Random;
+use super::sites::{Line, Sites};
+use crate::profile::{self, DuplicateRow, DuplicateValue};
+use crate::scan::Chars;
+use std::hash::BuildHasher;
+
+const GRAIN: u64 = 2048;
+const MAX_LINES: usize = entries_in(15);
+const PREVIEWS: usize = 10;
+const PREVIEW_CHARS: usize = 40;
+
+#[derive(Clone, Copy, Default)]
+struct Value {
+    bytes: u64,
+    copies: u32,
+    /// The number of the newest copy that a line was charged for, or 0.
+    charged_copy: u32,
+}
+
+/// What a line was charged for the n-th copy of a value. It is refunded when fewer than n are left,
+/// whichever of them die: the last one standing is no duplicate, wherever it was made.
+#[derive(Clone, Copy)]
+struct Charge {
+    line: Line,
+    bytes: u64,
+    previous_copy: u32,
+}
+
+/// A duplicate whose line is wanted.
+#[derive(Clone, Copy)]
+pub struct Grains {
+    hash: u64,
+    bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Duplicates {
+    show_contents: bool,
+    values: Table<u64, Value, { entries_in(20) }>,
+    hashes: Table<usize, u64, { entries_in(21) }>,
+    charges: Table<(u64, u32), Charge, { entries_in(18) }>,
+    /// All the bytes of each line, and those alive.
+    lines: Table<Line, (u64, Gauge<1>), MAX_LINES>,
+    previews: Vec<(u64, DuplicateValue)>,
+    totals: profile::Duplicates,
+    surplus: u64,
+    peak_moment: u64,
+    /// The grains charged so far, and the count of duplicate bytes at which the next is.
+    grains: u64,
+    next_grain: u64,
+    random: Random,
+}
+
+impl Duplicates {
+    pub fn new(show_contents: bool) -> Self {
+        Self { show_contents, ..Self::default() }
+    }
+
+    /// Counts a new string. Returns its hash if it is followed, and any grains that fall in it.
+    #[inline]
+    pub fn observe(&mut self, chars: Chars<'_>) -> (Option<u64>, Option<Grains>) {
+        let bytes = chars.bytes().len() as u64;
+        let width = u64::from(matches!(chars, Chars::Utf16(_)));
+        let hash = foldhash::quality::FixedState::with_seed(width).hash_one(chars.bytes());
+        let value = if self.hashes.has_room() {
+            self.values.slot(hash, || Value { bytes, ..Value::default() })
+        } else {
+            None
+        };
+        let Some(value) = value.filter(|value| value.copies < u32::MAX) else {
+            self.totals.untracked_bytes += bytes;
+            return (None, None);
+        };
+        value.copies += 1;
+        let copies = value.copies;
+        if copies == 1 {
+            return (Some(hash), None);
+        }
+
+        self.totals.strings += 1;
+        self.totals.bytes += bytes;
+        self.surplus += bytes;
+        if self.show_contents {
+            self.preview(hash, chars, copies.into());
+        }
+        let before = self.grains;
+        while self.next_grain < self.totals.bytes {
+            self.grains += 1;
+            self.next_grain = self.grains * GRAIN + (self.random.unit() * GRAIN as f64) as u64;
+        }
+        let grains = (self.grains > before)
+            .then_some(Grains { hash, bytes: (self.grains - before) * GRAIN });
+        if grains.is_none() {
+            self.note_peak();
+        }
+        (Some(hash), grains)
+    }
+
+    pub fn charge(&mut self, Grains { hash, bytes }: Grains, line: Line) {
+        let line = if self.lines.contains_key(&line) || self.lines.len() < MAX_LINES - 1 {
+            line
+        } else {
+            Line::OTHER
+        };
+        if let Some((made, alive)) = self.lines.slot(line, Default::default) {
+            *made += bytes;
+            if let Some(value) =
+                self.values.get_mut(&hash).filter(|value| value.copies > value.charged_copy.max(1))
+                && self
+                    .charges
+                    .slot((hash, value.copies), || Charge {
+                        line,
+                        bytes,
+                        previous_copy: value.charged_copy,
+                    })
+                    .is_some()
+            {
+                value.charged_copy = value.copies;
+                alive.change(bytes, 0, [self.peak_moment]);
+            }
+        }
+        self.note_peak();
+    }
+
+    fn note_peak(&mut self) {
+        if self.surplus > self.totals.peak_bytes {
+            self.totals.peak_bytes = self.surplus;
+            self.peak_moment += 1;
+        }
+    }
+
+    #[inline]
+    pub fn made(&mut self, id: usize, hash: u64) {
+        if let Ok(Some(stale)) = self.hashes.replace(id, hash) {
+            self.release(stale);
+        }
+    }
+
+    #[inline]
+    pub fn freed(&mut self, id: usize) {
+        if let Some(hash) = self.hashes.remove(&id) {
+            self.release(hash);
+        }
+    }
+
+    #[inline]
+    fn release(&mut self, hash: u64) {
+        let Some(value) = self.values.get_mut(&hash) else { return };
+        if value.copies == 1 {
+            self.values.remove(&hash);
+            return;
+        }
+        if value.charged_copy == value.copies
+            && let Some(charge) = self.charges.remove(&(hash, value.copies))
+        {
+            value.charged_copy = charge.previous_copy;
+            if let Some((_, alive)) = self.lines.get_mut(&charge.line) {
+                alive.change(0, charge.bytes, [self.peak_moment]);
+            }
+        }
+        value.copies -= 1;
+        self.surplus -= value.bytes;
+    }
+
+    fn preview(&mut self, hash: u64, chars: Chars<'_>, copies: u64) {
+        let waste = |value: &DuplicateValue| value.bytes * (value.copies - 1);
+        if let Some((_, known)) = self.previews.iter_mut().find(|(known, _)| *known == hash) {
+            known.copies = known.copies.max(copies);
+            return;
+        }
+        let mut value =
+            DuplicateValue { preview: String::new(), bytes: chars.bytes().len() as u64, copies };
+        if self.previews.len() == PREVIEWS {
+            self.previews.sort_by_key(|(_, known)| std::cmp::Reverse(waste(known)));
+            if self.previews.pop_if(|(_, least)| waste(least) < waste(&value)).is_none() {
+                return;
+            }
+        }
+        value.preview = chars.preview(PREVIEW_CHARS);
+        self.previews.push((hash, value));
+    }
+
+    pub fn snapshot(&self, sites: &Sites) -> profile::Duplicates {
+        let row = |(&line, &(bytes, alive)): (&Line, &(u64, Gauge<1>))| {
+            let (site, builtin) = sites.describe(line);
+            DuplicateRow { site, builtin, bytes, peak_bytes: alive.at([self.peak_moment])[0] }
+        };
+        profile::Duplicates {
+            lines: self.lines.iter().map(row).collect(),
+            values: self.previews.iter().map(|(_, value)| value.clone()).collect(),
+            ..self.totals
+        }
+    }
+}

@@ -1,0 +1,288 @@
+//! The recording calls. Each has a short inlined path, and hands anything unusual to a function of
+//! its own, so that the common case needs no stack frame.
+
+use super::counters::Class;
+use super::detail::Made;
+use super::sampler::STRING_COST;
+use super::{StringProfiler, lock, try_lock};
+use crate::profile::Cause;
+use crate::scan::{Chars, SHORT};
+use crate::{ConcatKind, Text};
+use std::sync::atomic::{Ordering, fence};
+
+/// An index in `StringProfiler::discarded`.
+#[derive(Clone, Copy)]
+enum Call {
+    String,
+    Concat,
+    EmptyRequest,
+    SingleCharRequest,
+    Other,
+}
+
+/// The low bits of a hint. A concatenation puts its kind there.
+const HINT_BITS: u32 = 3;
+const UNKNOWN: u64 = ConcatKind::Unknown as u64;
+const COMPOUND: u64 = ConcatKind::Compound as u64;
+const FLATTEN: u64 = 4;
+const ROPE_LEAF: u64 = 5;
+
+impl StringProfiler {
+    /// Records a new string.
+    #[inline(always)]
+    pub fn record_string(&self, text: Text<'_>) {
+        match Chars::of(text) {
+            Ok(chars) => self.record_chars(chars),
+            Err(length) => self.record_unscanned(length),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn record_chars(&self, chars: Chars<'_>) {
+        if self.gate.is_open()
+            && let Some(scan) = chars.scan_short()
+        {
+            let tally = &self.tally;
+            let clock = tally.clock.get() + chars.bytes().len() as u64 + STRING_COST;
+            if clock <= tally.due.get() {
+                self.histograms.count_short(Class::of(chars, scan.need), scan.length);
+                tally.strings.increment();
+                return tally.clock.set(clock);
+            }
+        }
+        // Slices go in registers, where the enum would go through memory.
+        match chars {
+            Chars::Latin1(bytes) => self.record_any_latin1(bytes),
+            Chars::Utf16(units) => self.record_any_utf16(units),
+            Chars::Utf8(bytes) => self.record_any_utf8(bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn record_any_latin1(&self, bytes: &[u8]) {
+        self.record_any(Chars::Latin1(bytes));
+    }
+
+    #[inline(never)]
+    fn record_any_utf16(&self, units: &[u16]) {
+        self.record_any(Chars::Utf16(units));
+    }
+
+    #[inline(never)]
+    fn record_any_utf8(&self, bytes: &[u8]) {
+        self.record_any(Chars::Utf8(bytes));
+    }
+
+    #[inline(always)]
+    fn record_any(&self, chars: Chars<'_>) {
+        if self.admits(Call::String) {
+            let scan = chars.scan(self.level);
+            self.count(Some(chars), Class::of(chars, scan.need), scan.length, scan.nuls);
+        }
+    }
+
+    #[inline(never)]
+    fn record_unscanned(&self, length: usize) {
+        if self.admits(Call::String) {
+            self.count(None, Class::UNSCANNED, length, 0);
+        }
+    }
+
+    #[inline(always)]
+    fn count(&self, chars: Option<Chars<'_>>, class: Class, length: usize, nuls: usize) {
+        let (tally, bytes) = (&self.tally, chars.map_or(0, |chars| chars.bytes().len() as u64));
+        if !self.histograms.count(class, length, bytes) {
+            self.count_sparse(class, length as u64, bytes);
+        }
+        if nuls > 0 {
+            // A snapshot reads in the opposite order, so it never sees more such strings than
+            // NULs or than strings.
+            tally.nul_chars.add(nuls as u64);
+            fence(Ordering::Release);
+            tally.nul_strings.increment();
+        }
+        let clock = tally.clock.get() + bytes + STRING_COST;
+        tally.strings.increment();
+        tally.clock.set(clock);
+        if clock > tally.due.get() || length as u64 >= self.followed_length.get() {
+            self.attend(chars, length as u64, bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn count_sparse(&self, class: Class, length: u64, bytes: u64) {
+        lock(&self.detail).sparse.count(class, length, bytes);
+    }
+
+    /// Shows a string to `detail`, and reads the script's stack if anything there wants it.
+    #[inline(never)]
+    fn attend(&self, chars: Option<Chars<'_>>, length: u64, bytes: u64) {
+        let (tally, total) = (&self.tally, self.total());
+        let operands = [tally.operands[0].get(), tally.operands[1].get()];
+        let [source_stamp, address, units] = [0, 1, 2].map(|part| tally.source[part].get());
+        let made = Made {
+            chars,
+            length,
+            bytes,
+            cause: cause(tally.hint.get(), total.strings, operands, length),
+            operands,
+            source: (source_stamp == total.strings).then_some((address as usize, units)),
+            is_long: length >= self.followed_length.get(),
+            clock: tally.clock.get(),
+            total,
+            work: tally.clock.get().wrapping_add(tally.appended.get()),
+        };
+
+        let mut detail = lock(&self.detail);
+        let claims = detail.observe(&made);
+        self.rearm(&detail);
+        // If the callbacks are in use, this string was made by one of them, and gets no stack.
+        match claims.depth().and_then(|depth| Some((depth, try_lock(&self.callbacks)?))) {
+            None => detail.attribute(&made, claims, &[]),
+            Some((depth, mut callbacks)) => {
+                drop(detail);
+                let frames = callbacks.read_stack(
+                    depth,
+                    self.frame_generation.load(Ordering::Relaxed),
+                    &self.detail,
+                );
+                lock(&self.detail).attribute(&made, claims, frames);
+            }
+        }
+    }
+
+    /// Records a concatenation, just before the string that it makes, if any. Many operands are one
+    /// event: the first, and the sum of the rest.
+    #[inline(always)]
+    pub fn record_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+        if self.gate.is_open() && left.max(right) <= SHORT {
+            self.histograms.count_short_concat(left, right, kind);
+            self.hint_concat(left, right, kind);
+        } else {
+            self.record_any_concat(left, right, kind);
+        }
+    }
+
+    #[inline(never)]
+    fn record_any_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+        if !self.gate.is_open() {
+            return self.retry_concat(left, right, kind);
+        }
+        self.histograms.count_long_concat(left, right, kind);
+        self.tally.appended.set(self.tally.appended.get().wrapping_add(left.min(right) as u64));
+        self.hint_concat(left, right, kind);
+    }
+
+    #[cold]
+    fn retry_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+        if self.admits(Call::Concat) {
+            self.record_concat(left, right, kind);
+        }
+    }
+
+    #[inline(always)]
+    fn hint_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+        self.hint(kind as u64);
+        self.tally.operands[0].set(left as u64);
+        self.tally.operands[1].set(right as u64);
+    }
+
+    #[inline(always)]
+    fn hint(&self, what: u64) {
+        self.tally.hint.set((self.tally.strings.get() + 1) << HINT_BITS | what);
+    }
+
+    /// Records a request for the empty string.
+    #[inline(always)]
+    pub fn record_empty_request(&self) {
+        if self.admits(Call::EmptyRequest) {
+            self.tally.empty_requests.increment();
+        }
+    }
+
+    /// Records a request for a one-character string.
+    #[inline(always)]
+    pub fn record_single_char_request(&self) {
+        if self.admits(Call::SingleCharRequest) {
+            self.tally.single_char_requests.increment();
+        }
+    }
+
+    /// Records that a rope was flattened, just before the string that this makes.
+    pub fn record_flatten(&self, length: usize, depth: usize) {
+        if self.admits(Call::Other) {
+            self.histograms.count_flatten(length, depth);
+            self.hint(FLATTEN);
+        }
+    }
+
+    /// Records that a slice of a longer string was taken. The slice itself is a new string, to be
+    /// recorded as [`Text::Unscanned`].
+    pub fn record_slice(&self, length: usize, parent_length: usize) {
+        if self.admits(Call::Other) {
+            self.histograms.count_slice(length, parent_length);
+        }
+    }
+
+    /// Records that a substring was copied and not sliced. The advice on when to slice needs both.
+    pub fn record_substring(&self, length: usize, parent_length: usize) {
+        if self.admits(Call::Other) {
+            self.histograms.count_copied_substring(length, parent_length);
+        }
+    }
+
+    /// Says that the next string is a rope's leaf, made by the concatenation just recorded. It is
+    /// shorter than the operands together, so its cause could not be told otherwise.
+    #[inline]
+    pub fn record_rope_leaf(&self) {
+        if self.gate.is_open() {
+            self.hint(ROPE_LEAF);
+        }
+    }
+
+    /// Says that `units` of the next string come from an earlier string. `source` is any address
+    /// within that string's characters as they were recorded; it is compared and never read.
+    ///
+    /// With this, `quadratic-copy` is found for operations other than concatenation and flattening.
+    #[inline]
+    pub fn record_copy(&self, source: *const u8, units: usize) {
+        if self.gate.is_open() {
+            let facts = [self.tally.strings.get() + 1, source.addr() as u64, units as u64];
+            self.tally.source.iter().zip(facts).for_each(|(part, fact)| part.set(fact));
+        }
+    }
+
+    #[inline(always)]
+    fn admits(&self, call: Call) -> bool {
+        self.gate.is_open() || (self.check_owner(call) && self.gate.is_open())
+    }
+
+    /// Admits the owner even while paused.
+    #[inline(always)]
+    pub(super) fn is_owner_or_discard(&self) -> bool {
+        self.gate.is_open() || self.check_owner(Call::Other)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check_owner(&self, call: Call) -> bool {
+        let is_owner = self.is_owner();
+        if !is_owner {
+            self.discarded[call as usize].fetch_add(1, Ordering::Relaxed);
+        }
+        is_owner
+    }
+}
+
+/// Why the `number`-th string was made.
+fn cause(hint: u64, number: u64, [left, right]: [u64; 2], length: u64) -> Cause {
+    let is_sum = left.checked_add(right) == Some(length);
+    match (hint >> HINT_BITS == number).then_some(hint % (1 << HINT_BITS)) {
+        None | Some(COMPOUND) => Cause::Other,
+        Some(FLATTEN) => Cause::Flatten,
+        Some(ROPE_LEAF) => Cause::Concat,
+        Some(UNKNOWN) if left == 0 || right == 0 => Cause::Other,
+        Some(_) if is_sum => Cause::Concat,
+        Some(_) => Cause::Other,
+    }
+}

@@ -1,0 +1,69 @@
+//! Which strings get a stack: all at first, then a random sample that favours large ones.
+//!
+//! Gaps are drawn from an exponential distribution on a clock that advances by each string's bytes
+//! plus [`STRING_COST`]. A string of cost `c` is thus chosen with probability `1 - exp(-c / mean)`.
+
+use std::hash::BuildHasher;
+
+/// What a string adds to the clock besides its bytes, so that empty ones can be chosen too.
+pub const STRING_COST: u64 = 16;
+
+/// The strings that are all attributed before sampling starts.
+const EXACT_STRINGS: u32 = 8192;
+
+/// SplitMix64.
+#[derive(Default)]
+pub struct Random(u64);
+
+impl Random {
+    /// Makes later draws depend on `events`: a run repeats itself, and different runs do not.
+    pub fn stir(&mut self, events: u64) {
+        self.0 = foldhash::quality::FixedState::default().hash_one((self.0, events));
+    }
+
+    /// Uniform in (0, 1].
+    pub fn unit(&mut self) -> f64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mut bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        (((bits ^ (bits >> 31)) >> 11) + 1) as f64 / (1u64 << 53) as f64
+    }
+}
+
+pub struct Sampler {
+    mean: f64,
+    exact_left: u32,
+    /// The string that takes the clock past this is chosen.
+    due: u64,
+    random: Random,
+}
+
+impl Sampler {
+    pub fn new(mean: u64) -> Self {
+        Self { mean: mean as f64, exact_left: EXACT_STRINGS, due: 0, random: Random::default() }
+    }
+
+    pub fn due(&self) -> u64 {
+        self.due
+    }
+
+    /// Attributes every string again for a while.
+    pub fn restart(&mut self) {
+        (self.exact_left, self.due) = (EXACT_STRINGS, 0);
+    }
+
+    /// If the string that brought the clock to `clock` is chosen, the probability that it had.
+    #[inline]
+    pub fn choose(&mut self, clock: u64, bytes: u64) -> Option<f64> {
+        if clock <= self.due {
+            return None;
+        }
+        self.random.stir(clock);
+        let exact = self.exact_left > 0 || self.mean == 0.0;
+        self.exact_left = self.exact_left.saturating_sub(1);
+        if self.exact_left == 0 {
+            self.due = clock.saturating_add((-self.random.unit().ln() * self.mean) as u64);
+        }
+        Some(if exact { 1.0 } else { -(-((bytes + STRING_COST) as f64) / self.mean).exp_m1() })
+    }
+}

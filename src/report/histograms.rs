@@ -1,0 +1,190 @@
+//! The tables of exact counts.
+
+use super::Cell::{Bytes, Count, Lengths};
+use super::{Cell, Rows, Table};
+use crate::profile::{Discarded, Profile, Row, sum};
+
+const TOP_ROWS: usize = 20;
+const TOP_MINOR_ROWS: usize = 8;
+
+pub fn totals(profile: &Profile) -> Table {
+    let (totals, strings, concats) =
+        (&profile.totals, profile.all_lengths(), profile.all_concats());
+    let mut table = Table::new("totals", "Totals", &["figure", "count", "detail"]);
+    let mut row = |name: &str, count, detail: String| {
+        table.push([name.into(), Count(count), Cell::Text(detail)])
+    };
+    let shares = |parts: [(&str, u64); 4], whole| {
+        let parts = parts.iter().filter(|part| part.1 > 0);
+        Vec::from_iter(parts.map(|&(name, part)| format!("{} {name}", Cell::share(part, whole))))
+            .join(", ")
+    };
+    let size = |bytes| Bytes(bytes).to_string();
+
+    let needs = [
+        ("ascii", strings.ascii),
+        ("latin1", strings.latin1),
+        ("utf16", strings.utf16),
+        ("unscanned", strings.unscanned),
+    ];
+    row("strings", totals.strings, shares(needs, totals.strings));
+    row("bytes", totals.bytes, size(totals.bytes));
+    row("longest string", totals.max_length, String::new());
+    row("strings with NULs", totals.nul_strings, String::new());
+    row("NULs", totals.nul_chars, String::new());
+    row("empty requests", totals.empty_requests, String::new());
+    row("single-char requests", totals.single_char_requests, String::new());
+    let kinds = [
+        ("compound", concats.compound),
+        ("tree", concats.tree),
+        ("buffer", concats.buffer),
+        ("unknown", concats.unknown),
+    ];
+    row("concatenations", totals.concats, shares(kinds, totals.concats));
+    for (name, count) in
+        [("flattens", profile.all_flattens().count), ("slices", profile.all_slices().count)]
+    {
+        if count > 0 {
+            row(name, count, String::new());
+        }
+    }
+    if let Some(live) = profile.live.as_ref().filter(|live| !live.unreported) {
+        let (peak, end) = match live.parts {
+            ..=1 => Default::default(),
+            parts => (
+                format!(", the highest of {parts} threads or runs"),
+                format!(", summed over {parts} threads or runs"),
+            ),
+        };
+        row("live bytes at peak", live.peak_bytes, size(live.peak_bytes) + &peak);
+        row("live bytes at end", live.end_bytes, size(live.end_bytes) + &end);
+    }
+    if let Some(duplicates) = &profile.duplicates {
+        row(
+            "duplicate bytes made",
+            duplicates.bytes,
+            format!(
+                "{}, {} of all",
+                size(duplicates.bytes),
+                Cell::share(duplicates.bytes, totals.bytes)
+            ),
+        );
+        row(
+            "duplicate bytes held",
+            duplicates.peak_bytes,
+            size(duplicates.peak_bytes) + " at most, in one thread",
+        );
+    }
+
+    let Discarded { strings, concats, empty_requests, single_char_requests, other } =
+        profile.discarded;
+    let calls = sum([strings, concats, empty_requests, single_char_requests, other]);
+    row("wrong-thread calls", calls, if calls > 0 { "discarded" } else { "" }.into());
+    if calls > 0 {
+        let [strings, concats, empty, single, other] =
+            [strings, concats, empty_requests, single_char_requests, other].map(Count);
+        table.notes.push(format!(
+            "Discarded, from the wrong thread: {strings} strings, {concats} concatenations, {empty} empty requests, \
+             {single} single-char requests and {other} other calls. Each thread that runs scripts must call start."
+        ));
+    }
+    table
+}
+
+/// Rows by falling count, ties by rising key, each with its share and a bar, and the sum of the rest.
+struct Histogram<R> {
+    items: Vec<R>,
+    count: fn(&R) -> u64,
+    key: fn(&R) -> Vec<Cell>,
+    figures: fn(&R) -> Vec<Cell>,
+}
+
+impl<R: Row> Histogram<R> {
+    fn fill(mut self, mut table: Table, rows: Rows, top: usize) -> Table {
+        let count = self.count;
+        self.items.sort_by_cached_key(|item| (std::cmp::Reverse(count(item)), item.key()));
+        let (total, largest) =
+            (sum(self.items.iter().map(count)), self.items.first().map_or(0, count));
+        let figures = |item: &R| {
+            [Count(count(item)), Cell::share(count(item), total)]
+                .into_iter()
+                .chain((self.figures)(item))
+        };
+        let (shown, rest) = rows.split(&self.items, top);
+        for item in shown {
+            table.push(
+                (self.key)(item)
+                    .into_iter()
+                    .chain(figures(item))
+                    .chain([Cell::bar(count(item), largest)]),
+            );
+        }
+        if let Some(first) = rest.first() {
+            let mut key = vec![Cell::Empty; (self.key)(first).len()];
+            key[0] = Cell::more(rest);
+            table.push(key.into_iter().chain(figures(&R::total(rest.iter().cloned()))));
+        }
+        table
+    }
+}
+
+pub fn lengths(profile: &Profile, rows: Rows) -> Table {
+    let columns =
+        ["length", "strings", "share", "ascii", "latin1", "utf16", "unscanned", "bytes", ""];
+    Histogram {
+        items: profile.length_rows().collect(),
+        count: |row| row.strings(),
+        key: |row| vec![Lengths(row.length)],
+        figures: |row| {
+            vec![
+                Count(row.ascii),
+                Count(row.latin1),
+                Count(row.utf16),
+                Count(row.unscanned),
+                Bytes(row.bytes),
+            ]
+        },
+    }
+    .fill(
+        Table::new("lengths", "String lengths, by the encoding that they need", &columns),
+        rows,
+        TOP_ROWS,
+    )
+}
+
+pub fn concats(profile: &Profile, rows: Rows) -> Table {
+    let columns = ["left", "right", "count", "share", "compound", "tree", "buffer", "unknown", ""];
+    Histogram {
+        items: profile.concats.clone(),
+        count: |row| row.count(),
+        key: |row| vec![Lengths(row.left), Lengths(row.right)],
+        figures: |row| [row.compound, row.tree, row.buffer, row.unknown].map(Count).into(),
+    }
+    .fill(
+        Table::new("concats", "Concatenations, by the lengths of their operands", &columns),
+        rows,
+        TOP_ROWS,
+    )
+}
+
+pub fn flattens(profile: &Profile, rows: Rows) -> Table {
+    let columns = ["length", "depth", "flattens", "share", "units", ""];
+    Histogram {
+        items: profile.flattens.clone(),
+        count: |row| row.count,
+        key: |row| vec![Lengths(row.length), Lengths(row.depth)],
+        figures: |row| vec![Count(row.units)],
+    }
+    .fill(Table::new("flattens", "Flattened ropes", &columns), rows, TOP_MINOR_ROWS)
+}
+
+pub fn slices(profile: &Profile, rows: Rows) -> Table {
+    let columns = ["length", "parent", "slices", "share", "units", ""];
+    Histogram {
+        items: profile.slices.iter().filter(|row| row.count > 0).cloned().collect(),
+        count: |row| row.count,
+        key: |row| vec![Lengths(row.length), Lengths(row.parent)],
+        figures: |row| vec![Count(row.units)],
+    }
+    .fill(Table::new("slices", "Slices", &columns), rows, TOP_MINOR_ROWS)
+}

@@ -1,0 +1,133 @@
+//! Tables made from a [`Profile`]. Each figure is worked out once, as a [`Table`] that any format
+//! can show; this module itself shows them as text.
+
+mod advice;
+mod findings;
+mod histograms;
+mod memory;
+mod sites;
+mod table;
+mod text;
+
+pub use advice::{Layout, advice};
+pub use findings::Explanation;
+pub use table::{Cell, Rows, Table};
+pub use text::{escape, paragraph};
+
+use crate::Profile;
+use std::path::Path;
+
+/// The [`Table::id`] of each table that [`tables`] can return, in its order.
+pub const TABLE_IDS: [&str; 13] = [
+    "totals",
+    "lengths",
+    "concats",
+    "lines",
+    "functions",
+    "phases",
+    "flattens",
+    "slices",
+    "live-lengths",
+    "live-lines",
+    "pinned",
+    "duplicates",
+    "duplicate-values",
+];
+
+/// The tables of the report. Totals, lengths and concatenations are always there; the others only
+/// if they have something to show.
+pub fn tables(profile: &Profile, rows: Rows) -> Vec<Table> {
+    let always = [
+        histograms::totals(profile),
+        histograms::lengths(profile, rows),
+        histograms::concats(profile, rows),
+    ];
+    let lines = profile.sites.lines();
+    let others = [
+        sites::lines(profile, &lines, rows),
+        sites::functions(profile, rows),
+        sites::phases(profile, rows),
+        histograms::flattens(profile, rows),
+        histograms::slices(profile, rows),
+        memory::live_lengths(profile, rows),
+        memory::live_lines(profile, &lines, rows),
+        memory::pinned(profile, rows),
+        memory::duplicates(profile, rows),
+        memory::duplicate_values(profile, rows),
+    ];
+    always.into_iter().chain(others.into_iter().filter(|table| !table.rows.is_empty())).collect()
+}
+
+/// What was profiled, in one line.
+pub fn headline(profile: &Profile) -> String {
+    let meta = &profile.meta;
+    let engine = if meta.engine.is_empty() { "unnamed engine" } else { &meta.engine };
+    let runs =
+        if meta.runs > 1 { format!("{} runs, ", Cell::Count(meta.runs)) } else { String::new() };
+    format!("{engine}, {runs}{}", Cell::Micros(meta.duration_us))
+}
+
+/// What a reader must know before trusting the figures.
+pub fn warnings(profile: &Profile) -> Vec<String> {
+    let meta = &profile.meta;
+    let run = if meta.runs > 1 { "A run" } else { "The run" };
+    let mut warnings = Vec::new();
+    if !meta.complete {
+        warnings
+            .push(format!("{run} was cut short, or is still going: this is its last checkpoint."));
+    }
+    if !meta.interrupted_by.is_empty() {
+        warnings.push(format!("{run} was cut short by {}.", meta.interrupted_by));
+    }
+    if meta.folded {
+        warnings.push("A table reached its memory limit, so some detail is folded into ranges and \"(other)\" rows. The totals are exact.".into());
+    }
+    if profile.live.as_ref().is_some_and(|live| live.unreported) && profile.totals.strings > 0 {
+        warnings.push(
+            "Live bytes were asked for, but the engine does not report its strings' ids and frees."
+                .into(),
+        );
+    }
+    warnings
+}
+
+/// The whole report, at most 100 columns wide.
+pub fn text(profile: &Profile, rows: Rows) -> String {
+    let mut out = paragraph(&format!("strprof: {}", headline(profile)), "");
+    for warning in warnings(profile) {
+        out += &paragraph(&warning, "");
+    }
+    let findings = profile.findings();
+    let shown = rows.limit(5).min(findings.len());
+    if !findings.is_empty() {
+        out += "\nFindings\n";
+    }
+    for finding in &findings[..shown] {
+        let Explanation { title, evidence, cure } = finding.explain();
+        out +=
+            &(paragraph(&title, "  ") + &paragraph(&evidence, "    ") + &paragraph(&cure, "    "));
+    }
+    if shown < findings.len() {
+        out += &paragraph(
+            &format!("{} smaller findings are left out; --all shows them.", findings.len() - shown),
+            "  ",
+        );
+    }
+    tables(profile, rows).iter().fold(out, |out, table| out + "\n" + &table.to_string())
+}
+
+/// The end of a report: where the profile is, and what to type next.
+pub fn saved_to(path: &Path, profile: &Profile) -> String {
+    let path = escape(&path.to_string_lossy());
+    let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+=:,@%".contains(c));
+    let argument =
+        if is_plain { path.clone() } else { format!("'{}'", path.replace('\'', r"'\''")) };
+    let argument = if argument.trim_start_matches('\'').starts_with('-') {
+        format!("./{argument}")
+    } else {
+        argument
+    };
+    let option =
+        if profile.findings().is_empty() { "--advice" } else { "--format html -o report.html" };
+    format!("\nSaved {path}\nNext: strprof report {option} {argument}\n")
+}
