@@ -47,7 +47,7 @@ pub use {
     profile::Profile,
     record::{Options, Stack, Stretch, StringProfiler},
     runtime::{Handle, ReportMode, SettingError, Settings},
-    runtime::{configure, dump, finish, measure, snapshot, start, write_atomically},
+    runtime::{configure, dump, finish, is_enabled, measure, snapshot, start, write_atomically},
 };
 
 #[cfg(feature = "capi")]

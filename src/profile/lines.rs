@@ -2,15 +2,18 @@
 
 use super::{Cause, Node, Site, Sites, Weight};
 use hashbrown::HashMap;
+use serde::Serialize;
 use std::cmp::Reverse;
 use std::fmt;
 
 /// The strings of one line or one function.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct SiteTotals {
     /// The line, or the function with the line on which it starts.
+    #[serde(flatten)]
     pub site: Site,
     /// What it made itself. For a line, that includes the builtins that it called.
+    #[serde(rename = "self")]
     pub own: Weight,
     /// What it and all that it called made. Recursion counts once.
     pub total: Weight,
@@ -19,7 +22,7 @@ pub struct SiteTotals {
 }
 
 /// One way in which a line makes strings.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Maker {
     /// The builtin that the line called. Empty if there is none.
     pub builtin: String,

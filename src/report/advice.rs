@@ -55,6 +55,10 @@ impl Layout {
     }
 }
 
+/// The [`Table::id`] of each table of [`advice`].
+pub const ADVICE_IDS: [&str; 6] =
+    ["storage", "inline", "caches", "rope-thresholds", "flattening", "slice-thresholds"];
+
 /// The tables of layout advice. The last note of each is its conclusion.
 pub fn advice(profile: &Profile, layout: &Layout) -> Vec<Table> {
     vec![
@@ -264,7 +268,7 @@ fn flattening(profile: &Profile) -> Table {
     let mut table = Table::new(
         "flattening",
         "Flattening, by the rope's depth",
-        &["depth", "flattens", "share", "units", "share"],
+        &["depth", "flattens", "share", "units", "share of units"],
     );
     let by_depth = |row: &FlattenRow| FlattenRow {
         length: [0; 2],

@@ -2,7 +2,7 @@
 
 use super::Cell::{Bytes, Count, Lengths, Text};
 use super::{Cell, Rows, Table, sites};
-use crate::profile::{Profile, SiteTotals, sum};
+use crate::profile::{Profile, sum};
 use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 10;
@@ -49,9 +49,10 @@ pub fn live_lengths(profile: &Profile, rows: Rows) -> Table {
     )
 }
 
-pub fn live_lines(profile: &Profile, lines: &[SiteTotals], rows: Rows) -> Table {
+pub fn live_lines(profile: &Profile, rows: Rows) -> Table {
     let table =
         live_table("live-lines", sites::estimated("Live bytes, by line", profile), "line", profile);
+    let lines = if profile.live.is_some() { profile.sites.lines() } else { Vec::new() };
     by_size(
         table,
         lines.iter().map(|line| {

@@ -9,7 +9,7 @@ mod sites;
 mod table;
 mod text;
 
-pub use advice::{Layout, advice};
+pub use advice::{ADVICE_IDS, Layout, advice};
 pub use findings::Explanation;
 pub use table::{Cell, Rows, Table};
 pub use text::{escape, paragraph};
@@ -17,7 +17,7 @@ pub use text::{escape, paragraph};
 use crate::Profile;
 use std::path::Path;
 
-/// The [`Table::id`] of each table that [`tables`] can return, in its order.
+/// The [`Table::id`] of each table of the report, in its order.
 pub const TABLE_IDS: [&str; 13] = [
     "totals",
     "lengths",
@@ -34,28 +34,31 @@ pub const TABLE_IDS: [&str; 13] = [
     "duplicate-values",
 ];
 
+/// The table with one of [`TABLE_IDS`].
+pub fn table(profile: &Profile, id: &str, rows: Rows) -> Option<Table> {
+    Some(match id {
+        "totals" => histograms::totals(profile),
+        "lengths" => histograms::lengths(profile, rows),
+        "concats" => histograms::concats(profile, rows),
+        "lines" => sites::lines(profile, rows),
+        "functions" => sites::functions(profile, rows),
+        "phases" => sites::phases(profile, rows),
+        "flattens" => histograms::flattens(profile, rows),
+        "slices" => histograms::slices(profile, rows),
+        "live-lengths" => memory::live_lengths(profile, rows),
+        "live-lines" => memory::live_lines(profile, rows),
+        "pinned" => memory::pinned(profile, rows),
+        "duplicates" => memory::duplicates(profile, rows),
+        "duplicate-values" => memory::duplicate_values(profile, rows),
+        _ => return None,
+    })
+}
+
 /// The tables of the report. Totals, lengths and concatenations are always there; the others only
 /// if they have something to show.
 pub fn tables(profile: &Profile, rows: Rows) -> Vec<Table> {
-    let always = [
-        histograms::totals(profile),
-        histograms::lengths(profile, rows),
-        histograms::concats(profile, rows),
-    ];
-    let lines = profile.sites.lines();
-    let others = [
-        sites::lines(profile, &lines, rows),
-        sites::functions(profile, rows),
-        sites::phases(profile, rows),
-        histograms::flattens(profile, rows),
-        histograms::slices(profile, rows),
-        memory::live_lengths(profile, rows),
-        memory::live_lines(profile, &lines, rows),
-        memory::pinned(profile, rows),
-        memory::duplicates(profile, rows),
-        memory::duplicate_values(profile, rows),
-    ];
-    always.into_iter().chain(others.into_iter().filter(|table| !table.rows.is_empty())).collect()
+    let is_shown = |table: &Table| !table.rows.is_empty() || TABLE_IDS[..3].contains(&table.id);
+    TABLE_IDS.iter().filter_map(|id| table(profile, id, rows)).filter(is_shown).collect()
 }
 
 /// What was profiled, in one line.
@@ -91,12 +94,18 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     warnings
 }
 
+/// The [`headline`] and the [`warnings`], as text.
+pub fn heading(profile: &Profile) -> String {
+    [format!("strprof: {}", headline(profile))]
+        .iter()
+        .chain(&warnings(profile))
+        .map(|line| paragraph(line, ""))
+        .collect()
+}
+
 /// The whole report, at most 100 columns wide.
 pub fn text(profile: &Profile, rows: Rows) -> String {
-    let mut out = paragraph(&format!("strprof: {}", headline(profile)), "");
-    for warning in warnings(profile) {
-        out += &paragraph(&warning, "");
-    }
+    let mut out = heading(profile);
     let findings = profile.findings();
     let shown = rows.limit(5).min(findings.len());
     if !findings.is_empty() {

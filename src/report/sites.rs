@@ -50,10 +50,21 @@ fn fill(
     table
 }
 
-pub fn lines(profile: &Profile, lines: &[SiteTotals], rows: Rows) -> Table {
-    let columns = ["line", "self", "share", "strings", "total", "share", "strings", "made by"];
+pub fn lines(profile: &Profile, rows: Rows) -> Table {
+    let columns = [
+        "line",
+        "self bytes",
+        "self share",
+        "self strings",
+        "total bytes",
+        "total share",
+        "total strings",
+        "made by",
+    ];
     let table = Table::new("lines", estimated("Lines, by bytes", profile), &columns);
-    fill(table, profile, lines, rows, |line| [Text(line.site.location()), makers(line)])
+    fill(table, profile, &profile.sites.lines(), rows, |line| {
+        [Text(line.site.location()), makers(line)]
+    })
 }
 
 /// The ways that make at least a twentieth of a line's bytes, and always the first.
@@ -72,8 +83,16 @@ fn makers(line: &SiteTotals) -> Cell {
 }
 
 pub fn functions(profile: &Profile, rows: Rows) -> Table {
-    let columns =
-        ["function", "self", "share", "strings", "total", "share", "strings", "starts at"];
+    let columns = [
+        "function",
+        "self bytes",
+        "self share",
+        "self strings",
+        "total bytes",
+        "total share",
+        "total strings",
+        "starts at",
+    ];
     let table = Table::new("functions", estimated("Functions, by bytes", profile), &columns);
     fill(table, profile, &profile.sites.functions(), rows, |function| {
         let place =

@@ -32,7 +32,7 @@ pub fn paragraph(text: &str, indent: &str) -> String {
 }
 
 struct Column {
-    heading: &'static str,
+    heading: Vec<String>,
     /// Each cell's lines.
     cells: Vec<Vec<String>>,
     width: usize,
@@ -52,8 +52,17 @@ impl Column {
         let is_bar = cells().any(|cell| matches!(cell, Cell::Bar(_)));
         let is_text = cells().all(|cell| cell.number().is_none());
         let cells: Vec<Vec<String>> = cells().map(lines).collect();
-        let width =
-            cells.iter().flatten().map(|line| display_width(line)).fold(heading.len(), usize::max);
+        let words = heading.split(' ').chain(cells.iter().flatten().map(String::as_str));
+        let width = words.map(display_width).max().unwrap_or(0);
+        // A heading takes a second line, and no more, before it widens its column.
+        let wrap = |width: usize| {
+            textwrap::wrap(
+                heading,
+                textwrap::Options::new(width).word_splitter(textwrap::WordSplitter::NoHyphenation),
+            )
+        };
+        let width = (width.max(1)..).find(|&width| wrap(width).len() <= 2).unwrap_or(width);
+        let heading = wrap(width).into_iter().map(String::from).collect();
         Self { heading, cells, width, is_text, is_bar }
     }
 
@@ -122,9 +131,17 @@ impl fmt::Display for Table {
             for block in fit(&mut columns) {
                 let mut table = prettytable::Table::new();
                 table.set_format(FormatBuilder::new().padding(0, GAP).indent(INDENT).build());
-                table.set_titles(prettytable::Row::new(
-                    block.iter().map(|column| column.cell(&[column.heading])).collect(),
-                ));
+                let height = block.iter().map(|column| column.heading.len()).max().unwrap_or(1);
+                let heading = |column: &&Column| {
+                    column.cell(
+                        &[
+                            vec![String::new(); height - column.heading.len()],
+                            column.heading.clone(),
+                        ]
+                        .concat(),
+                    )
+                };
+                table.set_titles(prettytable::Row::new(block.iter().map(heading).collect()));
                 for row in 0..self.rows.len() {
                     table.add_row(prettytable::Row::new(
                         block.iter().map(|column| column.cell(&column.cells[row])).collect(),

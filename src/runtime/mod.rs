@@ -13,7 +13,7 @@ mod threads;
 
 pub use handle::Handle;
 pub use output::write_atomically;
-pub use process::{configure, dump, finish, measure, snapshot, start};
+pub use process::{configure, dump, finish, is_enabled, measure, snapshot, start};
 pub use settings::{ReportMode, SettingError, Settings};
 
 #[cfg(feature = "capi")]

@@ -224,6 +224,11 @@ fn after_fork(in_child: bool) {
     }
 }
 
+/// Whether [`start`] records anything: false under `STRPROF=off`.
+pub fn is_enabled() -> bool {
+    with_session(|session| session.settings.enabled)
+}
+
 /// The process-wide profile so far.
 pub fn snapshot() -> Profile {
     with_session(|session| session.snapshot())

@@ -1,0 +1,79 @@
+//! `strprof export`
+
+use super::report::LayoutOptions;
+use crate::export::{self, Metric};
+use crate::input;
+use crate::output::Output;
+use anyhow::{Context, Result, ensure};
+use std::path::PathBuf;
+use strprof::report::{self, Rows};
+
+const EXAMPLES: &str = "\
+Examples:
+  strprof export --format pprof -o strings.pb.gz app.json && go tool pprof -top strings.pb.gz
+  strprof export --format folded app.json | flamegraph.pl > strings.svg
+  strprof export --format trace -o trace.json app.json
+  strprof export --format csv --table lines app.json";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Export {
+    #[arg(long, value_enum)]
+    format: Format,
+    /// What folded stacks count, and what pprof shows first
+    #[arg(long, value_enum, default_value_t = Metric::Bytes)]
+    metric: Metric,
+    /// The table to write as CSV
+    #[arg(long, default_value = "lengths", value_parser = clap::builder::PossibleValuesParser::new(report::TABLE_IDS.into_iter().chain(report::ADVICE_IDS)))]
+    table: String,
+    #[command(flatten)]
+    output: Output,
+    /// The profile file; - is standard input
+    profile: PathBuf,
+    #[command(flatten)]
+    layout: LayoutOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Strings and bytes by stack
+    Pprof,
+    /// One line per stack, for flame graphs
+    Folded,
+    /// Marks, phases and counters, as Trace Event JSON for Perfetto
+    Trace,
+    /// One table, for spreadsheets
+    Csv,
+}
+
+impl Export {
+    pub fn run(self) -> Result<()> {
+        self.output.spare(std::slice::from_ref(&self.profile))?;
+        let profile = input::load(&self.profile)?;
+        match self.format {
+            Format::Pprof => {
+                ensure!(!self.output.is_terminal(), "pprof is binary; name a file with -o");
+                self.output.write(|out| export::pprof::write(&profile, self.metric, out))
+            }
+            Format::Folded => {
+                self.output.write(|out| export::folded::write(&profile, self.metric, out))
+            }
+            Format::Trace => {
+                let missing = || {
+                    format!("{}: it has no timeline, which merging drops", self.profile.display())
+                };
+                self.output.json(&export::trace::events(
+                    &profile,
+                    profile.timeline.as_ref().with_context(missing)?,
+                ))
+            }
+            Format::Csv => {
+                let table = report::table(&profile, &self.table, Rows::All)
+                    .into_iter()
+                    .chain(self.layout.advice(&profile))
+                    .find(|table| table.id == self.table);
+                self.output.bytes(export::csv::text(&table.context("there is no such table")?)?)
+            }
+        }
+    }
+}

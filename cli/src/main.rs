@@ -1,0 +1,40 @@
+//! The `strprof` command.
+
+mod commands;
+mod diff;
+mod export;
+mod html;
+mod input;
+mod metrics;
+mod output;
+
+use clap::Parser;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Profiles the strings that a script makes: how many, how long, from which line, and what to change.
+#[derive(Parser)]
+#[command(name = "strprof", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  strprof run -o before.json app.js
+  strprof report --format html -o report.html before.json
+  strprof diff before.json after.json
+
+Exit status: 0 done, 1 over budget, 2 could not do it. `run` exits as the script does.";
+
+fn main() -> ExitCode {
+    Cli::parse().command.run().unwrap_or_else(|error| {
+        _ = writeln!(
+            std::io::stderr(),
+            "strprof: {}",
+            strprof::report::escape(&format!("{error:#}"))
+        );
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,96 @@
+//! Writing results to standard output or to a file.
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result, ensure};
+use std::fmt::Write as _;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+/// The `-o` option.
+#[derive(clap::Args, Default)]
+pub struct Output {
+    /// Write to this file in place of standard output
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    path: Option<PathBuf>,
+}
+
+impl Output {
+    pub fn to(path: PathBuf) -> Self {
+        Self { path: Some(path) }
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|&path| path != "-")
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.file().is_none() && io::stdout().is_terminal()
+    }
+
+    /// Refuses to replace a file that is being read.
+    pub fn spare(&self, inputs: &[PathBuf]) -> Result<()> {
+        self.file().map_or(Ok(()), |file| spare(file, inputs))
+    }
+
+    /// A reader that has seen enough and closed the pipe is no error.
+    pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        if let Some(path) = self.file() {
+            return strprof::write_atomically(path, write)
+                .with_context(|| format!("cannot write {}", path.display()));
+        }
+        let mut out = BufWriter::new(io::stdout().lock());
+        match write(&mut out).and_then(|()| out.flush()) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("cannot write to standard output"),
+        }
+    }
+
+    pub fn bytes(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.write(|out| out.write_all(bytes.as_ref()))
+    }
+
+    /// Text for people. On a terminal its headings, which are the lines not indented, are bold.
+    pub fn text(&self, text: &str) -> Result<()> {
+        if !self.is_terminal() || AutoStream::choice(&io::stdout()) == ColorChoice::Never {
+            return self.bytes(text);
+        }
+        let bold = clap::builder::styling::Style::new().bold();
+        self.write(|out| {
+            text.lines().try_for_each(|line| match line.chars().next() {
+                None | Some(' ') => writeln!(out, "{line}"),
+                _ => writeln!(out, "{bold}{line}{bold:#}"),
+            })
+        })
+    }
+
+    pub fn json(&self, value: &impl serde::Serialize) -> Result<()> {
+        self.bytes(inert_json(&serde_json::to_string_pretty(value)?) + "\n")
+    }
+}
+
+pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    // Comparing opens both files, which would block on a pipe.
+    let is_input = output.is_file()
+        && inputs.iter().any(|input| {
+            input.is_file() && same_file::is_same_file(input, output).unwrap_or(false)
+        });
+    ensure!(
+        !is_input,
+        "the output {} is also the input, and would be overwritten",
+        output.display()
+    );
+    Ok(())
+}
+
+/// The same JSON with nothing in it that a terminal or an HTML parser acts on.
+pub fn inert_json(json: &str) -> String {
+    let mut inert = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c < '\x7f' && c != '<' {
+            inert.push(c);
+        } else {
+            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(inert, "\\u{unit:04x}"));
+        }
+    }
+    inert
+}

@@ -1,0 +1,135 @@
+//! The hook points of Boa 0.22, behind a `profile-strings` feature of `boa_string` and `boa_engine`.
+
+use crate::At::{After, Before, BeforeEach, EndOfFile, Start};
+use crate::{Edit, Error, Hook, apply, gather};
+use std::fs;
+use std::path::{Path, PathBuf};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, value};
+
+/// One statement, compiled only with the feature.
+macro_rules! on {
+    ($code:literal) => {
+        concat!("#[cfg(feature = \"profile-strings\")] ", $code)
+    };
+}
+
+/// A module of glue.
+macro_rules! module {
+    ($file:literal) => {
+        concat!(
+            "#[cfg(feature = \"profile-strings\")]\n#[doc(hidden)]\npub mod profile {\n",
+            include_str!($file),
+            "}\n"
+        )
+    };
+}
+
+/// The hooks of each file of a crate.
+pub type Table = &'static [(&'static str, &'static [Hook])];
+
+/// The table of `boa_string`.
+#[rustfmt::skip]
+pub const STRING_HOOKS: Table = &[
+    ("src/lib.rs", &[
+        Hook("from_slice_skip_interning", BeforeEach(2, "Self { ptr: ptr.cast() }"), on!("profile::made(ptr.cast());")),
+        Hook("concat_array", Before("StaticJsStrings::get_string("), on!("profile::concatenated(strings, &string);")),
+        Hook("slice_unchecked", Before("Self { ptr:"), on!("profile::sliced(&slice, end - start, data);")),
+        Hook("", EndOfFile, module!("strings.rs")),
+    ]),
+    ("src/builder.rs", &[Hook("build_inner", Before("JsString { ptr: inner.cast() }"), on!("crate::profile::made(inner.cast());"))]),
+    ("src/vtable/sequence.rs", &[Hook("seq_drop", After("if new != 0 { return; }"), on!("crate::profile::freed(vtable);"))]),
+    ("src/vtable/slice.rs", &[Hook("slice_drop", After("if new != 0 { return; }"), on!("crate::profile::freed(vtable);"))]),
+];
+
+/// The table of `boa_engine`.
+#[rustfmt::skip]
+pub const ENGINE_HOOKS: Table = &[
+    ("src/lib.rs", &[Hook("", EndOfFile, module!("stack.rs"))]),
+    ("src/context/mod.rs", &[
+        Hook("build", Before("let root_shape ="), on!("crate::profile::start();")),
+        Hook("drop", Before("if !self.can_block"), on!("strprof::record_script_end!();")),
+    ]),
+    ("src/vm/shadow_stack.rs", &[
+        Hook("push_native", Start, on!("crate::profile::enter_native(last_pc, &function_name);")),
+        Hook("push_bytecode", Start, on!("crate::profile::enter_bytecode(last_pc, &source_info);")),
+        Hook("pop", Start, on!("crate::profile::leave();")),
+    ]),
+    ("src/vm/source_info/mod.rs", &[Hook("", EndOfFile, on!("impl Drop for Inner { fn drop(&mut self) { strprof::forget_frames!(); } }"))]),
+    // The shadow stack learns a frame's position only when it calls. These make strings without a call.
+    ("src/value/operations.rs", &[Hook("add", Before("Ok(match (self.variant(), other.variant())"), on!("crate::profile::at(context);"))]),
+    ("src/vm/opcode/concat/mod.rs", &[Hook("operation", Start, on!("crate::profile::at(context);"))]),
+];
+
+/// Where the instrumented crates get `strprof` from.
+#[derive(Clone, Debug)]
+pub enum Library {
+    /// This folder.
+    Path(PathBuf),
+    /// The registry, in the version of this crate.
+    Registry,
+}
+
+/// The edits that instrument the two crates in `folder`: a checkout of Boa, or copies of the
+/// published crates side by side.
+pub fn instrument(folder: &Path, library: &Library) -> Result<Vec<Edit>, Error> {
+    let crates = [
+        ("boa_string", STRING_HOOKS, None),
+        ("boa_engine", ENGINE_HOOKS, Some("boa_string/profile-strings")),
+    ];
+    let edits = crates.into_iter().flat_map(|(name, table, forwards_to)| {
+        let Some(root) = find_crate(folder, name, 2) else {
+            return vec![Err(Error(vec![format!(
+                "{}: the crate {name} is not here",
+                folder.display()
+            )]))];
+        };
+        let manifest =
+            Edit::new(&root.join("Cargo.toml"), |text| add_feature(text, library, forwards_to));
+        table
+            .iter()
+            .map(|(file, hooks)| Edit::new(&root.join(file), |source| apply(source, hooks)))
+            .chain([manifest])
+            .collect()
+    });
+    gather(edits)
+}
+
+fn find_crate(folder: &Path, name: &str, depth: usize) -> Option<PathBuf> {
+    let manifest = fs::read_to_string(folder.join("Cargo.toml"))
+        .ok()
+        .and_then(|text| text.parse::<DocumentMut>().ok());
+    if manifest.is_some_and(|manifest| {
+        manifest.get("package").and_then(|package| package.get("name")?.as_str()) == Some(name)
+    }) {
+        return Some(folder.to_owned());
+    }
+    let depth = depth.checked_sub(1)?;
+    let inner = fs::read_dir(folder).ok()?.flatten().filter(|entry| entry.file_name() != "target");
+    inner.filter_map(|entry| find_crate(&entry.path(), name, depth)).min()
+}
+
+fn add_feature(text: &str, library: &Library, forwards_to: Option<&str>) -> Result<String, Error> {
+    let mut manifest: DocumentMut =
+        text.parse().map_err(|error: toml_edit::TomlError| Error(vec![error.message().into()]))?;
+    let mut dependency = InlineTable::new();
+    match library {
+        Library::Path(path) => dependency.insert("path", path.to_string_lossy().as_ref().into()),
+        Library::Registry => dependency.insert("version", env!("CARGO_PKG_VERSION").into()),
+    };
+    dependency.insert("optional", true.into());
+    let enables =
+        Array::from_iter(["dep:strprof", "strprof/profile-strings"].into_iter().chain(forwards_to));
+    for (section, key, item) in [
+        ("dependencies", "strprof", value(dependency)),
+        ("features", "profile-strings", value(enables)),
+    ] {
+        let table = manifest.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
+        *table
+            .ok_or_else(|| Error(vec![format!("[{section}] is not a table")]))?
+            .entry(key)
+            .or_insert(Item::None) = item;
+    }
+    // The editor writes line feeds whatever it read.
+    let edited = manifest.to_string().replace("\r\n", "\n");
+    Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+}

@@ -1,0 +1,61 @@
+//! Puts strprof's hooks into an engine's source.
+//!
+//! Each engine has a table of [`Hook`]s. A hook is found by its function and by a few tokens within
+//! it, so layout, comments, line ends and the order of functions do not matter. Hooks only add
+//! lines, and those lines are marked, so instrumenting twice gives the same text as once.
+
+pub mod boa;
+mod hook;
+mod lexer;
+pub mod quickjs;
+
+pub use hook::{At, Hook, apply};
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+/// A change to one file, not yet written.
+#[derive(Debug)]
+pub struct Edit {
+    /// The file.
+    pub path: PathBuf,
+    /// What it holds.
+    pub before: String,
+    /// What it is to hold.
+    pub after: String,
+}
+
+/// Everything that keeps a source tree from being instrumented, one fault to a line.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Error(pub Vec<String>);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.join("\n"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Edit {
+    fn new(path: &Path, change: impl FnOnce(&str) -> Result<String, Error>) -> Result<Self, Error> {
+        let in_file = |fault: String| format!("{}: {fault}", path.display());
+        let before =
+            fs::read_to_string(path).map_err(|error| Error(vec![in_file(error.to_string())]))?;
+        let after = change(&before)
+            .map_err(|Error(faults)| Error(faults.into_iter().map(in_file).collect()))?;
+        Ok(Self { path: path.to_owned(), before, after })
+    }
+}
+
+/// All the values, or all the faults.
+fn gather<T>(results: impl IntoIterator<Item = Result<T, Error>>) -> Result<Vec<T>, Error> {
+    let (mut values, mut faults) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(value) => values.push(value),
+            Err(error) => faults.extend(error.0),
+        }
+    }
+    if faults.is_empty() { Ok(values) } else { Err(Error(faults)) }
+}

@@ -1,0 +1,114 @@
+//! Dumps the profile when a signal is about to end the process, and then lets it.
+//!
+//! A handler may not lock or allocate, so it wakes a thread that makes the dump, and holds the
+//! script still meanwhile.
+
+use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::thread::{self, Thread};
+use std::time::Duration;
+
+const SIGNALS: [(c_int, &str); 4] = [
+    (libc::SIGINT, "SIGINT"),
+    (libc::SIGTERM, "SIGTERM"),
+    (libc::SIGHUP, "SIGHUP"),
+    (libc::SIGPIPE, "SIGPIPE"),
+];
+
+/// If the dump is not done by then, the script was stopped while it held a lock that the dump
+/// needs, and must go on for a moment.
+const HOLD: Duration = Duration::from_millis(1000);
+
+static RECEIVED: AtomicI32 = AtomicI32::new(0);
+/// The thread that dumps, and the process that has it. A forked child does not.
+static DUMPER: OnceLock<(Thread, u32)> = OnceLock::new();
+
+pub fn dump_before_dying() {
+    // Rust's start-up ignores SIGPIPE; `qjs` dies of it.
+    set_action(libc::SIGPIPE, SIG_DFL);
+    if !strprof::is_enabled() {
+        return;
+    }
+    // SAFETY: the sets are plain data, and are initialised before they are read.
+    let spawned = unsafe {
+        let [mut all, mut before]: [libc::sigset_t; 2] = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let spawned = thread::Builder::new().spawn(dump_when_signalled);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        spawned
+    };
+    let Ok(dumper) = spawned else { return };
+    DUMPER.get_or_init(|| (dumper.thread().clone(), std::process::id()));
+    // SAFETY: the handler is a plain function.
+    unsafe { libc::atexit(wait_for_dumper) };
+    for (signal, _) in SIGNALS {
+        // A signal that the parent has us ignore, as `nohup` does, stays ignored.
+        if strprof_qjs_signal(signal, SIG_DFL) == SIG_IGN {
+            set_action(signal, SIG_IGN);
+        }
+    }
+}
+
+fn set_action(signal: c_int, action: sighandler_t) -> sighandler_t {
+    // SAFETY: each caller passes `SIG_DFL`, `SIG_IGN` or a function that is safe in a handler.
+    unsafe { libc::signal(signal, action) }
+}
+
+/// The shell's C code calls this in place of `signal`, so a script that restores the default action
+/// gets the dump back too.
+#[unsafe(no_mangle)]
+extern "C" fn strprof_qjs_signal(signal: c_int, action: sighandler_t) -> sighandler_t {
+    let dumps = action == SIG_DFL
+        && DUMPER.get().is_some()
+        && SIGNALS.iter().any(|&(ours, _)| ours == signal);
+    set_action(
+        signal,
+        if dumps { on_signal as extern "C" fn(c_int) as sighandler_t } else { action },
+    )
+}
+
+extern "C" fn on_signal(signal: c_int) {
+    match DUMPER.get() {
+        Some((dumper, process)) if *process == std::process::id() => {
+            // `timeout` sends its signal twice, so a repeat must not cut the dump short.
+            _ = RECEIVED.compare_exchange(0, signal, SeqCst, SeqCst);
+            dumper.unpark();
+            thread::sleep(HOLD);
+        }
+        _ => die_of(signal),
+    }
+}
+
+fn dump_when_signalled() {
+    loop {
+        let received = RECEIVED.load(SeqCst);
+        if let Some(&(signal, name)) = SIGNALS.iter().find(|&&(signal, _)| signal == received) {
+            strprof::finish(name);
+            return die_of(signal);
+        }
+        thread::park();
+    }
+}
+
+/// A script that ends during the dump must not turn the signal into a clean exit.
+extern "C" fn wait_for_dumper() {
+    while RECEIVED.load(SeqCst) != 0 {
+        thread::sleep(HOLD);
+    }
+}
+
+fn die_of(signal: c_int) {
+    set_action(signal, SIG_DFL);
+    // SAFETY: the set is initialised before it is read, and the calls are safe in a handler.
+    unsafe {
+        let mut only: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut only);
+        libc::sigaddset(&mut only, signal);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &only, std::ptr::null_mut());
+        libc::raise(signal);
+        // The first process of a container is immune to signals that it has no handler for.
+        libc::_exit(128 + signal);
+    }
+}
