@@ -46,7 +46,7 @@ impl Event {
     pub fn content(&self) -> Option<(Vec<u16>, usize)> {
         match self {
             Self::Latin1(bytes) => {
-                Some((bytes.iter().map(|&byte| byte.into()).collect(), bytes.len()))
+                Some((bytes.iter().map(|&byte| u16::from(byte)).collect(), bytes.len()))
             }
             Self::Utf16(units) => Some((units.clone(), 2 * units.len())),
             Self::Utf8(text) => Some((text.encode_utf16().collect(), text.len())),

@@ -1,0 +1,8 @@
+// Control: every page is made from the same template, by a fixed series of passes.
+const template = "<p>text</p>".repeat(3000) + "{a}{b}{c}";
+for (let page = 0; page < 500; page++) {
+  let html = template;
+  for (const key of ["{a}", "{b}", "{c}"]) html = html.replace(key, "v".repeat(page));
+  (template + page).charCodeAt(0);
+  (template.slice(0, 10000 + 20 * page) + "...").charCodeAt(0);
+}

@@ -1,0 +1,3 @@
+// The accumulator shrinks.
+let text = "word,, ".repeat(4000);
+while (text.includes(",,")) text = text.replace(/,,/, ""); // finding: quadratic-copy

@@ -1,0 +1,127 @@
+//! `diff`, `merge` and `check`.
+
+use crate::{Strprof, case};
+use serde_json::json;
+use strprof_testing::{Folder, Run, load};
+
+#[test]
+fn a_fix_leads_the_diff_and_passes_the_check() {
+    let (folder, slow) = (Folder::default(), case("append-then-read"));
+    let fixed: String = slow
+        .lines()
+        .filter(|line| !line.contains("charCodeAt"))
+        .map(|line| format!("{line}\n"))
+        .collect();
+    folder.run_script("old/app", "", &slow);
+    folder.run_script("new/app", "", &format!("// Fixed.\n\n{fixed}"));
+
+    let text = folder.strprof("diff old/app.json new/app.json").succeeds().stdout;
+    assert!(text.lines().nth(2).unwrap().contains("old/app.js:6  quadratic-copy  gone"), "{text}");
+    let diff = folder.json("diff --format json old/app.json new/app.json");
+    assert_eq!([&diff["sites"][0]["line"], &diff["sites"][0]["bytes"]["new"]], [6, 0]);
+    // The line that appends has only moved, so it is neither gone nor new.
+    assert!(
+        diff["sites"].as_array().unwrap()[1..]
+            .iter()
+            .all(|site| site["old_line"] == 5 && site["line"] == 7),
+        "{diff:#}"
+    );
+
+    for budget in [
+        "--max bytes=50MB",
+        "--max findings=0",
+        "--max quadratic-copy=0",
+        "--baseline new/app.json --max-growth bytes=5%",
+    ] {
+        let before = folder.strprof(&format!("check {budget} old/app.json")).outcome();
+        assert!(before.status.code() == Some(1) && before.stdout.contains("OVER"), "{budget}");
+        folder.strprof(&format!("check {budget} new/app.json")).succeeds();
+    }
+    assert_eq!(folder.strprof("diff old/app.json old/app.json").succeeds().stdout, "No change.\n");
+}
+
+#[test]
+fn shifted_lines_and_sampling_noise_are_no_change() {
+    let script = |gap: &str, last: u32| {
+        let lines = (1..=12).map(|line| {
+            format!(
+                "for (let i = 0; i < 20000; i++) 'x'.repeat({});\n{}",
+                line * 20,
+                if line % 5 == 0 { gap } else { "" }
+            )
+        });
+        format!(
+            "{gap}{}for (let i = 0; i < 20000; i++) 'y'.repeat({last});",
+            lines.collect::<String>()
+        )
+    };
+    let folder = Folder::default();
+    folder.run_script("a/src/app", "", &script("", 100));
+    folder.run_script("elsewhere/src/app", "--sample-bytes 9000", &script("\n", 400));
+    let diff = folder.json("diff --format json a/src/app.json elsewhere/src/app.json");
+    assert_eq!(
+        json!(Vec::from_iter(
+            diff["sites"].as_array().unwrap().iter().map(|site| [&site["old_line"], &site["line"]])
+        )),
+        json!([[13, 16]])
+    );
+    assert!(diff["notes"][0].as_str().unwrap().contains("--sample-bytes"));
+}
+
+#[test]
+fn merging_gives_one_result_in_any_order_and_adds_no_peaks() {
+    let folder = Folder::default();
+    let parts = [("a", "append-then-read"), ("b", "slices-pin-parents"), ("c", "duplicate-values")]
+        .map(|(name, source)| {
+            folder.run_script(&format!("runs/{name}"), "--live --duplicates", &case(source))
+        });
+    folder.strprof("merge -o one runs/c.json runs/a.json runs/b.json").succeeds();
+    // The second time, the folder holds the first result.
+    (0..2).for_each(|_| _ = folder.strprof("merge -o runs/all.json runs").succeeds());
+    assert_eq!(folder.read("one"), folder.read("runs/all.json"));
+
+    let merged = load(folder.join("one"));
+    assert_eq!(
+        (merged.totals.bytes, merged.meta.runs, merged.findings().len()),
+        (parts.iter().map(|part| part.totals.bytes).sum(), 3, 3)
+    );
+    assert_eq!(
+        (merged.timeline, Some(merged.live.unwrap().peak_bytes)),
+        (None, parts.iter().map(|part| part.live.as_ref().unwrap().peak_bytes).max())
+    );
+    let report = folder.strprof("report runs/a.json runs/b.json runs/c.json").succeeds().stdout;
+    assert!(
+        report == folder.strprof("report one").succeeds().stdout
+            && report.contains("the highest of 3")
+    );
+    assert!(folder.strprof("export --format trace one").refuses().contains("no timeline"));
+}
+
+#[test]
+fn a_budget_that_cannot_be_judged_never_passes() {
+    let folder = Folder::default();
+    let strings = folder.run_script("a", "", "").totals.strings;
+    let status = |budget: &str| {
+        folder.strprof(&format!("check {budget} a.json")).outcome().status.code().unwrap()
+    };
+    assert_eq!(
+        [
+            status(&format!("--max strings={strings}")),
+            status(&format!("--max strings={}", strings - 1))
+        ],
+        [0, 1]
+    );
+    assert_eq!(status("--baseline a.json --max-growth strings=0%"), 0);
+    for budget in [
+        "",
+        "--max byts=1TB",
+        "--max bytes=lots",
+        "--max bytes=-1",
+        "--max peak_bytes=1TB",
+        "--max duplicates=0",
+        "--max-growth bytes=5%",
+        "--baseline a.json --max-growth bytes=5",
+    ] {
+        assert_eq!(status(budget), 2, "{budget}");
+    }
+}

@@ -1,0 +1,69 @@
+//! The hooks against the engine's own tests.
+
+use crate::BINARY;
+use std::process::Command;
+use strprof::Profile;
+use strprof_testing::build::copy_into;
+use strprof_testing::{Folder, Run, load, quickjs};
+
+/// Runs the audited engine with `--live`, and checks that no string went unrecorded.
+pub fn audit(mut audited: Command) -> Profile {
+    let folder = Folder::default();
+    let settings = [("STRPROF_LIVE", "on"), ("STRPROF_REPORT", "off")];
+    let stderr =
+        audited.envs(settings).env("STRPROF_OUTPUT", folder.join("audit.json")).outcome().stderr;
+    let counts =
+        stderr.rsplit_once("\naudit ").unwrap_or_else(|| panic!("{audited:?}: {stderr}")).1;
+    let [allocated, excluded, abandoned] =
+        Vec::from_iter(counts.split_whitespace().map(|count| count.parse::<u64>().unwrap()))[..]
+    else {
+        panic!("{counts}")
+    };
+    let profile = load(folder.join("audit.json"));
+    assert_eq!(allocated, profile.totals.strings + excluded + abandoned, "{audited:?}");
+    profile
+}
+
+/// Calls `check` with a way to run each test file that passes under plain `qjs`.
+fn for_each_passing(check: impl Fn(&str, &dyn Fn(&std::path::Path, &str) -> Command)) {
+    // Some tests write beside themselves.
+    let folder = Folder::default();
+    copy_into(&quickjs::source().join("tests"), &folder.join("tests"));
+    let mut passing = 0;
+    for path in quickjs::test_files() {
+        let file = path.strip_prefix(quickjs::source()).unwrap().to_str().unwrap();
+        let command = |program: &std::path::Path, options: &str| {
+            let mut command = folder.command(program);
+            command.args(options.split_whitespace()).arg(file);
+            command
+        };
+        if command(&quickjs::plain(), "").outcome().status.success() {
+            check(file, &command);
+            passing += 1;
+        }
+    }
+    assert!(passing >= 100, "only {passing} pass under plain qjs");
+}
+
+#[test]
+fn the_engines_tests_pass() {
+    for_each_passing(|_, command| {
+        for options in ["", "--live --duplicates --sample-bytes 0"] {
+            command(BINARY.as_ref(), &format!("run -q -o none {options}")).succeeds();
+        }
+    });
+}
+
+#[test]
+fn the_hooks_miss_no_string_and_no_free() {
+    for_each_passing(|file, command| {
+        // A worker is still running at exit, so its counts are read at two different moments.
+        if !file.contains("worker") {
+            assert_eq!(
+                audit(command(&quickjs::audited(), "")).live.unwrap().unfreed_bytes,
+                0,
+                "{file}"
+            );
+        }
+    });
+}

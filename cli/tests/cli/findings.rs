@@ -1,0 +1,102 @@
+//! Each script in `cases` gets the findings that its comments name, and no other.
+
+use crate::{Strprof, case};
+use strprof::Profile;
+use strprof_testing::{Folder, assert_near, files, repository};
+
+const EVERYTHING: &str = "--live --duplicates";
+
+fn found(profile: &Profile) -> Vec<(u32, &'static str)> {
+    let mut found = Vec::from_iter(
+        profile.findings().iter().map(|finding| (finding.site.line, finding.kind())),
+    );
+    found.sort();
+    found
+}
+
+fn in_a_function(source: &str) -> String {
+    format!("(function main() {{ {source}\n}})();")
+}
+
+#[test]
+fn every_case_gets_just_its_findings() {
+    let (folder, mut wrong) = (Folder::default(), Vec::new());
+    for path in files(repository("cli/tests/cli/cases"), ".js") {
+        let source = std::fs::read_to_string(&path).unwrap();
+        let marked = || {
+            source
+                .lines()
+                .zip(1..)
+                .filter_map(|(text, line)| Some((line, text.split_once("// finding: ")?.1)))
+        };
+        for (options, source) in [
+            ("", source.clone()),
+            (EVERYTHING, source.clone()),
+            (EVERYTHING, in_a_function(&source)),
+        ] {
+            let expected = Vec::from_iter(
+                marked().filter(|finding| options == EVERYTHING || finding.1 == "quadratic-copy"),
+            );
+            let found = found(&folder.run_script("case", options, &source));
+            if found != expected {
+                wrong.push(format!("{} {options}: {found:?}", path.display()));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn findings_give_their_bytes() {
+    let folder = Folder::default();
+    for (name, options, bytes) in [
+        ("slices-pin-parents", "--live", 20_000_000),
+        ("duplicate-values", "--duplicates", 950_000),
+        ("replace-one-by-one", "", 152_000_000),
+    ] {
+        for source in [case(name), in_a_function(&case(name)), case(name) + "std.exit(0);"] {
+            folder.run_script("case", &format!("--std {options}"), &source);
+            let finding = &folder.json("report --format json case.json")["findings"][0];
+            assert_eq!(finding["file"], "case.js");
+            assert_near(finding["bytes"].as_u64().unwrap(), bytes, 0.02);
+        }
+    }
+}
+
+#[test]
+fn the_peak_is_exact() {
+    let peak = |count: u32| {
+        // Numbers of one width keep the two scripts' own strings alike.
+        let source = format!(
+            "function f() {{ const kept = []; while (kept.length < {count}) kept.push('€'.repeat(50000)); }} f();"
+        );
+        Folder::default().run_script("peak", "--live", &source).live.unwrap()
+    };
+    let (small, large) = (peak(10), peak(30));
+    assert_eq!(
+        (large.peak_bytes - small.peak_bytes, large.end_bytes, large.unfreed_bytes),
+        (2_000_000, small.end_bytes, 0)
+    );
+    assert_near(large.peak_bytes, 3_000_000, 0.005);
+}
+
+#[test]
+fn contents_appear_only_when_asked_for() {
+    let folder = Folder::default();
+    let source = "const secret = scriptArgs[1] + '\\x1b', kept = [];
+        const keyed = { [secret]() { return 'ab'.repeat(9000); } }, arrow = { [secret]: () => 'cd'.repeat(9000) };
+        for (let i = 0; i < 999; i++) kept.push(secret + '!'), keyed[secret](), arrow[secret]();";
+    folder.write("a.js", source);
+    for (options, shown) in [("", false), (EVERYTHING, false), ("--show-contents", true)] {
+        let mut run = folder.strprof(&format!("run --all -o a.json {options} a.js hunter2"));
+        let report = strprof_testing::Run::succeeds(run.env("PASSWORD", "hunter2")).stderr;
+        assert_eq!(
+            [
+                report.contains("hunter2"),
+                folder.read("a.json").contains("hunter2"),
+                report.contains('\x1b')
+            ],
+            [shown, shown, false]
+        );
+    }
+}

@@ -1,0 +1,60 @@
+//! `strprof instrument quickjs` on checkouts as people have them.
+
+use crate::Strprof;
+use strprof_testing::{Folder, Run, quickjs};
+
+fn source() -> String {
+    std::fs::read_to_string(quickjs::source().join("quickjs.c")).unwrap()
+}
+
+#[test]
+fn edits_order_and_line_ends_do_not_matter_and_twice_is_once() {
+    let source = source();
+    let start = source.find("static JSValue js_btoa(").unwrap();
+    let function = &source[start..start + source[start..].find("\n}\n").unwrap() + 3];
+    let edited = (source.replacen(function, "", 1) + function)
+        .replace(
+            "return JS_MKPTR(JS_TAG_STRING, str);",
+            "return JS_MKPTR( JS_TAG_STRING,\n        str ); // done",
+        )
+        .replace(
+            "    str8(str)[len] = '\\0';\n",
+            "    str8(str)[len] = 0; /* js_new_string8_len() { */\n",
+        )
+        .replace('\n', "\r\n");
+    let folder = Folder::default();
+    folder.write("quickjs.c", &edited);
+
+    let patch = folder.strprof("instrument quickjs --diff .").succeeds().stdout;
+    assert!(
+        folder.read("quickjs.c") == edited
+            && !patch.lines().skip(1).any(|line| line.starts_with('-'))
+    );
+    assert!(folder.strprof("instrument quickjs .").succeeds().stdout.contains("-DSTRPROF_ENABLED"));
+    let once = folder.read("quickjs.c");
+    assert_eq!(
+        (once.matches('\n').count(), once.lines().count() - edited.lines().count()),
+        (once.matches("\r\n").count(), patch.matches("\n+").count() - 1)
+    );
+    assert!(
+        folder.strprof("instrument quickjs .").succeeds().stdout.contains("Already")
+            && folder.read("quickjs.c") == once
+    );
+}
+
+#[test]
+fn every_missing_hook_point_is_named_and_nothing_changes() {
+    let folder = Folder::default();
+    let broken = source()
+        .replace("js_atob", "js_decode")
+        .replace("ret = string_buffer_end(b);", "ret = finish(b);");
+    folder.write("quickjs.c", &broken);
+    let outcome = folder.strprof("instrument quickjs .").outcome();
+    assert!(
+        outcome.stderr.contains("js_atob") && outcome.stderr.contains("js_linearize_string_rope"),
+        "{}",
+        outcome.stderr
+    );
+    assert!(outcome.status.code() == Some(2) && folder.read("quickjs.c") == broken);
+    assert!(folder.strprof("instrument boa .").outcome().stderr.contains("boa_string is not here"));
+}

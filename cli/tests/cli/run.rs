@@ -1,0 +1,192 @@
+//! `strprof run` behaves as `qjs` does, and attributes what it sees.
+
+use crate::{HOSTILE_NAMES, Strprof, case};
+use std::fs::File;
+use strprof::profile::sum;
+use strprof_testing::{Folder, Outcome, Run, quickjs, repository};
+
+#[test]
+fn the_example_prints_the_report_that_its_file_gives() {
+    let folder = Folder::default();
+    let stderr = folder.strprof("run").arg(repository("examples/orders.js")).succeeds().stderr;
+    let (report, footer) = stderr.split_once("\nSaved ").unwrap();
+    let file = footer.lines().next().unwrap();
+    assert_eq!(folder.strprof("report").arg(file).succeeds().stdout, report);
+    assert!(
+        report.contains("quadratic-copy at")
+            && report.contains("\nString lengths")
+            && report.contains("\nConcatenations")
+    );
+    folder.strprof(footer.split_once("Next: strprof ").unwrap().1).succeeds();
+    assert!(folder.strprof("report --all").arg(file).succeeds().stdout.lines().count() > 5000);
+}
+
+#[test]
+fn scripts_behave_as_under_qjs() {
+    let folder = Folder::default();
+    folder.write("lib.mjs", "export const answer = 42;");
+    folder
+        .write("module.js", "import { answer } from './lib.mjs'; print(answer, import.meta.main);");
+    folder.write(
+        "args.js",
+        "print(scriptArgs); os.setTimeout(() => std.exit(9), 1); print(std.in.readAsString());",
+    );
+    folder.write("throws.js", "function f() { throw new TypeError('no'); } f();");
+    folder.write("rejects.js", "Promise.reject(new Error('late'));");
+    folder.write("broken.js", "let = = 1;");
+    folder.write(
+        "deep.js",
+        "function f(s) { return f(s + 'x') + 1; } try { f(''); } catch (e) { print(e); }",
+    );
+    folder.write("hungry.js", "const kept = []; try { for (;;) kept.push('x'.repeat(1e6)); } catch (e) { kept.length = 0; print(e); }");
+    folder.write("input", "print('from input')");
+    let command_lines = [
+        "module.js",
+        "--std args.js -o --all --help -- x",
+        "-m -e print(scriptArgs,this) a b",
+        "-C -I input -e print(typeof(this))",
+        "-",
+        "throws.js",
+        "rejects.js",
+        "broken.js",
+        "missing.js",
+        "deep.js",
+        "--memory-limit 20m hungry.js",
+    ];
+    for arguments in command_lines {
+        let run = |mut command: std::process::Command| {
+            let Outcome { status, stdout, stderr } = command
+                .args(arguments.split(' '))
+                .stdin(File::open(folder.join("input")).unwrap())
+                .outcome();
+            (status, stdout, stderr)
+        };
+        assert_eq!(
+            run(folder.strprof("run -q")),
+            run(folder.command(quickjs::plain())),
+            "{arguments}"
+        );
+    }
+    // One complete dump each, and none for the missing script.
+    assert_eq!(
+        folder.profiles().iter().filter(|profile| profile.meta.complete).count(),
+        command_lines.len() - 1
+    );
+}
+
+#[test]
+fn native_modules_load() {
+    let folder = Folder::default();
+    folder
+        .command("cc")
+        .args(["-shared", "-fPIC", "-DJS_SHARED_LIBRARY", "-o", "fib.so", "-I"])
+        .args([quickjs::source(), &quickjs::source().join("examples/fib.c")])
+        .succeeds();
+    folder.run_script(
+        "a",
+        "",
+        "import { fib } from './fib.so'; if (fib(10) !== 55) throw 'wrong';",
+    );
+}
+
+#[test]
+fn workers_are_profiled() {
+    let folder = Folder::default();
+    folder.write(
+        "worker.js",
+        "import * as os from 'qjs:os';\nos.Worker.parent.postMessage('w'.repeat(77777).length);",
+    );
+    let source = "for (let i = 0; i < 3; i++) { const worker = new os.Worker('./worker.js'); worker.onmessage = () => { worker.onmessage = null; }; }";
+    let profile = folder.run_script("main", "--std", source);
+    assert_eq!(
+        (profile.lengths.last().map(|row| (row.length, row.ascii)), profile.discarded),
+        (Some((77_777, 3)), Default::default())
+    );
+    assert!(profile.sites.lines()[0].site.location().ends_with("worker.js:2"));
+}
+
+#[test]
+fn a_script_gives_the_same_figures_each_run_and_its_sites_add_up() {
+    let folder = Folder::default();
+    let run = |options| folder.run_script("a", options, &case("plain-append"));
+    assert!(run("").sites.is_sampled() && run("").sites == run("").sites);
+    let exact = run("--sample-bytes 0");
+    assert!(!exact.sites.is_sampled());
+    assert_eq!(sum(exact.sites.lines().iter().map(|line| line.own.bytes)), exact.totals.bytes);
+    assert_eq!(
+        sum(exact.sites.functions().iter().map(|function| function.own.strings)),
+        exact.totals.strings
+    );
+}
+
+#[test]
+fn names_stay_right_when_functions_are_collected() {
+    let source = "for (let i = 1; i <= 200; i++) { (0, eval)(`(function made${i}() { return 'x'.repeat(${i}00); })`)(); gc(); }
+        const arrow = () => JSON.stringify(['y'.repeat(50000)]);\narrow();";
+    let lines = Folder::default().run_script("a", "", source).sites.lines();
+    let figures = |name: &str| lines.iter().find(|line| line.site.function == name).unwrap();
+    (1..=200).for_each(|i| assert_eq!(figures(&format!("made{i}")).own.bytes, i * 100));
+    assert_eq!(
+        Vec::from_iter(figures("arrow").makers.iter().map(|(maker, _)| maker.to_string())),
+        ["JSON.stringify", "repeat"]
+    );
+}
+
+#[test]
+fn marks_make_phases_and_their_siblings_work() {
+    let source = "const check = (holds) => { if (!holds) throw new Error('wrong'); };
+        check(performance.mark('a', { startTime: 5 }).entryType === 'mark');
+        for (let i = 1; i <= 4; i++) performance.mark('frame', { startTime: 12 }), 'x'.repeat(i * 10000);
+        performance.mark('end');
+        check(performance.measure('m', 'a', 'frame').duration === 7 && performance.measure('m').duration >= 0);
+        check(performance.measure('m', { start: 'a', duration: 2 }).duration === 2);
+        performance.clearMeasures(), performance.clearMarks('a'), performance.clearMarks();
+        try { performance.measure('m', 'frame'); check(false); } catch (e) { check(e instanceof SyntaxError); }";
+    let profile = Folder::default().run_script("a", "", source);
+    let frame = profile.phases.iter().find(|phase| phase.name == "frame").unwrap();
+    assert_eq!((frame.count, frame.bytes / 100, frame.worst_bytes / 100), (4, 1000, 400));
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let folder = Folder::default();
+    folder.run_script("a", "", HOSTILE_NAMES);
+    folder.run_script("b", "", "");
+    for command in [
+        "report --all",
+        "report --format json",
+        "export --format folded",
+        "export --format trace",
+        "export --format csv --table functions",
+        "diff --all b.json",
+    ] {
+        let output = folder.strprof(command).arg("a.json").succeeds().stdout;
+        assert!(
+            output.contains("31m") == !command.starts_with("diff")
+                && !output.contains(|c: char| c.is_control() && c != '\n'),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn bad_settings_and_outputs_are_refused_before_the_script_starts() {
+    let folder = Folder::default();
+    folder.write("a.js", "print('ran')");
+    std::os::unix::fs::symlink("a.js", folder.join("link")).unwrap();
+    let refusals = [
+        ("-o a.js", "also the input"),
+        ("-o link", "also the input"),
+        ("-o no/such.json", "no/such.json"),
+        ("-o .", "is a directory"),
+        ("--sample-bytes -1", "--sample-bytes is \"-1\", but must be a whole"),
+    ];
+    for (options, message) in refusals {
+        let refusal = folder.strprof(&format!("run {options} a.js")).refuses();
+        assert!(refusal.contains(message), "{refusal}");
+    }
+    assert!(
+        folder.strprof("run a.js").env("STRPROF_LIVE", "maybe").refuses().contains("on or off")
+    );
+    assert_eq!((folder.read("a.js").as_str(), folder.profiles().len()), ("print('ran')", 0));
+}

@@ -1,0 +1,127 @@
+//! Reading profile files, and the report made from them.
+
+use serde_json::{Value, json};
+use strprof::Profile;
+use strprof::profile::LoadError;
+use strprof::report::{self, Layout, Rows};
+use strprof_testing::{assert_golden, load, repository, to_json};
+
+/// One file per version of the format. None is ever rewritten.
+const VERSION_1: &str = "tests/fixtures/version-1.json";
+
+fn text() -> String {
+    std::fs::read_to_string(repository(VERSION_1)).unwrap()
+}
+
+fn with(pointer: &str, value: Value) -> Result<Profile, LoadError> {
+    let mut json: Value = serde_json::from_str(&text()).unwrap();
+    *json.pointer_mut(pointer).unwrap() = value;
+    Profile::from_json(&json.to_string())
+}
+
+#[test]
+fn version_1_opens_whole() {
+    assert_eq!(to_json(&load(repository(VERSION_1))), text());
+}
+
+#[test]
+fn the_report_and_the_advice_are_as_recorded() {
+    let profile = load(repository(VERSION_1));
+    assert_golden("tests/golden/report.txt", &report::text(&profile, Rows::Top));
+    assert_golden(
+        "tests/golden/advice.txt",
+        &report::advice(&profile, &Layout::default())
+            .iter()
+            .map(|table| format!("{table}\n"))
+            .collect::<String>(),
+    );
+    assert!(report::tables(&profile, Rows::Top).iter().map(|table| table.id).eq(report::TABLE_IDS));
+}
+
+#[test]
+fn the_fixed_keys_are_enough() {
+    let profile = Profile::from_json(
+        r#"{"format": "strprof", "version": 1, "meta": {"engine": "e", "complete": true},
+            "totals": {"strings": 3, "bytes": 20, "max_length": 5, "nul_strings": 0, "nul_chars": 0,
+                       "empty_requests": 0, "single_char_requests": 0, "concats": 1},
+            "lengths": [{"length": 5, "ascii": 2, "latin1": 0, "utf16": 1, "unscanned": 0}],
+            "concats": [{"left": [5, 5], "right": [33, 64], "compound": 0, "tree": 1, "buffer": 0, "unknown": 0}],
+            "discarded": {"strings": 0, "concats": 0, "empty_requests": 0, "single_char_requests": 0}}"#,
+    );
+    assert!(report::text(&profile.unwrap(), Rows::Top).contains("33..64"));
+}
+
+#[test]
+fn the_order_of_keys_and_rows_does_not_matter() {
+    let json: Value = serde_json::from_str(&text()).unwrap();
+    for table in ["/lengths", "/concats", "/sites/samples", "/phases"] {
+        let reversed =
+            json.pointer(table).unwrap().as_array().unwrap().iter().rev().cloned().collect();
+        assert_eq!(with(table, reversed), Profile::from_json(&text()));
+    }
+}
+
+#[test]
+fn each_fault_is_named() {
+    let (text, read) = (text(), Profile::from_json);
+    assert_eq!(read(" \n"), Err(LoadError::Empty));
+    for end in (1..text.len() - 1).step_by(997) {
+        assert_eq!(read(&text[..end]), Err(LoadError::CutShort), "{end}");
+    }
+    for other in ["hello", "[1, 2]", "{}", r#"{"format": "speedscope"}"#] {
+        assert!(matches!(read(other), Err(LoadError::NotAProfile(_))), "{other}");
+    }
+    assert_eq!(
+        read(r#"{"totals": 7, "version": 2, "format": "strprof"}"#),
+        Err(LoadError::Newer(2))
+    );
+    assert_eq!(with("/version", json!(2)), Err(LoadError::Newer(2)));
+    assert_eq!(read(&format!("{{\"x\": {}", "[".repeat(1_000_000))), Err(LoadError::TooDeep));
+    assert!(matches!(with("/totals/strings", json!(-1)), Err(LoadError::Malformed(_))));
+
+    let contradictions = [
+        ("/totals/strings", json!(1)),
+        ("/totals/bytes", json!(u64::MAX)),
+        ("/totals/concats", json!(1)),
+        ("/totals/max_length", json!(1)),
+        ("/totals/nul_strings", json!(u64::MAX)),
+        ("/concats/0/left", json!([9, 2])),
+        ("/sites/stacks/0", json!([0, 0])),
+        ("/sites/stacks/0", json!([null, 99_999])),
+        ("/sites/samples/0/stack", json!(99_999)),
+        ("/sites/samples/0/weight/bytes", json!(u64::MAX)),
+        ("/live/end_bytes", json!(u64::MAX)),
+    ];
+    for (pointer, value) in contradictions {
+        assert!(matches!(with(pointer, value), Err(LoadError::Inconsistent(_))), "{pointer}");
+    }
+}
+
+#[test]
+fn hostile_names_stay_text_and_fit() {
+    for name in [
+        "\u{1b}[\u{627}\u{644}",
+        "\u{9b}2J\r\n\u{202e}",
+        &"長".repeat(300),
+        &"e\u{301}".repeat(300),
+        &"x".repeat(5000),
+    ] {
+        let mut profile = load(repository(VERSION_1));
+        profile.meta.engine = name.into();
+        profile.phases[1].name = name.into();
+        profile.copying[0].site.file = name.into();
+        profile
+            .sites
+            .frames
+            .iter_mut()
+            .for_each(|frame| (frame.function, frame.file) = (name.into(), name.into()));
+        for line in report::text(&profile, Rows::Top).lines() {
+            let width: usize =
+                line.chars().map(|c| if c == '長' { 2 } else { usize::from(c != '\u{301}') }).sum();
+            assert!(
+                width <= 100 && !line.contains(|c: char| c.is_control() || c == '\u{202e}'),
+                "{line:?}"
+            );
+        }
+    }
+}

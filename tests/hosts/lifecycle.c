@@ -1,0 +1,257 @@
+/* A host that ends, forks and threads in every way. Its first argument names the scenario. */
+
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "strprof.h"
+
+#define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "failed: %s\n", #condition), _exit(99)))
+
+static strprof_profiler *profiler;
+static atomic_bool stop;
+static uint8_t chars[20000];
+
+static void record(strprof_profiler *to, size_t length, int times)
+{
+    while (times--)
+        strprof_record_latin1(to, chars, length);
+}
+
+static pthread_t spawn(void *(*work)(void *))
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, work, NULL) == 0);
+    return thread;
+}
+
+static void say(const char *line)
+{
+    puts(line);
+    fflush(stdout);
+}
+
+static void reap(pid_t child)
+{
+    int status;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void wait_for_input(void)
+{
+    say("ready");
+    getchar();
+}
+
+static void one_frame(strprof_stack *stack, void *unused)
+{
+    (void)unused;
+    strprof_stack_push(stack, "f", 1, "a.js", 4, 1, 1);
+}
+
+static void *record_until_stopped(void *unused)
+{
+    strprof_profiler *own = strprof_start("host");
+    strprof_set_stack_source(own, one_frame, NULL);
+    for (size_t i = 0; !stop; i++) {
+        record(own, 9000 + i % 50, 1);
+        if (i % 64 == 0)
+            sched_yield();
+    }
+    return unused;
+}
+
+static void *call_exit(void *unused)
+{
+    (void)unused;
+    exit(7);
+}
+
+static void record_late(void)
+{
+    record(profiler, 6, 1);
+}
+
+static pthread_key_t key;
+
+static void record_in_destructor(void *own)
+{
+    record(own, 2, 1);
+}
+
+static void *short_lived(void *unused)
+{
+    strprof_profiler *own = strprof_start("host");
+    record(own, 1, 1);
+    pthread_setspecific(key, own);
+    return unused;
+}
+
+static void *take_over(void *unused)
+{
+    CHECK(strprof_claim(profiler));
+    record(profiler, 6, 1);
+    return unused;
+}
+
+static void exit_in_source(strprof_stack *stack, void *unused)
+{
+    (void)stack, (void)unused;
+    exit(0);
+}
+
+static void exit_in_handler(int signal)
+{
+    (void)signal;
+    exit(0);
+}
+
+static long peak_kib(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+static void churn_threads(void)
+{
+    long settled = 0;
+    CHECK(pthread_key_create(&key, record_in_destructor) == 0);
+    for (int round = 0; round < 2500; round++) {
+        pthread_t threads[4];
+        for (int i = 0; i < 4; i++)
+            threads[i] = spawn(short_lived);
+        for (int i = 0; i < 4; i++)
+            pthread_join(threads[i], NULL);
+        settled = round == 100 ? peak_kib() : settled;
+    }
+    CHECK(peak_kib() - settled < 16 * 1024);
+}
+
+static void fork_beside_threads(void)
+{
+    pthread_t threads[] = {spawn(record_until_stopped), spawn(record_until_stopped)};
+    for (int i = 0; i < 1000; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            record(profiler, 7, 1);
+            if (i % 2)
+                pthread_join(spawn(short_lived), NULL);
+            exit(0);
+        }
+        reap(child);
+    }
+    stop = true;
+    pthread_join(threads[0], NULL);
+    pthread_join(threads[1], NULL);
+}
+
+static void use_the_whole_abi(void)
+{
+    strprof_profiler *own = strprof_new_with(0, STRPROF_TRACK_LIVE | STRPROF_TRACK_DUPLICATES);
+    strprof_stretch *stretch;
+
+    record(NULL, 1, 1);
+    strprof_mark(own, NULL);
+    strprof_free(NULL);
+    strprof_free(profiler);
+    CHECK(strprof_save(NULL, "x") != 0 && strprof_save(own, NULL) != 0 && strprof_save(own, "no/folder") != 0);
+    CHECK(strprof_set("STRPROF_LIVE", "on") != 0 && strprof_tracks_lifetimes(own));
+    strprof_record_utf8(own, "\xed\xa0\x80\xff\x80", 5);
+    strprof_record_made(own, 1);
+    stretch = strprof_stretch_begin(own);
+    strprof_record_concat(own, 1, 2, 77);
+    strprof_pause(own);
+    record(own, 1, 1);
+    strprof_resume(own);
+    CHECK(strprof_stretch_end(stretch, "stretch.out") == 0 && strprof_save(own, "private.out") == 0);
+    CHECK(strprof_save(profiler, "process.out") == 0);
+    strprof_print(own, STRPROF_PRINT_ADVICE);
+    strprof_free(own);
+}
+
+int main(int argc, char **argv)
+{
+#define SCENARIO(name) if (strcmp(argv[1], name) == 0)
+    CHECK(argc > 1);
+    memset(chars, 'a', sizeof(chars));
+    SCENARIO("set") CHECK(strprof_set("STRPROF_OUTPUT", "set.json") == 0 && strprof_set("STRPROF_LIVE", "maybe") != 0);
+    SCENARIO("closed-streams") close(0), close(2);
+    errno = 1234;
+    profiler = strprof_start("host");
+    CHECK(errno == 1234);
+    record(profiler, 5, 3);
+
+    SCENARIO("exit-on-thread") spawn(record_until_stopped), pthread_join(spawn(call_exit), NULL);
+    SCENARIO("record-at-exit") atexit(record_late);
+    SCENARIO("exit-in-source") strprof_set_stack_source(profiler, exit_in_source, NULL), record_late();
+    SCENARIO("exit-in-handler") {
+        signal(SIGALRM, exit_in_handler);
+        record(profiler, 10000, 1);
+        ualarm(20000, 0);
+        for (;;)
+            strprof_record_unscanned(profiler, 10000);
+    }
+    SCENARIO("pthread-exit") pthread_exit(NULL);
+    SCENARIO("hand-over") CHECK(strprof_release(profiler)), pthread_join(spawn(take_over), NULL), record_late();
+    SCENARIO("dump") strprof_dump(), record_late();
+    SCENARIO("finish") strprof_finish("a watchdog"), _exit(0);
+    SCENARIO("abort") wait_for_input(), abort();
+    SCENARIO("segfault") wait_for_input(), raise(SIGSEGV);
+    SCENARIO("wait") wait_for_input(), record_late();
+    SCENARIO("busy") say("ready"), record_until_stopped(NULL);
+    SCENARIO("chdir") CHECK(mkdir("inner", 0777) == 0 && chdir("inner") == 0);
+    SCENARIO("closed-streams") CHECK(open("/dev/null", O_RDONLY) == 0);
+    SCENARIO("threads") churn_threads();
+    SCENARIO("forks") fork_beside_threads();
+    SCENARIO("abi") use_the_whole_abi();
+    SCENARIO("disk-full") {
+        struct rlimit limit = {300, 300};
+        wait_for_input();
+        CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+        record_late();
+    }
+    SCENARIO("fork-and-exec") {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(execlp("true", "true", (char *)NULL));
+        reap(child);
+    }
+    SCENARIO("fork-and-wait") {
+        pid_t child = fork();
+        if (child == 0)
+            record_late(), wait_for_input(), _exit(0);
+        reap(child);
+    }
+    SCENARIO("sigwait") {
+        sigset_t set;
+        struct sigaction action;
+        int signal;
+        sigemptyset(&set);
+        sigaddset(&set, SIGTERM);
+        pthread_sigmask(SIG_BLOCK, &set, NULL);
+        kill(getpid(), SIGTERM);
+        usleep(50000);
+        CHECK(sigwait(&set, &signal) == 0);
+        for (signal = 1; signal < 32; signal++)
+            CHECK(sigaction(signal, NULL, &action) == 0 && (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN));
+    }
+    SCENARIO("one-thread") {
+        struct stat tasks;
+        CHECK(stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3);
+    }
+    /* Left in the buffer, which is flushed after the dump. */
+    printf("done\n");
+    return 0;
+}

@@ -1,0 +1,245 @@
+//! Attribution, sampling, descent and lifetimes, with a scripted stack.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+use strprof::profile::{Cause, Evidence, Site, sum};
+use strprof::{ConcatKind, Frame, Options, Profile, StringProfiler, Text};
+use strprof_testing::{assert_near, to_json};
+
+thread_local!(static LINES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) });
+
+static CHARS: [u8; 1 << 20] = [b'a'; 1 << 20];
+
+/// Its stack is what [`at`] last said. Each ten lines are one function.
+fn profiler(change: impl FnOnce(&mut Options)) -> StringProfiler {
+    let mut options = Options::default();
+    change(&mut options);
+    let profiler = StringProfiler::with_options(options);
+    profiler.set_stack_source(|stack| {
+        for line in LINES.with_borrow(Vec::clone) {
+            stack.push(Frame {
+                function: &format!("f{}", line / 10),
+                file: "a.js",
+                line,
+                function_line: line / 10 * 10,
+            });
+        }
+    });
+    profiler
+}
+
+/// Innermost first.
+fn at(lines: &[u32]) {
+    LINES.set(lines.to_vec());
+}
+
+fn make(profiler: &StringProfiler, lines: &[u32], length: usize) {
+    at(lines);
+    profiler.record_string(Text::Latin1(&CHARS[..length]));
+}
+
+/// Checks too that the profile is valid and that its sites add up.
+fn snapshot(profiler: &StringProfiler) -> Profile {
+    let profile = Profile::from_json(&to_json(&profiler.snapshot())).unwrap();
+    let weights = || profile.sites.samples.iter().map(|sample| sample.weight);
+    assert_eq!(
+        [sum(weights().map(|w| w.strings)), sum(weights().map(|w| w.bytes))],
+        [profile.totals.strings, profile.totals.bytes]
+    );
+    profile
+}
+
+fn own(profile: &Profile, line: u32) -> strprof::profile::Weight {
+    profile
+        .sites
+        .lines()
+        .iter()
+        .find(|row| row.site.line == line)
+        .map(|row| row.own)
+        .unwrap_or_default()
+}
+
+#[test]
+fn recursion_counts_once() {
+    let profiler = profiler(|_| {});
+    make(&profiler, &[11, 12, 12, 12, 1], 100);
+    make(&profiler, &[12, 1], 10);
+    let sites = snapshot(&profiler).sites;
+    let figures = |rows: Vec<strprof::profile::SiteTotals>| {
+        Vec::from_iter(rows.iter().map(|row| (row.site.line, row.own.bytes, row.total.bytes)))
+    };
+    assert_eq!(figures(sites.lines()), [(11, 100, 100), (12, 10, 110), (1, 0, 110)]);
+    assert_eq!(figures(sites.functions()), [(10, 110, 110), (0, 0, 110)]);
+    assert!(!sites.is_sampled());
+}
+
+#[test]
+fn a_cause_belongs_only_to_the_string_that_follows_it() {
+    let profiler = profiler(|_| {});
+    let causes = [
+        (Some(ConcatKind::Buffer), 7, Cause::Concat),
+        (None, 7, Cause::Other),
+        (Some(ConcatKind::Tree), 9, Cause::Other),
+        (Some(ConcatKind::Compound), 7, Cause::Other),
+    ];
+    for ((kind, length, _), line) in causes.into_iter().zip(1..) {
+        kind.into_iter().for_each(|kind| profiler.record_concat(3, 4, kind));
+        make(&profiler, &[line], length);
+    }
+    profiler.record_flatten(50, 2);
+    make(&profiler, &[5], 50);
+    let found = Vec::from_iter(snapshot(&profiler).sites.samples.iter().map(|sample| sample.cause));
+    assert_eq!(found, [&causes.map(|case| case.2)[..], &[Cause::Flatten]].concat());
+}
+
+#[test]
+fn the_estimator_is_unbiased_at_every_size_and_repeats_itself() {
+    // Lines of tiny, empty, gap-sized and large strings: length and count.
+    const LINES: [(usize, u64); 4] = [(3, 40_000), (0, 40_000), (16_384, 40), (100_000, 10)];
+    const RUNS: u64 = 150;
+    let run = |seed: u64| {
+        let profiler = profiler(|_| {});
+        (0..8192 + seed).for_each(|_| make(&profiler, &[], 1));
+        for round in 0..10 {
+            for (&(length, count), line) in LINES.iter().zip(1..).cycle().skip(round).take(4) {
+                at(&[line]);
+                (0..count / 10)
+                    .for_each(|_| profiler.record_string(Text::Latin1(&CHARS[..length])));
+            }
+        }
+        snapshot(&profiler)
+    };
+    let runs: Vec<Profile> = (0..RUNS).map(run).collect();
+    assert_eq!(run(3).sites, runs[3].sites);
+    assert_ne!(own(&runs[0], 1), own(&runs[1], 1));
+    let merged = Profile::merge(runs);
+    for ((length, count), line) in LINES.into_iter().zip(1..) {
+        assert_near(own(&merged, line).strings, count * RUNS, 0.04);
+        assert_near(own(&merged, line).bytes, length as u64 * count * RUNS, 0.04);
+    }
+}
+
+#[test]
+fn too_many_and_too_deep_stacks_lose_no_bytes() {
+    let profiler = profiler(|options| options.sample_bytes = 0);
+    make(&profiler, &[7; 5000], 9);
+    // The callers run out first, then the lines.
+    (0..60_000)
+        .for_each(|caller| make(&profiler, &[1, 100 + caller % 300, 1000 + caller / 300], 2));
+    (0..60_000).for_each(|line| make(&profiler, &[10_000 + line], 3));
+    let profile = snapshot(&profiler);
+    assert_eq!(
+        (own(&profile, 7).bytes, own(&profile, 1).bytes, profile.meta.folded),
+        (9, 120_000, true)
+    );
+    assert_eq!(profile.sites.lines()[0].site, Site::named(Site::OTHER));
+    assert!(profile.sites.frames.contains(&Site::named(Site::DEEPER)));
+}
+
+#[test]
+fn a_stack_source_may_record_and_take_snapshots() {
+    let profiler = Arc::new(StringProfiler::new());
+    let inner = Arc::downgrade(&profiler);
+    profiler.set_stack_source(move |stack| {
+        let profiler = inner.upgrade().unwrap();
+        profiler.record_string(Text::Utf8("name"));
+        profiler.mark("inside");
+        assert!(profiler.snapshot().meta.complete);
+        stack.push(Frame { function: "f", file: "a.js", line: 1, function_line: 1 });
+    });
+    (0..10).for_each(|_| profiler.record_string(Text::Utf8("x")));
+    let profile = snapshot(&profiler);
+    assert_eq!((profile.totals.strings, own(&profile, 1).bytes), (20, 10));
+}
+
+#[test]
+fn cached_frames_are_described_again_once_forgotten() {
+    let profiler = StringProfiler::new();
+    let mut line = 0;
+    profiler.set_stack_source(move |stack| {
+        stack.push_cached((0, 0), |stack| {
+            line += 1;
+            stack.push(Frame { function: "f", file: "a.js", line, function_line: 1 });
+        });
+    });
+    (0..3).for_each(|_| profiler.record_string(Text::Utf8("x")));
+    profiler.forget_frames();
+    profiler.record_string(Text::Utf8("x"));
+    let profile = snapshot(&profiler);
+    assert_eq!([1, 2].map(|line| own(&profile, line).strings), [3, 1]);
+}
+
+#[test]
+fn appending_is_quadratic_only_above_the_rope_threshold() {
+    let findings = |threshold| {
+        let profiler = profiler(|_| {});
+        profiler.set_rope_threshold(threshold);
+        for length in (10..20_000).step_by(10) {
+            profiler.record_concat(length - 10, 10, ConcatKind::Buffer);
+            make(&profiler, &[4], length);
+        }
+        snapshot(&profiler).findings()
+    };
+    assert_eq!(findings(20_000), []);
+    let [finding] = &findings(0)[..] else { panic!("expected one finding") };
+    assert!(
+        matches!(
+            finding.evidence,
+            Evidence::QuadraticCopy { cause: Cause::Concat, longest_bytes: 19_990, .. }
+        ) && finding.site.line == 4
+    );
+}
+
+#[test]
+fn the_peak_is_exact_by_length_and_by_line() {
+    let profiler = profiler(|options| options.live = true);
+    let made = |id, line, length| {
+        make(&profiler, &[line], length);
+        profiler.record_made(id);
+    };
+    made(1, 1, 1000);
+    made(2, 2, 100);
+    profiler.record_grown(2, 120, 120);
+    profiler.record_freed(1);
+    profiler.record_freed(99);
+    made(3, 3, 500);
+    profiler.record_script_end();
+    [2, 3].into_iter().for_each(|id| profiler.record_freed(id));
+
+    let profile = snapshot(&profiler);
+    let live = profile.live.as_ref().unwrap();
+    assert_eq!((live.peak_bytes, live.end_bytes, live.unfreed_bytes), (1120, 620, 0));
+    let by_length = Vec::from_iter(
+        live.lengths.iter().map(|row| (row.length[1], row.peak_bytes, row.end_bytes)),
+    );
+    assert_eq!(by_length, [(128, 120, 120), (512, 0, 500), (1024, 1000, 0)]);
+    assert_eq!(
+        [1, 2, 3].map(|line| own(&profile, line)).map(|w| (w.peak_bytes, w.end_bytes)),
+        [(1000, 0), (120, 120), (0, 500)]
+    );
+    assert_eq!(
+        profile.timeline.unwrap().points.iter().map(|point| point.live_bytes).max(),
+        Some(1120)
+    );
+}
+
+#[test]
+fn a_copy_that_outlives_its_original_is_no_longer_a_duplicate() {
+    let profiler = profiler(|options| options.duplicates = true);
+    for value in 0..50_000 {
+        for (id, line) in [(0, 1), (value + 1, 2)] {
+            at(&[line]);
+            profiler.record_string(Text::Utf8(&format!("secret {value:013}")));
+            profiler.record_made(id);
+        }
+        profiler.record_freed(0);
+    }
+    let profile = snapshot(&profiler);
+    let duplicates = profile.duplicates.as_ref().unwrap();
+    assert_eq!(
+        (duplicates.bytes, duplicates.peak_bytes, profile.findings().len()),
+        (1_000_000, 20, 0)
+    );
+    assert_near(duplicates.lines[0].bytes, 1_000_000, 0.01);
+    assert!(!to_json(&profile).contains("secret"));
+}
