@@ -32,7 +32,7 @@ impl StringProfiler {
             live.made(id, string);
             if live.pins.is_due_at(live.level()) {
                 drop(guard);
-                self.survey_pins(Occasion::Held);
+                self.survey_pins(Occasion::Growth);
             }
         }
     }
@@ -109,7 +109,7 @@ impl StringProfiler {
             let is_first = detail.live.as_mut().is_some_and(|live| live.script_ended());
             drop(detail);
             if is_first {
-                self.survey_pins(Occasion::Held);
+                self.survey_pins(Occasion::End);
             }
         }
     }

@@ -26,6 +26,8 @@ struct Parent {
     bytes: u64,
     slices: usize,
     slice_bytes: u64,
+    /// Whether an earlier survey found it pinned.
+    was_pinned: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,10 +50,14 @@ impl Pinned {
 /// Why a survey is made.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
-    /// Live bytes have risen, or the script has ended: whatever is pinned is costing memory.
-    Held,
-    /// A slice is about to die. One parent pinned for this instant is no waste; a pile of them is.
+    /// Memory has grown. One parent that is pinned for this instant is no waste; a pile of them is,
+    /// and so is one that stays.
+    Growth,
+    /// A slice is about to die. The parents' other owners may have died just before it, so this
+    /// only brings up to date what was seen during growth.
     Release,
+    /// The script has ended.
+    End,
 }
 
 #[derive(Default)]
@@ -64,6 +70,7 @@ pub struct Pins {
     /// together take time in proportion to the last.
     surveyed_live_bytes: u64,
     surveyed_parent_bytes: u64,
+    released_parent_bytes: u64,
     worst: Table<Line, Pinned, { entries_in(12) }>,
     /// A loop's variable still holds the last parent when the loop is over. That parent counts
     /// with the others if it then dies with its slices, before any other string is made.
@@ -95,6 +102,7 @@ impl Pins {
                 bytes: parent_bytes,
                 slices: parent.slices + 1,
                 slice_bytes: parent.slice_bytes + bytes,
+                ..*parent
             };
             self.slices.slot(id, || slice);
         }
@@ -128,14 +136,15 @@ impl Pins {
     #[inline]
     pub fn is_due_at(&mut self, live_bytes: u64) -> bool {
         self.parent_bytes >= MIN_SURVEY_BYTES
-            && has_risen(&mut self.surveyed_live_bytes, live_bytes)
+            && (has_risen(&mut self.surveyed_live_bytes, live_bytes)
+                | has_risen(&mut self.surveyed_parent_bytes, self.parent_bytes))
     }
 
     #[inline]
     pub fn is_due_before_freeing(&mut self, id: usize) -> bool {
         self.parent_bytes >= MIN_SURVEY_BYTES
             && self.slices.contains_key(&id)
-            && has_risen(&mut self.surveyed_parent_bytes, self.parent_bytes)
+            && has_risen(&mut self.released_parent_bytes, self.parent_bytes)
     }
 
     /// The parents of which less than half is in use.
@@ -154,24 +163,36 @@ impl Pins {
             let oldest = oldest_slice.entry(slice.parent).or_insert(*slice);
             *oldest = std::cmp::min_by_key(*oldest, *slice, |slice| slice.serial);
         }
-        let mut lines: HashMap<Line, (Pinned, Slice)> = HashMap::new();
+        // What is pinned, whether any of it was before, and the newest parent's slice.
+        let mut lines: HashMap<Line, (Pinned, bool, Slice)> = HashMap::new();
         for slice in oldest_slice.into_values() {
-            let (pinned, newest) = lines.entry(slice.line).or_insert((Pinned::default(), slice));
+            let (pinned, lasts, newest) =
+                lines.entry(slice.line).or_insert((Pinned::default(), false, slice));
             *newest = std::cmp::max_by_key(*newest, slice, |slice| slice.serial);
-            if let Some(&parent) = self
+            if let Some(parent) = self
                 .parents
-                .get(&slice.parent)
+                .get_mut(&slice.parent)
                 .filter(|parent| references[&slice.parent] == parent.slices)
             {
-                *pinned = pinned.with(parent);
+                *lasts |= std::mem::replace(&mut parent.was_pinned, true);
+                *pinned = pinned.with(*parent);
             }
         }
         self.last_of_loop.clear();
-        for (line, (pinned, newest)) in lines {
+        for (line, (pinned, lasts, newest)) in lines {
             let is_pile = pinned.parents > 1;
-            if is_pile || (pinned.parents == 1 && occasion == Occasion::Held) {
-                self.note(line, pinned);
+            let counts = match occasion {
+                Occasion::Growth => is_pile || lasts,
+                Occasion::Release => self
+                    .worst
+                    .get(&line)
+                    .is_some_and(|seen| pinned.parents <= seen.parents + seen.parents / 32 + 1),
+                Occasion::End => pinned.parents > 0,
+            };
+            if !counts {
+                continue;
             }
+            self.note(line, pinned);
             if let Some(&parent) = self
                 .parents
                 .get(&newest.parent)

@@ -36,7 +36,7 @@ impl StringProfiler {
             && try_lock(&self.detail)
                 .is_some_and(|detail| detail.live.as_deref().is_some_and(is_running))
         {
-            self.survey_pins(Occasion::Held);
+            self.survey_pins(Occasion::End);
         }
 
         // The counters are read under the lock, so they hold every string that `detail` does.

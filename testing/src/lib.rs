@@ -1,5 +1,6 @@
 //! What the tests and benchmarks share. Every helper panics, with the cause, if it cannot do its job.
 
+pub mod boa;
 pub mod build;
 pub mod model;
 mod process;

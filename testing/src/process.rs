@@ -10,7 +10,7 @@ use strprof::Profile;
 use wait_timeout::ChildExt;
 
 /// Long enough for any build. It only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(1800);
+const PATIENCE: Duration = Duration::from_secs(900);
 
 /// What a process left.
 #[derive(Debug)]

@@ -44,7 +44,8 @@ pub fn source() -> &'static Path {
 pub fn test_files() -> Vec<PathBuf> {
     let tests = source().join("tests");
     let folders = files(&tests, "").into_iter().filter(|path| path.is_dir());
-    // `microbench.js` is a benchmark that runs for minutes.
+    // These run for minutes: a benchmark, and loops that only the engine's test runner interrupts.
+    let folders = folders.filter(|folder| !folder.ends_with("bug1672"));
     folders
         .chain([tests])
         .flat_map(|folder| files(folder, ".js"))
@@ -79,6 +80,17 @@ pub fn capturing() -> PathBuf {
         |source| apply(source, HOOKS).unwrap(),
         &["-DSTRPROF_ENABLED", "-O1", &wrap],
         &[repository("testing/src/capture.c"), static_library().0],
+    )
+}
+
+/// `qjs` with the hooks, which gives the profiler no stack source if `NO_STACKS` is set.
+pub fn with_optional_stacks() -> PathBuf {
+    let flags = ["-DSTRPROF_ENABLED", "-Wl,--wrap=strprof_set_stack_source"];
+    build(
+        "stacks",
+        |source| apply(source, HOOKS).unwrap(),
+        &flags,
+        &[repository("testing/src/no_stacks.c"), static_library().0],
     )
 }
 

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use strprof::profile::{Site, SiteTotals};
 
-/// How many different shifts are tried within one function name, and from how many lines each.
-const ROUNDS: usize = 8;
-const VOTERS: usize = 6;
+/// Each round pairs lines in order, so a few rounds also pair functions that have changed places.
+const ROUNDS: usize = 3;
+/// How far out of step two lines may be, in rows, and still be paired. It keeps the time linear.
+const REACH: usize = 48;
 
 /// The new name of each old file that has one.
 pub struct Files<'a>(HashMap<&'a str, &'a str>);
@@ -60,9 +61,11 @@ pub fn pair_lines<'a>(
         }
     }
     let mut pairs = Vec::new();
-    for [mut old, mut new] in groups.into_values() {
+    for mut group in groups.into_values() {
+        group.iter_mut().for_each(|lines| lines.sort_by_key(|line| &line.site));
+        let [mut old, mut new] = group;
         for _ in 0..ROUNDS {
-            let Some(matched) = best_shift(&old, &new, same_engine) else { break };
+            let matched = align(&old, &new, same_engine);
             pairs.extend(
                 matched.iter().map(|&(before, after)| [Some(old[before]), Some(new[after])]),
             );
@@ -83,63 +86,51 @@ fn remove(lines: &mut Vec<&SiteTotals>, indices: BTreeSet<usize>) {
     lines.retain(|_| index.next().is_some_and(|index| !indices.contains(&index)));
 }
 
-/// An edit moves all the lines below it by the same amount. This finds the shift under which the
-/// most work lines up, and returns the indices that it pairs. The lines come largest first.
-fn best_shift(
-    old: &[&SiteTotals],
-    new: &[&SiteTotals],
-    same_engine: bool,
-) -> Option<Vec<(usize, usize)>> {
-    let shift = |before: u32, after: u32| i64::from(after) - i64::from(before);
-    let voters = old
-        .iter()
-        .take(VOTERS)
-        .flat_map(|a| new.iter().take(VOTERS).map(|b| shift(a.site.line, b.site.line)));
-    let shifts: BTreeSet<i64> = voters.filter(|_| same_engine).chain([0]).collect();
+/// How good a pair two lines make, if they can be the same line at all.
+fn affinity(a: &SiteTotals, b: &SiteTotals, same_engine: bool) -> Option<f64> {
+    let offset = |line: &SiteTotals| line.site.line.wrapping_sub(line.site.function_line);
+    let kept_place = if same_engine { offset(a) == offset(b) } else { a.site.line == b.site.line };
+    let same_maker = same_engine
+        && b.makers
+            .first()
+            .is_some_and(|(main, _)| a.makers.iter().any(|(maker, _)| maker == main));
+    (kept_place || same_maker).then(|| {
+        let [a, b] = [a, b].map(|line| line.own.bytes as f64 + line.own.strings as f64);
+        let likeness = a.min(b) / a.max(b);
+        a.min(b).sqrt()
+            * (1.0 + 2.0 * likeness)
+            * if kept_place { 1.01 } else { 1.0 }
+            * if same_maker { 1.0 } else { 0.1 }
+    })
+}
 
-    // Two lines can be the same if they kept their place in the function, or do the same thing.
-    let kept_place = |a: &SiteTotals, b: &SiteTotals| {
-        shift(a.site.line, b.site.line) == shift(a.site.function_line, b.site.function_line)
-    };
-    let same_maker = |a: &SiteTotals, b: &SiteTotals| {
-        a.makers.iter().any(|(maker, _)| b.makers.first().is_some_and(|main| main.0 == *maker))
-    };
-    let work = |line: &SiteTotals| line.own.bytes as f64 + line.own.strings as f64;
-    let mut by_line: Vec<(i64, usize)> =
-        new.iter().map(|line| line.site.line.into()).zip(0..).collect();
-    by_line.sort_unstable();
-
-    let try_shift = |by: i64| {
-        let (mut score, mut pairs) = (0.0, Vec::new());
-        // Several functions of one name can share a line. They are paired in order of size.
-        let mut taken: HashMap<i64, usize> = HashMap::new();
-        for (before, a) in old.iter().enumerate() {
-            let wanted = i64::from(a.site.line) + by;
-            let skip = taken.entry(wanted).or_default();
-            let Some(&(_, after)) = by_line
-                .get(by_line.partition_point(|at| at.0 < wanted) + *skip)
-                .filter(|at| at.0 == wanted)
-            else {
-                continue;
-            };
-            let b = new[after];
-            if !same_engine || kept_place(a, b) || same_maker(a, b) {
-                let likeness = work(a).min(work(b)) / work(a).max(work(b));
-                score += work(a).min(work(b))
-                    * likeness
-                    * if kept_place(a, b) { 1.1 } else { 1.0 }
-                    * if same_maker(a, b) { 1.0 } else { 0.01 };
-                pairs.push((before, after));
-                *skip += 1;
+/// An edit moves lines but keeps their order. This returns the indices of the pairs, in order on
+/// both sides, that have the highest affinity in all.
+fn align(old: &[&SiteTotals], new: &[&SiteTotals], same_engine: bool) -> Vec<(usize, usize)> {
+    // Each candidate pair, and the pair before it in the best chain that it ends.
+    let mut links: Vec<((usize, usize), Option<usize>)> = Vec::new();
+    // The best chain that uses only the first so many new lines: its score and its last link.
+    let mut best: Vec<(f64, Option<usize>)> = vec![(0.0, None)];
+    for (before, a) in old.iter().enumerate() {
+        let middle = before * new.len() / old.len();
+        let (first, end) = (middle.saturating_sub(REACH), new.len().min(middle + REACH + 1));
+        best.resize(best.len().max(end + 1), best[best.len() - 1]);
+        let mut without_this_line = best[first];
+        for after in first..end {
+            let (score, previous) = std::mem::replace(&mut without_this_line, best[after + 1]);
+            if best[after].0 > best[after + 1].0 {
+                best[after + 1] = best[after];
+            }
+            if let Some(score) = affinity(a, new[after], same_engine)
+                .map(|own| score + own)
+                .filter(|&score| score > best[after + 1].0)
+            {
+                best[after + 1] = (score, Some(links.len()));
+                links.push(((before, after), previous));
             }
         }
-        (score, pairs)
-    };
-    let tried = shifts
-        .into_iter()
-        .map(|by| (try_shift(by), -by.abs()))
-        .filter(|((_, pairs), _)| !pairs.is_empty());
-    tried
-        .max_by(|((a, _), near_a), ((b, _), near_b)| a.total_cmp(b).then(near_a.cmp(near_b)))
-        .map(|((_, pairs), _)| pairs)
+    }
+    std::iter::successors(best[best.len() - 1].1, |&link| links[link].1)
+        .map(|link| links[link].0)
+        .collect()
 }

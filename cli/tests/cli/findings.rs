@@ -54,13 +54,21 @@ fn findings_give_their_bytes() {
         ("duplicate-values", "--duplicates", 950_000),
         ("replace-one-by-one", "", 152_000_000),
     ] {
-        for source in [case(name), in_a_function(&case(name)), case(name) + "std.exit(0);"] {
-            folder.run_script("case", &format!("--std {options}"), &source);
+        for source in [case(name), in_a_function(&case(name))] {
+            folder.run_script("case", options, &source);
             let finding = &folder.json("report --format json case.json")["findings"][0];
             assert_eq!(finding["file"], "case.js");
             assert_near(finding["bytes"].as_u64().unwrap(), bytes, 0.02);
         }
     }
+}
+
+#[test]
+fn a_script_that_exits_is_surveyed_too() {
+    let source = "const header = 'x'.repeat(5000000).slice(0, 2000); std.exit(0);";
+    let profile = Folder::default().run_script("a", "--std --live", source);
+    assert_eq!(profile.findings()[0].bytes, 5_000_000);
+    assert_near(profile.live.unwrap().end_bytes, 5_000_000, 0.01);
 }
 
 #[test]

@@ -24,7 +24,7 @@ const HOSTILE_NAMES: &str = r#"
                    "</script><img src=x onerror=alert(1)>", "<a href='//example.invalid'>$x$</a>"];
     for (const name of names) {
         performance.mark(name);
-        const named = eval(`({ ${JSON.stringify(name)}() { return "ab".repeat(50000) + 1; } })`);
+        const named = { [name]() { return "ab".repeat(50000) + 1; } };
         named[name]();
     }
 "#;

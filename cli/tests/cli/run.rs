@@ -122,12 +122,14 @@ fn a_script_gives_the_same_figures_each_run_and_its_sites_add_up() {
 #[test]
 fn names_stay_right_when_functions_are_collected() {
     let source = "for (let i = 1; i <= 200; i++) { (0, eval)(`(function made${i}() { return 'x'.repeat(${i}00); })`)(); gc(); }
-        const arrow = () => JSON.stringify(['y'.repeat(50000)]);\narrow();";
+        const arrow = () => JSON.stringify(['y'.repeat(50000)]);\narrow();
+        new (class { get label() { return 'z'.repeat(7); } })().label; [...{ *[Symbol.iterator]() { yield 'z'.repeat(8); } }];";
     let lines = Folder::default().run_script("a", "", source).sites.lines();
     let figures = |name: &str| lines.iter().find(|line| line.site.function == name).unwrap();
+    assert_eq!([figures("get label").own.bytes, figures("[Symbol.iterator]").own.bytes], [7, 8]);
     (1..=200).for_each(|i| assert_eq!(figures(&format!("made{i}")).own.bytes, i * 100));
     assert_eq!(
-        Vec::from_iter(figures("arrow").makers.iter().map(|(maker, _)| maker.to_string())),
+        Vec::from_iter(figures("arrow").makers.iter().take(2).map(|(maker, _)| maker.to_string())),
         ["JSON.stringify", "repeat"]
     );
 }

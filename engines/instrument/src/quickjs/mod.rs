@@ -31,7 +31,6 @@ pub const HOOKS: &[Hook] = &[
     Hook("JSRuntime", Above, include_str!("switch.h")),
     Hook("JSRuntime", End, "JS_PROF_FIELD(JSProfState prof)"),
     Hook("StringBuffer", End, "JS_PROF_FIELD(JSProfSource prof_source)"),
-    Hook("JSFunctionBytecode", After("uint8_t backtrace_barrier : 1;"), "JS_PROF_FIELD(uint8_t prof_name_is_data : 1)"),
     Hook("JS_NewRuntime3", Above, GLUE),
     Hook("JS_NewRuntime3", Before("js_arena_init(rt);"), "JS_PROF(attach, rt);"),
     Hook("JS_UpdateStackTop", Start, "JS_PROF(attach, rt);"),
@@ -84,9 +83,13 @@ pub const HOOKS: &[Hook] = &[
     Hook("js_array_finalizer", Start, "JS_PROF(array_reset, rt, JS_VALUE_GET_OBJ(val));"),
     Hook("set_array_length", Start, "JS_PROF(array_reset, ctx->rt, p);"),
 
-    // Frames.
+    // Frames, and which names are written in the script.
     Hook("free_function_bytecode", Start, "JS_PROF(function_freed, rt);"),
-    Hook("JS_DefineObjectNameComputed", Before("prop = JS_ValueToAtom("), "JS_PROF(computed_name, obj);"),
+    Hook("__JS_NewAtom", Before("p->first_weak_ref = NULL;"), "JS_PROF(new_atom, p);"),
+    Hook("emit_atom", Start, "JS_PROF(source_atom, s->ctx->rt, name);"),
+    Hook("emit_push_const", Before("emit_u32(s, atom);"), "JS_PROF(source_atom, s->ctx->rt, atom);"),
+    Hook("set_object_name", Start, "JS_PROF(source_atom, s->ctx->rt, name);"),
+    Hook("JS_ReadFunctionBytecode", Before("put_u32(bc_buf + pos + 1, atom);"), "JS_PROF(source_atom, s->ctx->rt, atom);"),
 
     // Frees.
     Hook("js_free_string0", Before("switch (str->kind)"), "JS_PROF(freed, rt, str);"),

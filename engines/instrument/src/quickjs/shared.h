@@ -19,6 +19,8 @@
 static int find_line_num(JSContext *ctx, JSFunctionBytecode *b, uint32_t pc_value, int *col);
 static inline JSShapeProperty *find_own_property(JSProperty **ppr, JSObject *p, JSAtom atom);
 static const char *JS_AtomGetStrRT(JSRuntime *rt, char *buf, int buf_size, JSAtom atom);
+static JSAtom __JS_FindAtom(JSRuntime *rt, const char *str, size_t len, int atom_type);
+static inline bool __JS_AtomIsTaggedInt(JSAtom v);
 static bool js_class_has_bytecode(JSClassID class_id);
 static uint32_t string_rope_get_len(JSValueConst val);
 static JSCFunction js_json_parse, js_json_stringify;

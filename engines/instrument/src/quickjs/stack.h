@@ -15,42 +15,72 @@ static bool js_prof_is_builtin(const JSObject *f, JSCFunctionType builtin)
     return f && f->class_id == JS_CLASS_C_FUNCTION && f->u.cfunc.c_function.generic == builtin.generic;
 }
 
-/* A name that came from a computed key is the script's data, and stays out of the profile. */
-static bool js_prof_name_is_data(const JSFunctionBytecode *b)
+/* A function can be named after any string, so a name is shown only if it is written in the
+   script's source. Such atoms are flagged in a bit that strings do not otherwise use. */
+static inline void js_prof_new_atom(JSAtomStruct *p)
 {
-    int i;
-    for (i = 0; b->source && i < b->source_len && b->source[i] != '(' && b->source[i] != '='; i++) {
-        if (b->source[i] == '[')
+    JS_GC_MARK(p) = 0;
+}
+
+static inline void js_prof_source_atom(JSRuntime *rt, JSAtom atom)
+{
+    if (!__JS_AtomIsTaggedInt(atom))
+        JS_GC_MARK(rt->atom_array[atom]) = 1;
+}
+
+static bool js_prof_is_in_source(JSRuntime *rt, const JSString *name, const char *text)
+{
+    size_t len = strlen(text);
+    bool is_in_source;
+    JSAtom atom;
+
+    if (name->atom_type == JS_ATOM_TYPE_STRING)
+        return len == 0 || JS_GC_MARK(name);
+    /* The engine itself makes "get x", "set x" and "[Symbol.x]". */
+    if (len > 4 && (!memcmp(text, "get ", 4) || !memcmp(text, "set ", 4))) {
+        atom = __JS_FindAtom(rt, text + 4, len - 4, JS_ATOM_TYPE_STRING);
+        is_in_source = atom != JS_ATOM_NULL && JS_GC_MARK(rt->atom_array[atom]);
+        JS_FreeAtomRT(rt, atom);
+        return is_in_source;
+    }
+    for (atom = JS_ATOM_Symbol_toPrimitive; atom < JS_ATOM_END; atom++) {
+        JSString *symbol = rt->atom_array[atom];
+        if (len == symbol->len + 2u && !memcmp(text + 1, str8(symbol), symbol->len))
             return true;
     }
-    return b->prof_name_is_data;
+    return false;
+}
+
+static JSString *js_prof_own_name(JSObject *f)
+{
+    JSProperty *name;
+    const JSShapeProperty *shape = find_own_property(&name, f, JS_ATOM_name);
+
+    if (!shape || (shape->flags & JS_PROP_TMASK) != JS_PROP_NORMAL || JS_VALUE_GET_TAG(name->u.value) != JS_TAG_STRING)
+        return NULL;
+    return JS_VALUE_GET_STRING(name->u.value);
 }
 
 static const char *js_prof_name(JSRuntime *rt, JSObject *f, char *buf, int size)
 {
-    JSFunctionBytecode *b = js_prof_bytecode(f);
-    JSShapeProperty *shape;
-    JSProperty *name;
-    JSString *p;
+    const JSFunctionBytecode *b = js_prof_bytecode(f);
+    JSString *name = js_prof_own_name(f);
 
-    if (b && b->func_name != JS_ATOM_NULL && b->func_name != JS_ATOM_empty_string)
-        return JS_AtomGetStrRT(rt, buf, size, b->func_name);
-    if (b && js_prof_name_is_data(b))
-        return "(computed name)";
     if (js_prof_is_builtin(f, (JSCFunctionType){.generic = js_json_parse}))
         return "JSON.parse";
     if (js_prof_is_builtin(f, (JSCFunctionType){.generic = js_json_stringify}))
         return "JSON.stringify";
-    shape = find_own_property(&name, f, JS_ATOM_name);
-    if (!shape || (shape->flags & JS_PROP_TMASK) != JS_PROP_NORMAL ||
-        JS_VALUE_GET_TAG(name->u.value) != JS_TAG_STRING)
-        return "";
-    p = JS_VALUE_GET_STRING(name->u.value);
-    if (p->is_wide_char)
-        utf8_encode_buf16(buf, size, str16(p), p->len);
-    else
-        utf8_encode_buf8(buf, size, str8(p), p->len);
-    return buf;
+    if (name) {
+        if (name->is_wide_char)
+            utf8_encode_buf16(buf, size, str16(name), name->len);
+        else
+            utf8_encode_buf8(buf, size, str8(name), name->len);
+        if (!b || js_prof_is_in_source(rt, name, buf))
+            return buf;
+    }
+    if (b && b->func_name != JS_ATOM_NULL)
+        return JS_AtomGetStrRT(rt, buf, size, b->func_name);
+    return name ? "(computed name)" : "";
 }
 
 static void js_prof_describe(strprof_stack *stack, void *frame)
@@ -82,7 +112,10 @@ static void js_prof_read_stack(strprof_stack *stack, void *unused)
         JSFunctionBytecode *b = js_prof_bytecode(f);
         if (b) {
             uint32_t pc = sf->cur_pc ? sf->cur_pc - b->byte_code_buf : 0;
-            more = strprof_stack_push_cached(stack, (size_t)b, pc, js_prof_describe, sf);
+            /* Closures of one function can have different names. */
+            const JSString *name = js_prof_own_name(f);
+            size_t key = (size_t)b + (name && name->atom_type ? (size_t)name * 0x9e3779b1u : 0);
+            more = strprof_stack_push_cached(stack, key, pc, js_prof_describe, sf);
         } else if (f && f->class_id == JS_CLASS_C_FUNCTION) {
             more = strprof_stack_push_cached(stack, (size_t)f->u.cfunc.c_function.generic,
                                              f->u.cfunc.magic, js_prof_describe, sf);
@@ -95,11 +128,4 @@ static void js_prof_read_stack(strprof_stack *stack, void *unused)
 static inline void js_prof_function_freed(JSRuntime *rt)
 {
     strprof_forget_frames(rt->prof.handle);
-}
-
-static inline void js_prof_computed_name(JSValueConst obj)
-{
-    JSFunctionBytecode *b = js_prof_bytecode(JS_VALUE_GET_OBJ(obj));
-    if (b)
-        b->prof_name_is_data = 1;
 }

@@ -1,0 +1,147 @@
+//! The commands that read profiles, on a small and a large one.
+
+use crate::measure::{interleave, median, peak_mib, ratio, seconds, usage};
+use crate::{Targets, show};
+use strprof::Profile;
+use strprof::profile::{Node, Sample, Site, Weight};
+use strprof_testing::build::release_binary;
+use strprof_testing::{Folder, Run, load, repository, workloads};
+
+const ROUNDS: usize = 7;
+
+/// Each command's arguments before the profile, and something that it must print.
+const COMMANDS: [(&str, &str); 10] = [
+    ("report", "Totals"),
+    ("report --advice", "Storage"),
+    ("report --format json", "findings"),
+    ("report --format html", "</html>"),
+    ("diff PROFILE", "No change"),
+    ("check --max bytes=1TB", "0 of 1"),
+    ("export --format pprof", ""),
+    ("export --format folded", "(engine)"),
+    ("export --format trace", "traceEvents"),
+    ("export --format csv --table lines", "made by"),
+];
+
+pub fn run(targets: &mut Targets) {
+    let folder = Folder::default();
+    let strprof = |arguments: &str| {
+        let mut command = folder.command(release_binary());
+        command.args(arguments.split(' '));
+        command
+    };
+    strprof("run -o small.json").arg(repository("examples/boa/append.js")).succeeds();
+    for workload in workloads::all() {
+        workload
+            .command(
+                release_binary(),
+                &["run", "--std", "-o", folder.join("new.json").to_str().unwrap()],
+            )
+            .succeeds();
+        let size = |name| folder.join(name).metadata().map_or(0, |file| file.len());
+        if size("new.json") > size("large.json") {
+            std::fs::rename(folder.join("new.json"), folder.join("large.json")).unwrap();
+        }
+    }
+    for sites in [20_000, 200_000] {
+        with_sites(load(folder.join("small.json")), sites)
+            .save(folder.join(format!("{sites}.json")))
+            .unwrap();
+    }
+
+    let profiles = ["small.json", "large.json", "20000.json", "200000.json"];
+    let times = COMMANDS.map(|(command, expected)| {
+        let run = |profile: usize| {
+            usage(
+                &mut strprof(&format!("{command} PROFILE").replace("PROFILE", profiles[profile])),
+                expected,
+            )
+            .wall
+                * 1e3
+        };
+        interleave(ROUNDS, profiles.len(), run)
+    });
+    let rows = COMMANDS.iter().zip(&times).map(|((command, _), times)| {
+        [command.to_string()]
+            .into_iter()
+            .chain(times.iter().map(|times| format!("{:.1}", median(times))))
+            .collect()
+    });
+    show(
+        "Commands, in milliseconds",
+        &["command", "small script", "largest workload", "20,000 sites", "200,000 sites"],
+        rows,
+    );
+    targets.at_most(
+        "The slowest command on the largest profile",
+        100.0,
+        times.iter().map(|times| median(&times[1])).fold(0.0, f64::max),
+        " ms",
+    );
+    targets.at_most(
+        "Time for ten times the sites, at worst",
+        12.0,
+        times.iter().map(|times| ratio(&times[3], &times[2])).fold(0.0, f64::max),
+        "x",
+    );
+
+    for (count, copy) in
+        [10, 1000].into_iter().flat_map(|count| (0..count).map(move |copy| (count, copy)))
+    {
+        std::fs::create_dir_all(folder.join(count.to_string())).unwrap();
+        std::fs::hard_link(folder.join("large.json"), folder.join(format!("{count}/{copy}.json")))
+            .unwrap();
+    }
+    let parse =
+        |copy| serde_json::from_str::<Profile>(&folder.read(&format!("1000/{copy}.json"))).unwrap();
+    let times = interleave(3, 2, |way| match way {
+        0 => usage(&mut strprof("merge -o merged.json 1000"), "").wall,
+        _ => seconds(|| (0..1000).for_each(|copy| drop(parse(copy)))),
+    });
+    assert_eq!(load(folder.join("merged.json")).totals.bytes, 1000 * parse(0).totals.bytes);
+    targets.at_most(
+        "Merging 1,000 large profiles, by only parsing them",
+        1.5,
+        ratio(&times[0], &times[1]),
+        "x",
+    );
+    let [few, many] = ["merge -o merged.json 10", "merge -o merged.json 1000"]
+        .map(|command| peak_mib(&strprof(command)));
+    targets.at_most("Memory to merge 1,000, by that for 10", 1.2, many / few, "x");
+}
+
+/// Adds lines of one string each, in functions of twenty lines that call each other.
+fn with_sites(mut profile: Profile, count: u32) -> Profile {
+    let sites = &mut profile.sites;
+    let (first_frame, first_stack) = (sites.frames.len() as u32, sites.stacks.len() as u32);
+    for site in 0..count {
+        let (file, function) =
+            (format!("src/module{}.js", site / 500), format!("function{}", site / 20));
+        sites.frames.push(Site {
+            file,
+            function,
+            line: 1 + site % 500,
+            function_line: 1 + site % 500 / 20 * 20,
+        });
+        sites
+            .stacks
+            .push(Node((site % 20 > 0).then(|| first_stack + site - 1), first_frame + site));
+        sites.samples.push(Sample {
+            stack: first_stack + site,
+            weight: Weight { strings: 1, bytes: 1, ..Weight::default() },
+            ..Sample::default()
+        });
+    }
+    let row = profile.lengths.iter_mut().find(|row| row.length == 1).unwrap();
+    for figure in [
+        &mut row.ascii,
+        &mut row.stored_latin1,
+        &mut row.bytes,
+        &mut profile.totals.strings,
+        &mut profile.totals.bytes,
+    ] {
+        *figure += u64::from(count);
+    }
+    // Loading puts the rows in order.
+    Profile::from_json(&strprof_testing::to_json(&profile)).unwrap()
+}

@@ -1,0 +1,202 @@
+//! The overhead in real engines, on real libraries, and that of other profilers.
+
+use crate::measure::{instructions, interleave, median, peak_mib, quartiles, under, usage};
+use crate::{Targets, show};
+use std::path::Path;
+use std::process::Command;
+use strprof_testing::build::release_binary;
+use strprof_testing::workloads::{self, Workload};
+use strprof_testing::{Folder, boa, quickjs};
+
+/// A name, and how to run a workload that way.
+type Way<'a> = (&'static str, &'a (dyn Fn(&Workload) -> Command + Sync));
+
+fn rounds(default: usize) -> usize {
+    std::env::var("ROUNDS").map_or(default, |rounds| rounds.parse().expect("ROUNDS is a number"))
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// Prints a table with the first way's figure and each other's excess over it, and returns the
+/// excesses by way and by workload. `measure` gives that figure, and each excess with its spread.
+fn compare(
+    title: &str,
+    workloads: &[Workload],
+    ways: &[Way<'_>],
+    measure: impl Fn(&Workload) -> (f64, Vec<(f64, String)>),
+) -> Vec<Vec<f64>> {
+    let results: Vec<_> = workloads.iter().map(measure).collect();
+    let by_way = Vec::from_iter(
+        (0..ways.len() - 1)
+            .map(|way| Vec::from_iter(results.iter().map(|(_, excesses)| excesses[way].0))),
+    );
+    let rows = workloads.iter().zip(&results).map(|(workload, (figure, excesses))| {
+        [workload.name.clone(), format!("{figure:.2}")]
+            .into_iter()
+            .chain(excesses.iter().map(|(excess, spread)| format!("{excess:+.2}{spread}")))
+            .collect()
+    });
+    let means = ["mean".into(), String::new()]
+        .into_iter()
+        .chain(by_way.iter().map(|excesses| format!("{:+.2}", mean(excesses))));
+    show(
+        title,
+        &Vec::from_iter(["workload"].into_iter().chain(ways.iter().map(|way| way.0))),
+        rows.chain([means.collect()]),
+    );
+    by_way
+}
+
+fn cpu_time(
+    engine: &str,
+    workloads: &[Workload],
+    ways: &[Way<'_>],
+    rounds: usize,
+) -> Vec<Vec<f64>> {
+    let title = format!(
+        "{engine}: CPU seconds, and percent more (median of {rounds} rounds, and half the interquartile range)"
+    );
+    compare(&title, workloads, ways, |workload| {
+        let times = interleave(rounds, ways.len(), |way| {
+            usage(&mut ways[way].1(workload), workload.stdout()).cpu
+        });
+        let excess = |way: &Vec<f64>| {
+            let [low, middle, high] = quartiles(
+                way.iter().zip(&times[0]).map(|(time, plain)| (time / plain - 1.0) * 100.0),
+            );
+            (middle, format!(" ~{:.1}", (high - low) / 2.0))
+        };
+        (median(&times[0]), times[1..].iter().map(excess).collect())
+    })
+}
+
+fn instruction_counts(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64>> {
+    compare(
+        &format!("{engine}: billions of instructions, and percent more"),
+        workloads,
+        ways,
+        |workload| {
+            // Counts do not depend on what else is running.
+            let counts: Vec<f64> = std::thread::scope(|scope| {
+                let running = Vec::from_iter(
+                    ways.iter().map(|way| scope.spawn(|| instructions(&way.1(workload)))),
+                );
+                running.into_iter().map(|count| count.join().unwrap()).collect()
+            });
+            (
+                counts[0] / 1e9,
+                counts[1..]
+                    .iter()
+                    .map(|count| ((count / counts[0] - 1.0) * 100.0, String::new()))
+                    .collect(),
+            )
+        },
+    )
+}
+
+fn memory(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64>> {
+    compare(&format!("{engine}: peak MiB, and MiB more"), workloads, ways, |workload| {
+        let peaks = Vec::from_iter(ways.iter().map(|way| peak_mib(&way.1(workload))));
+        (peaks[0], peaks[1..].iter().map(|peak| (peak - peaks[0], String::new())).collect())
+    })
+}
+
+fn with(mut command: Command, variable: &str, value: impl AsRef<std::ffi::OsStr>) -> Command {
+    command.env(variable, value);
+    command
+}
+
+pub fn quickjs(targets: &mut Targets) {
+    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
+    let saving = |command| with(command, "STRPROF_OUTPUT", folder.join("profile.json"));
+    let run = |workload: &Workload| saving(workload.command(release_binary(), &["run", "--std"]));
+    let ways: [Way<'_>; 5] = [
+        ("plain", &|workload| workload.command(&qjs, &["--std"])),
+        ("STRPROF=off", &|workload| with(run(workload), "STRPROF", "off")),
+        ("default", &run),
+        ("--live", &|workload| with(run(workload), "STRPROF_LIVE", "on")),
+        ("--duplicates", &|workload| with(run(workload), "STRPROF_DUPLICATES", "on")),
+    ];
+    let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(15));
+    let counts = instruction_counts("QuickJS-ng", &workloads, &ways[..3]);
+    memory("QuickJS-ng", &workloads, &ways);
+    targets.at_most("strprof run, mean CPU time", 1.3, mean(&times[1]), "%");
+    targets.at_most(
+        "strprof run, worst workload",
+        4.0,
+        times[1].iter().copied().fold(f64::MIN, f64::max),
+        "%",
+    );
+    targets.at_most("strprof run, mean instructions", 1.3, mean(&counts[1]), "%");
+    targets.at_most("STRPROF=off, mean CPU time", 0.4, mean(&times[0]), "%");
+    targets.at_most("STRPROF=off, mean instructions", 0.4, mean(&counts[0]), "%");
+    targets.at_most("--live, mean CPU time", 10.0, mean(&times[2]), "%");
+    targets.at_most("--duplicates, mean CPU time", 15.0, mean(&times[3]), "%");
+
+    let switchable = quickjs::with_optional_stacks();
+    let sampling = |workload: &Workload| saving(workload.command(&switchable, &["--std"]));
+    let ways: [Way<'_>; 2] = [
+        ("no stack source", &|workload| with(sampling(workload), "NO_STACKS", "1")),
+        ("sampling", &sampling),
+    ];
+    targets.at_most(
+        "Sampling, mean instructions",
+        0.5,
+        mean(&instruction_counts("Sampling", &workloads, &ways)[0]),
+        "%",
+    );
+
+    folder.write("empty.js", "");
+    let programs: [(&Path, &[&str]); 2] = [(&qjs, &[]), (release_binary(), &["run"])];
+    let times = interleave(301, 2, |way| {
+        usage(folder.command(programs[way].0).args(programs[way].1).arg("empty.js"), "").wall * 1e3
+    });
+    targets.at_most(
+        "Start-up and exit, more than qjs",
+        2.0,
+        median(&times[1]) - median(&times[0]),
+        " ms",
+    );
+}
+
+pub fn peers(_: &mut Targets) {
+    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
+    let (trace, heap) = (folder.join("trace"), format!("--heap-prof-dir={}", folder.display()));
+    let plain = |workload: &Workload| workload.command(&qjs, &["--std"]);
+    let heaptrack = |workload: &Workload| {
+        under("heaptrack", &["-o", trace.to_str().unwrap()], &plain(workload))
+    };
+    cpu_time("heaptrack", &workloads, &[("plain", &plain), ("heaptrack", &heaptrack)], rounds(5));
+    let ways: [Way<'_>; 2] = [
+        ("node", &|workload| workload.command("node", &[])),
+        ("--heap-prof", &|workload| workload.command("node", &["--heap-prof", &heap])),
+    ];
+    cpu_time("Node", &workloads, &ways, rounds(11));
+}
+
+pub fn boa(targets: &mut Targets) {
+    let (folder, [plain, profiled]) = (Folder::default(), [false, true].map(boa::example));
+    let mut workloads = workloads::all();
+    workloads.retain(|workload| workload.expected["on_boa"] == true);
+    let ways: [Way<'_>; 2] = [
+        ("plain", &|workload| workload.command(&plain, &[])),
+        ("default", &|workload| {
+            with(workload.command(&profiled, &[]), "STRPROF_OUTPUT", folder.join("profile.json"))
+        }),
+    ];
+    targets.at_most(
+        "Boa, mean CPU time",
+        1.3,
+        mean(&cpu_time("Boa", &workloads, &ways, rounds(9))[0]),
+        "%",
+    );
+    targets.at_most(
+        "Boa, mean instructions",
+        1.3,
+        mean(&instruction_counts("Boa", &workloads, &ways)[0]),
+        "%",
+    );
+    memory("Boa", &workloads, &ways);
+}

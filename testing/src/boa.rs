@@ -1,0 +1,21 @@
+//! Builds of `examples/boa`.
+
+use crate::build::cargo;
+use crate::{Run, repository};
+use std::path::PathBuf;
+use std::process::Command;
+
+/// The example in release mode, with the hooks compiled in or out.
+pub fn example(profiled: bool) -> PathBuf {
+    Command::new(repository("examples/boa/prepare")).succeeds();
+    let target = repository("target/testing/boa");
+    let mut build = cargo();
+    build
+        .current_dir(repository("examples/boa"))
+        .args(["build", "--release", "--target-dir"])
+        .arg(&target);
+    build.args((!profiled).then_some("--no-default-features")).succeeds();
+    let kept = target.join(if profiled { "profiled" } else { "plain" });
+    std::fs::copy(target.join("release/boa-example"), &kept).unwrap();
+    kept
+}
