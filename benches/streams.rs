@@ -168,15 +168,55 @@ pub fn into_baseline(target: &Baseline) -> Abi<'_, Baseline> {
 
 /// Calls that do nothing but read each string, with the widest vectors that the processor has.
 pub fn only_reading() -> Abi<'static, ()> {
-    use fearless_simd::{Level, dispatch};
+    use fearless_simd::{Level, dispatch, prelude::*};
     unsafe extern "C" fn read<T>(_: &(), chars: *const T, length: usize) {
-        // SAFETY: `Sink::string` passes a slice's parts, and any bytes are valid as `u8` or `u64`.
-        let (start, words, end) = unsafe {
-            std::slice::from_raw_parts(chars.cast::<u8>(), length * size_of::<T>())
-                .align_to::<u64>()
-        };
-        black_box(start.iter().chain(end).fold(0, |bits, byte| bits | byte));
-        black_box(dispatch!(Level::new(), _ => words.iter().fold(0, |bits, word| bits | word)));
+        // SAFETY: `Sink::string` passes a slice's parts, and any bytes are valid as `u8`.
+        let bytes =
+            unsafe { std::slice::from_raw_parts(chars.cast::<u8>(), length * size_of::<T>()) };
+        match bytes.len() {
+            0 => {}
+            1..4 => _ = black_box(bytes[0] | bytes[bytes.len() / 2] | bytes[bytes.len() - 1]),
+            4..16 => {
+                _ = black_box(
+                    [
+                        0,
+                        bytes.len() / 8 * 4,
+                        bytes.len() - 4 - bytes.len() / 8 * 4,
+                        bytes.len() - 4,
+                    ]
+                    .map(|start| u32::from_ne_bytes(*bytes[start..].first_chunk().unwrap()))
+                    .into_iter()
+                    .fold(0, |bits, word| bits | word),
+                )
+            }
+            16..160 => {
+                _ = black_box(
+                    bytes
+                        .as_chunks()
+                        .0
+                        .iter()
+                        .chain(bytes.last_chunk())
+                        .fold(0, |bits, &run| bits | u128::from_ne_bytes(run)),
+                )
+            }
+            _ => _ = black_box(dispatch!(Level::new(), simd => read_aligned(simd, bytes))),
+        }
+    }
+    #[inline(always)]
+    fn read_aligned<S: Simd>(simd: S, bytes: &[u8]) -> bool {
+        let load =
+            |bytes: &[u8], start: usize| S::u8s::from_slice(simd, &bytes[start..][..S::u8s::LEN]);
+        let width = S::u8s::LEN;
+        let mut bits = load(bytes, 0) | load(bytes, bytes.len() - width);
+        let mut steps = bytes[bytes.as_ptr().align_offset(width)..].chunks_exact(4 * width);
+        for step in &mut steps {
+            bits |= (load(step, 0) | load(step, width))
+                | (load(step, 2 * width) | load(step, 3 * width));
+        }
+        for rest in steps.remainder().chunks_exact(width) {
+            bits |= load(rest, 0);
+        }
+        bits.simd_eq(0).any_true()
     }
     extern "C" fn unscanned(_: &(), _: usize) {}
     extern "C" fn concat(_: &(), _: usize, _: usize, _: u32) {}

@@ -2,7 +2,7 @@
 
 use super::{Profiler, c_bytes, name, slice, with};
 use crate::scan::Chars;
-use crate::{ConcatKind, Text};
+use crate::{ConcatKind, StringProfiler, Text};
 use std::ffi::{c_char, c_void};
 
 /// The kind is not known, or nothing was made because an operand was empty.
@@ -14,12 +14,21 @@ pub const STRPROF_CONCAT_TREE: u32 = 2;
 /// Both sides were copied to a new flat string.
 pub const STRPROF_CONCAT_BUFFER: u32 = 3;
 
+/// For the calls that contain their own panics, on their slow paths, where a guard costs nothing.
+#[inline(always)]
+fn counting(profiler: Profiler<'_>, work: impl FnOnce(&StringProfiler)) {
+    if let Some(profiler) = profiler {
+        work(profiler);
+    }
+}
+
 #[inline(always)]
 fn record(profiler: Profiler<'_>, chars: Option<Chars<'_>>, length: usize) {
-    with(profiler, |profiler| match chars {
-        Some(chars) => profiler.record_chars(chars),
-        None => profiler.record_string(Text::Unscanned(length)),
-    });
+    match (profiler, chars) {
+        (Some(profiler), Some(chars)) => profiler.record_chars(chars),
+        (Some(profiler), None) => profiler.record_string(Text::Unscanned(length)),
+        (None, _) => {}
+    }
 }
 
 /// Records a new string of one byte per unit. Null `chars` record it as unscanned.
@@ -76,25 +85,25 @@ pub extern "C" fn strprof_record_concat(
         STRPROF_CONCAT_BUFFER => ConcatKind::Buffer,
         STRPROF_CONCAT_UNKNOWN | 4.. => ConcatKind::Unknown,
     };
-    with(profiler, |profiler| profiler.record_concat(left, right, kind));
+    counting(profiler, |profiler| profiler.record_concat(left, right, kind));
 }
 
 /// Records a request for the empty string.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_empty_request(profiler: Profiler<'_>) {
-    with(profiler, |profiler| profiler.record_empty_request());
+    counting(profiler, |profiler| profiler.record_empty_request());
 }
 
 /// Records a request for a one-character string.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_single_char_request(profiler: Profiler<'_>) {
-    with(profiler, |profiler| profiler.record_single_char_request());
+    counting(profiler, |profiler| profiler.record_single_char_request());
 }
 
 /// Records that a rope was flattened, just before the string that this makes.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_flatten(profiler: Profiler<'_>, length: usize, depth: usize) {
-    with(profiler, |profiler| profiler.record_flatten(length, depth));
+    counting(profiler, |profiler| profiler.record_flatten(length, depth));
 }
 
 /// Records that a slice was taken. Record the slice itself as an unscanned string.
@@ -104,7 +113,7 @@ pub extern "C" fn strprof_record_slice(
     length: usize,
     parent_length: usize,
 ) {
-    with(profiler, |profiler| profiler.record_slice(length, parent_length));
+    counting(profiler, |profiler| profiler.record_slice(length, parent_length));
 }
 
 /// Records that a substring was copied and not sliced.
@@ -114,20 +123,20 @@ pub extern "C" fn strprof_record_substring(
     length: usize,
     parent_length: usize,
 ) {
-    with(profiler, |profiler| profiler.record_substring(length, parent_length));
+    counting(profiler, |profiler| profiler.record_substring(length, parent_length));
 }
 
 /// Says that the next string is a rope's leaf, made by the concatenation just recorded.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_rope_leaf(profiler: Profiler<'_>) {
-    with(profiler, |profiler| profiler.record_rope_leaf());
+    counting(profiler, |profiler| profiler.record_rope_leaf());
 }
 
 /// Says that `units` of the next string come from an earlier string. `source` is any address within
 /// that string's characters; it is compared and never read.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_copy(profiler: Profiler<'_>, source: *const c_void, units: usize) {
-    with(profiler, |profiler| profiler.record_copy(source.cast(), units));
+    counting(profiler, |profiler| profiler.record_copy(source.cast(), units));
 }
 
 /// States the length from which concatenations make ropes. Copying below it is no finding.

@@ -6,7 +6,7 @@ use super::detail::Made;
 use super::sampler::STRING_COST;
 use super::{StringProfiler, lock, try_lock};
 use crate::profile::Cause;
-use crate::scan::{Chars, SHORT};
+use crate::scan::{self, Chars, SHORT};
 use crate::{ConcatKind, Text};
 use std::sync::atomic::{Ordering, fence};
 
@@ -40,14 +40,21 @@ impl StringProfiler {
     #[inline(always)]
     pub(crate) fn record_chars(&self, chars: Chars<'_>) {
         if self.gate.is_open()
-            && let Some(scan) = chars.scan_short()
+            && let Some(probe) = chars.probe()
         {
             let tally = &self.tally;
             let clock = tally.clock.get() + chars.bytes().len() as u64 + STRING_COST;
             if clock <= tally.due.get() {
-                self.histograms.count_short(Class::of(chars, scan.need), scan.length);
+                self.histograms.count_short(Class::of(chars, probe.need), chars.fixed_length());
                 tally.strings.increment();
-                return tally.clock.set(clock);
+                tally.clock.set(clock);
+                if probe.has_nul {
+                    match chars {
+                        Chars::Latin1(bytes) | Chars::Utf8(bytes) => self.count_short_nuls(bytes),
+                        Chars::Utf16(units) => self.count_short_nuls(units),
+                    }
+                }
+                return;
             }
         }
         // Slices go in registers, where the enum would go through memory.
@@ -56,6 +63,20 @@ impl StringProfiler {
             Chars::Utf16(units) => self.record_any_utf16(units),
             Chars::Utf8(bytes) => self.record_any_utf8(bytes),
         }
+    }
+
+    #[inline(never)]
+    fn count_short_nuls<T: Copy + Into<u16>>(&self, units: &[T]) {
+        self.count_nuls(scan::count_nuls(units));
+    }
+
+    /// After the string itself is counted. A snapshot reads in the opposite order, so it never sees
+    /// more such strings than NULs or than strings.
+    #[inline(always)]
+    fn count_nuls(&self, nuls: usize) {
+        self.tally.nul_chars.add(nuls as u64);
+        fence(Ordering::Release);
+        self.tally.nul_strings.increment();
     }
 
     #[inline(never)]
@@ -95,11 +116,7 @@ impl StringProfiler {
             self.count_sparse(class, length as u64, bytes);
         }
         if nuls > 0 {
-            // A snapshot reads in the opposite order, so it never sees more such strings than
-            // NULs or than strings.
-            tally.nul_chars.add(nuls as u64);
-            fence(Ordering::Release);
-            tally.nul_strings.increment();
+            self.count_nuls(nuls);
         }
         let clock = tally.clock.get() + bytes + STRING_COST;
         tally.strings.increment();
@@ -111,12 +128,17 @@ impl StringProfiler {
 
     #[inline(never)]
     fn count_sparse(&self, class: Class, length: u64, bytes: u64) {
-        lock(&self.detail).sparse.count(class, length, bytes);
+        contained(|| lock(&self.detail).sparse.count(class, length, bytes));
     }
 
-    /// Shows a string to `detail`, and reads the script's stack if anything there wants it.
     #[inline(never)]
     fn attend(&self, chars: Option<Chars<'_>>, length: u64, bytes: u64) {
+        contained(|| self.show_to_detail(chars, length, bytes));
+    }
+
+    /// Reads the script's stack too, if anything there wants it.
+    #[inline(always)]
+    fn show_to_detail(&self, chars: Option<Chars<'_>>, length: u64, bytes: u64) {
         let (tally, total) = (&self.tally, self.total());
         let operands = [tally.operands[0].get(), tally.operands[1].get()];
         let [source_stamp, address, units] = [0, 1, 2].map(|part| tally.source[part].get());
@@ -266,12 +288,20 @@ impl StringProfiler {
     #[cold]
     #[inline(never)]
     fn check_owner(&self, call: Call) -> bool {
-        let is_owner = self.is_owner();
+        let mut is_owner = false;
+        contained(|| is_owner = self.is_owner());
         if !is_owner {
             self.discarded[call as usize].fetch_add(1, Ordering::Relaxed);
         }
         is_owner
     }
+}
+
+/// Wraps all that these calls do beyond counting, so that none of them unwinds into an engine, and
+/// the C functions need no guard on their fast path.
+#[inline(always)]
+fn contained(work: impl FnOnce()) {
+    _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
 }
 
 /// Why the `number`-th string was made.

@@ -1,7 +1,10 @@
-//! Strings of any length, in one pass that counts as it goes.
+//! Long strings, in one pass that counts as it goes.
 
 use super::{Need, Scan};
-use fearless_simd::{Level, dispatch, prelude::*, u8x16, u16x8};
+use fearless_simd::{Level, dispatch, prelude::*};
+
+/// The bytes of the widest vector, and so the shortest string that is scanned here.
+pub const MIN_BYTES: usize = 64;
 
 /// Vectors per step of the main loop.
 const UNROLL: usize = 4;
@@ -9,203 +12,175 @@ const UNROLL: usize = 4;
 /// Steps before a lane, which counts up to one per vector and the two ends, could pass 255.
 const STEPS_PER_SUM: usize = 63;
 
-/// From this many bytes on, wide vectors repay the call that selects them.
-const WIDE_FROM: usize = 128;
-
-#[inline(always)]
+#[inline(never)]
 pub fn latin1(level: Level, bytes: &[u8]) -> Scan {
-    if bytes.len() < WIDE_FROM {
-        dispatch!(Level::baseline(), simd => fixed_width::<_, u8x16<_>>(simd, bytes))
-    } else {
-        dispatch!(level, simd => widest_latin1(simd, bytes))
+    #[inline(always)]
+    fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
+        fixed_width::<S, S::u8s>(simd, bytes)
     }
+    dispatch!(level, simd => at(simd, bytes))
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn utf16(level: Level, units: &[u16]) -> Scan {
-    if size_of_val(units) < WIDE_FROM {
-        dispatch!(Level::baseline(), simd => fixed_width::<_, u16x8<_>>(simd, units))
-    } else {
-        dispatch!(level, simd => widest_utf16(simd, units))
+    #[inline(always)]
+    fn at<S: Simd>(simd: S, units: &[u16]) -> Scan {
+        fixed_width::<S, S::u16s>(simd, units)
     }
+    dispatch!(level, simd => at(simd, units))
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn utf8(level: Level, bytes: &[u8]) -> Scan {
-    if bytes.len() < WIDE_FROM {
-        dispatch!(Level::baseline(), simd => variable_width::<_, u8x16<_>>(simd, bytes))
-    } else {
-        dispatch!(level, simd => widest_utf8(simd, bytes))
+    #[inline(always)]
+    fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
+        let (max, [nuls, continuations, pairs]) = pass::<S, S::u8s, Utf8, 3>(simd, bytes);
+        Scan::of_utf8(bytes.len(), max.reduce_max(), nuls, continuations, pairs)
     }
-}
-
-#[inline(always)]
-fn widest_latin1<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
-    fixed_width::<S, S::u8s>(simd, bytes)
-}
-
-#[inline(always)]
-fn widest_utf16<S: Simd>(simd: S, units: &[u16]) -> Scan {
-    fixed_width::<S, S::u16s>(simd, units)
-}
-
-#[inline(always)]
-fn widest_utf8<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
-    variable_width::<S, S::u8s>(simd, bytes)
+    dispatch!(level, simd => at(simd, bytes))
 }
 
 #[inline(always)]
 fn fixed_width<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, units: &[V::Element]) -> Scan {
-    let mut pass = FixedWidth { bits: splat(simd, 0), lanes: splat(simd, 0), nonzero: 0 };
-    feed::<S, V>(simd, units, &mut pass);
-    Scan {
-        length: units.len(),
-        need: Need::of_bits(pass.bits.reduce_max().into()),
-        nuls: units.len() - pass.nonzero,
-    }
+    let (bits, [nuls]) = pass::<S, V, FixedWidth, 1>(simd, units);
+    let exceeds =
+        |limit: u8| (bits & !splat::<S, V>(simd, limit)).simd_ne(splat::<S, V>(simd, 0)).any_true();
+    Scan { length: units.len(), need: Need::exceeding(exceeds(0x7f), exceeds(0xff)), nuls }
 }
 
-/// For any bytes: a byte that is no continuation is one unit, and one from 0xF0 up is two.
-#[inline(always)]
-fn variable_width<S: Simd, V: SimdInt<S, Element = u8>>(simd: S, bytes: &[u8]) -> Scan {
-    let zero = splat(simd, 0);
-    let mut pass = VariableWidth { max: zero, lanes: [zero; 3], sums: [0; 3] };
-    feed::<S, V>(simd, bytes, &mut pass);
-    let [nonzero, continuations, pairs] = pass.sums;
-    let need = match pass.max.reduce_max() {
-        0..0x80 => Need::Ascii,
-        0x80..0xc4 => Need::Latin1,
-        _ => Need::Utf16,
-    };
-    Scan { length: bytes.len() - continuations + pairs, need, nuls: bytes.len() - nonzero }
+/// What a pass works out: a bound on the units, and `N` counts of them.
+trait Encoding<S: Simd, V, const N: usize> {
+    fn bound(a: V, b: V) -> V;
+    /// Adds each vector to its own lanes, so that no addition waits for another. `bound` is theirs.
+    fn count<const VECTORS: usize>(simd: S, vectors: [V; VECTORS], bound: V, lanes: &mut [[V; N]]);
 }
 
-/// A computation over a string's vectors, on which lanes of zero have no effect.
-trait Pass<S, V> {
-    fn step<const N: usize>(&mut self, simd: S, vectors: [V; N]);
-    /// Moves the per-lane counts to wide sums.
-    fn sum(&mut self, simd: S);
-}
+struct FixedWidth;
 
-struct FixedWidth<V> {
-    bits: V,
-    lanes: V,
-    nonzero: usize,
-}
-
-impl<S: Simd, V: SimdInt<S, Element: Unit>> Pass<S, V> for FixedWidth<V> {
+impl<S: Simd, V: SimdInt<S, Element: Unit>, const N: usize> Encoding<S, V, N> for FixedWidth {
     #[inline(always)]
-    fn step<const N: usize>(&mut self, simd: S, vectors: [V; N]) {
-        let (mut bits, mut count): (V, V) = (splat(simd, 0), splat(simd, 0));
-        for vector in vectors {
-            bits |= vector;
-            count += vector.min(splat::<S, V>(simd, 1));
+    fn bound(a: V, b: V) -> V {
+        a | b
+    }
+
+    #[inline(always)]
+    fn count<const VECTORS: usize>(simd: S, vectors: [V; VECTORS], _: V, lanes: &mut [[V; N]]) {
+        for (vector, lanes) in vectors.into_iter().zip(lanes) {
+            lanes[0] += splat::<S, V>(simd, 1).saturating_sub(vector);
         }
-        self.bits |= bits;
-        self.lanes += count;
-    }
-
-    #[inline(always)]
-    fn sum(&mut self, simd: S) {
-        self.nonzero += drain(simd, &mut self.lanes);
     }
 }
 
-struct VariableWidth<V> {
-    max: V,
-    /// Non-zero bytes, continuation bytes, and first bytes of surrogate pairs.
-    lanes: [V; 3],
-    sums: [usize; 3],
-}
+/// Counts NULs, continuation bytes and the first bytes of surrogate pairs. Text tends to stay in
+/// one script, so the branches that skip the last two are well predicted.
+struct Utf8;
 
-impl<S: Simd, V: SimdInt<S, Element = u8>> Pass<S, V> for VariableWidth<V> {
+impl<S: Simd, V: SimdInt<S, Element = u8>> Encoding<S, V, 3> for Utf8 {
     #[inline(always)]
-    fn step<const N: usize>(&mut self, simd: S, vectors: [V; N]) {
-        let (zero, one): (V, V) = (splat(simd, 0), splat(simd, 1));
-        let (mut max, mut counts) = (zero, [zero; 3]);
-        for vector in vectors {
-            max = max.max(vector);
-            counts[0] += vector.min(one);
-            let continues = vector.cast_signed().simd_lt(splat::<S, V>(simd, 0xc0).cast_signed());
-            counts[1] += continues.select(one, zero);
-        }
-        // Characters beyond U+FFFF are rare enough to be worth a branch.
-        if max.simd_ge(0xf0).any_true() {
-            for vector in vectors {
-                counts[2] += vector.saturating_sub(0xef).min(one);
+    fn bound(a: V, b: V) -> V {
+        a.max(b)
+    }
+
+    #[inline(always)]
+    fn count<const VECTORS: usize>(simd: S, vectors: [V; VECTORS], max: V, lanes: &mut [[V; 3]]) {
+        FixedWidth::count(simd, vectors, max, lanes);
+        if max.simd_ge(0x80).any_true() {
+            for (vector, [_, continuations, _]) in vectors.into_iter().zip(&mut *lanes) {
+                let continues =
+                    vector.cast_signed().simd_lt(splat::<S, V>(simd, 0xc0).cast_signed());
+                *continuations = continues.select(*continuations + 1, *continuations);
             }
-            self.lanes[2] += counts[2];
-        }
-        self.max = self.max.max(max);
-        self.lanes[0] += counts[0];
-        self.lanes[1] += counts[1];
-    }
-
-    #[inline(always)]
-    fn sum(&mut self, simd: S) {
-        for (sum, lanes) in self.sums.iter_mut().zip(&mut self.lanes) {
-            *sum += drain(simd, lanes);
+            if max.simd_ge(0xf0).any_true() {
+                for (vector, [.., pairs]) in vectors.into_iter().zip(lanes) {
+                    *pairs = vector.simd_ge(0xf0).select(*pairs + 1, *pairs);
+                }
+            }
         }
     }
 }
 
-/// Gives `pass` every unit exactly once, padded with zeros to whole vectors.
 #[inline(always)]
-fn feed<S: Simd, V: SimdInt<S, Element: Unit>>(
+fn pass<S: Simd, V: SimdInt<S, Element: Unit>, E: Encoding<S, V, N>, const N: usize>(
     simd: S,
     units: &[V::Element],
-    pass: &mut impl Pass<S, V>,
-) {
-    let load = |units: &[V::Element], index: usize| {
-        V::from_slice(simd, &units[index * V::LEN..][..V::LEN])
-    };
-    if units.len() < V::LEN {
-        let mut padded: V = splat(simd, 0);
-        padded.as_mut_slice()[..units.len()].copy_from_slice(units);
-        pass.step(simd, [padded]);
-        return pass.sum(simd);
-    }
+) -> (V, [usize; N]) {
+    let load = |units: &[V::Element], start: usize| V::from_slice(simd, &units[start..][..V::LEN]);
+    let first_lanes = |count: usize| load(V::Element::LANE_MASKS, MIN_BYTES - count);
+    let zero: V = splat(simd, 0);
+    let mut lanes = [[zero; N]; UNROLL];
 
-    // Loads that straddle cache lines run at half speed, so the body is aligned and the two ends
-    // are loaded apart, with the lanes that the body covers masked out.
+    // Loads that straddle cache lines run at half speed, so the body is aligned. The two ends are
+    // loaded apart, and the lanes that the body covers too are masked out of their counts.
     let head = units.as_ptr().addr().wrapping_neg() / size_of::<V::Element>() % V::LEN;
     let tail = (units.len() - head) % V::LEN;
-    let (zero, lane): (V, V) = (splat(simd, 0), V::from_fn(simd, |lane| (lane as u8).into()));
-    let first = lane.simd_lt(splat::<S, V>(simd, head as u8)).select(load(units, 0), zero);
-    let last = load(&units[units.len() - V::LEN..], 0);
-    let last = lane.simd_lt(splat::<S, V>(simd, (V::LEN - tail) as u8)).select(zero, last);
-    pass.step(simd, [first, last]);
+    let (first, last) = (load(units, 0), load(units, units.len() - V::LEN));
+    let mut bound = E::bound(first, last);
+    E::count(simd, [first, last], bound, &mut lanes);
+    for (lanes, mask) in lanes.iter_mut().zip([first_lanes(head), !first_lanes(V::LEN - tail)]) {
+        for lanes in lanes {
+            *lanes &= mask;
+        }
+    }
 
+    let mut sums = [0; N];
     let mut body = &units[head..units.len() - tail];
     loop {
-        let (block, rest) = body.split_at(body.len().min(STEPS_PER_SUM * UNROLL * V::LEN));
+        let block;
+        (block, body) = body.split_at(body.len().min(STEPS_PER_SUM * UNROLL * V::LEN));
         let mut steps = block.chunks_exact(UNROLL * V::LEN);
-        for step in &mut steps {
-            pass.step(simd, [load(step, 0), load(step, 1), load(step, 2), load(step, 3)]);
+        for units in &mut steps {
+            let [a, b, c, d] = [
+                load(units, 0),
+                load(units, V::LEN),
+                load(units, 2 * V::LEN),
+                load(units, 3 * V::LEN),
+            ];
+            let own = E::bound(E::bound(a, b), E::bound(c, d));
+            bound = E::bound(bound, own);
+            E::count(simd, [a, b, c, d], own, &mut lanes);
         }
-        for vector in steps.remainder().chunks_exact(V::LEN) {
-            pass.step(simd, [load(vector, 0)]);
+        for units in steps.remainder().chunks_exact(V::LEN).take(UNROLL - 1) {
+            bound = E::bound(bound, load(units, 0));
+            E::count(simd, [load(units, 0)], bound, &mut lanes);
         }
-        pass.sum(simd);
-        if rest.is_empty() {
-            return;
+        let [a, b, c, d] = std::mem::replace(&mut lanes, [[zero; N]; UNROLL]);
+        for count in 0..N {
+            sums[count] += sum(simd, a[count] + b[count] + c[count] + d[count]);
         }
-        body = rest;
+        if body.is_empty() {
+            return (bound, sums);
+        }
     }
 }
 
-trait Unit: Copy + From<u8> + Into<u16> {}
-impl Unit for u8 {}
-impl Unit for u16 {}
+trait Unit: Copy + From<u8> + 'static {
+    /// [`MIN_BYTES`] units of all ones, then as many zeros.
+    const LANE_MASKS: &[Self];
+}
+
+macro_rules! unit {
+    ($type:ty) => {
+        impl Unit for $type {
+            const LANE_MASKS: &[Self] = [[Self::MAX; MIN_BYTES], [0; MIN_BYTES]].as_flattened();
+        }
+    };
+}
+
+unit!(u8);
+unit!(u16);
 
 #[inline(always)]
 fn splat<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, value: u8) -> V {
     V::splat(simd, value.into())
 }
 
-/// Sums and clears lanes that each hold at most 255.
+/// For lanes that each hold at most 255.
 #[inline(always)]
-fn drain<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, lanes: &mut V) -> usize {
-    let bytes = std::mem::replace(lanes, splat(simd, 0)).to_bytes();
-    bytes.as_slice().iter().map(|&count| u32::from(count)).sum::<u32>() as usize
+fn sum<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, lanes: V) -> usize {
+    let zero: V = splat(simd, 0);
+    if lanes.simd_eq(zero).all_true() {
+        return 0;
+    }
+    let pairs: S::u16s = Bytes::from_bytes(S::u8s::from_slice(simd, lanes.to_bytes().as_slice()));
+    ((pairs & 0xff) + (pairs >> 8)).reduce_sum().into()
 }

@@ -8,11 +8,16 @@ mod short;
 #[cfg(test)]
 mod tests;
 
+pub use short::Probe;
+
 use crate::Text;
 use fearless_simd::Level;
 
-/// The most code units that [`Chars::scan_short`] handles.
+/// The most code units that [`Chars::probe`] handles.
 pub const SHORT: usize = 32;
+
+/// From this many bytes on, wide vectors repay the call that selects them.
+const LONG_BYTES: usize = 160;
 
 /// The narrowest encoding that holds a string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,12 +28,11 @@ pub enum Need {
 }
 
 impl Need {
-    /// From all of a string's code units, ORed together.
     #[inline(always)]
-    fn of_bits(bits: u16) -> Self {
-        match bits {
-            0..0x80 => Self::Ascii,
-            0x80..0x100 => Self::Latin1,
+    fn exceeding(ascii: bool, latin1: bool) -> Self {
+        match u8::from(ascii) + u8::from(latin1) {
+            0 => Self::Ascii,
+            1 => Self::Latin1,
             _ => Self::Utf16,
         }
     }
@@ -40,6 +44,18 @@ pub struct Scan {
     pub length: usize,
     pub need: Need,
     pub nuls: usize,
+}
+
+impl Scan {
+    /// For any bytes: a byte that is no continuation is one unit, and one from 0xF0 up is two.
+    #[inline(always)]
+    fn of_utf8(bytes: usize, max: u8, nuls: usize, continuations: usize, pairs: usize) -> Self {
+        Self {
+            length: bytes - continuations + pairs,
+            need: Need::exceeding(max > 0x7f, max > 0xc3),
+            nuls,
+        }
+    }
 }
 
 /// A string's characters. Unlike [`Text`], its UTF-8 may be any bytes, as C callers pass them.
@@ -70,24 +86,56 @@ impl<'a> Chars<'a> {
         }
     }
 
-    /// Scans the common string: 1 to [`SHORT`] units, no NUL, and no multi-byte UTF-8.
+    /// The code units, if each is one byte or two.
     #[inline(always)]
-    pub fn scan_short(self) -> Option<Scan> {
-        let (length, need) = match self {
-            Self::Latin1(bytes) => (bytes.len(), short::narrow(bytes)?),
-            Self::Utf16(units) => (units.len(), short::wide(units)?),
-            Self::Utf8(bytes) => (bytes.len(), short::narrow(bytes).filter(|&n| n == Need::Ascii)?),
-        };
-        Some(Scan { length, need, nuls: 0 })
+    pub fn fixed_length(self) -> usize {
+        self.bytes().len() >> u8::from(matches!(self, Self::Utf16(_)))
+    }
+
+    /// Probes the common string: 1 to [`SHORT`] units, and no multi-byte UTF-8.
+    #[inline(always)]
+    pub fn probe(self) -> Option<Probe> {
+        match self {
+            Self::Latin1(bytes) => short::narrow(bytes),
+            Self::Utf16(units) => short::wide(units),
+            Self::Utf8(bytes) => short::narrow(bytes).filter(|probe| probe.need == Need::Ascii),
+        }
     }
 
     /// Scans any string.
     #[inline(always)]
     pub fn scan(self, level: Level) -> Scan {
+        let length = self.fixed_length();
+        let probe = match self {
+            Self::Latin1(bytes) if bytes.len() >= LONG_BYTES => return long::latin1(level, bytes),
+            Self::Utf16(units) if size_of_val(units) >= LONG_BYTES => {
+                return long::utf16(level, units);
+            }
+            Self::Utf8(bytes) if bytes.len() >= long::MIN_BYTES => return long::utf8(level, bytes),
+            Self::Latin1(bytes) | Self::Utf8(bytes) if length > SHORT => {
+                short::medium_narrow(bytes)
+            }
+            Self::Utf16(units) if length > SHORT => short::medium_wide(units),
+            Self::Latin1(bytes) | Self::Utf8(bytes) => short::narrow(bytes).unwrap_or(Probe::EMPTY),
+            Self::Utf16(units) => short::wide(units).unwrap_or(Probe::EMPTY),
+        };
+        let nuls = match self {
+            _ if !probe.has_nul => 0,
+            Self::Latin1(bytes) | Self::Utf8(bytes) => count_nuls(bytes),
+            Self::Utf16(units) => count_nuls(units),
+        };
         match self {
-            Self::Latin1(bytes) => long::latin1(level, bytes),
-            Self::Utf16(units) => long::utf16(level, units),
-            Self::Utf8(bytes) => long::utf8(level, bytes),
+            Self::Utf8(bytes) if probe.need != Need::Ascii => {
+                let max = bytes.iter().fold(0, |max, &byte| byte.max(max));
+                Scan::of_utf8(
+                    length,
+                    max,
+                    nuls,
+                    count(bytes, |byte| byte & 0xc0 == 0x80),
+                    count(bytes, |byte| byte >= 0xf0),
+                )
+            }
+            _ => Scan { length, need: probe.need, nuls },
         }
     }
 
@@ -101,5 +149,23 @@ impl<'a> Chars<'a> {
             }
         };
         text.chars().take(limit).collect()
+    }
+}
+
+/// For fewer than [`LONG_BYTES`] units. A count of one byte keeps the compiler's vectors narrow.
+#[inline(always)]
+fn count<T: Copy>(units: &[T], counts: impl Fn(T) -> bool) -> usize {
+    units.iter().fold(0u8, |count, &unit| count + u8::from(counts(unit))).into()
+}
+
+/// For fewer than [`LONG_BYTES`] units, of which at least one is a NUL.
+#[inline(always)]
+pub fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
+    let is_nul = |unit: T| unit.into() == 0;
+    // A loop's set-up would cost the shortest strings more than their counting.
+    match *units {
+        [_] => 1,
+        [a, b] => usize::from(is_nul(a)) + usize::from(is_nul(b)),
+        _ => count(units, is_nul),
     }
 }

@@ -33,8 +33,12 @@ fn check(chars: Chars<'_>, expected: Scan) {
         assert_eq!(chars.scan(level), expected, "{chars:?} at {level:?}");
     }
     let multi_byte = matches!(chars, Chars::Utf8(_)) && expected.need != Need::Ascii;
-    let common = (1..=SHORT).contains(&expected.length) && expected.nuls == 0 && !multi_byte;
-    assert_eq!(chars.scan_short(), common.then_some(expected), "{chars:?}");
+    let common = (1..=SHORT).contains(&expected.length) && !multi_byte;
+    assert_eq!(
+        chars.probe(),
+        common.then_some(Probe { need: expected.need, has_nul: expected.nuls > 0 }),
+        "{chars:?}"
+    );
 }
 
 /// Checks `text` in each encoding that holds it, between neighbours that would change the answer.
@@ -57,7 +61,7 @@ fn check_at(offset: usize, text: &str) {
 
 #[test]
 fn one_odd_character_at_every_position() {
-    for length in (1..=70).chain([127, 128, 129, 200, 330]) {
+    for length in (1..=70).chain([79, 80, 81, 159, 160, 161, 330]) {
         for position in 0..length {
             for odd in ['\0', '\x7f', '\u{80}', 'ÿ', '\u{100}', '\u{8000}', '🎉'] {
                 let text: String =
