@@ -28,18 +28,23 @@ enum Way {
     Reading,
 }
 
-/// Nanoseconds per event, by way and by round. Every way must give the baseline's answer.
+/// Nanoseconds per event in steady state, by way and by round. Every way must give the baseline's
+/// answer.
 fn race(native: &Stream, ways: &[Way]) -> Vec<Vec<f64>> {
     let (wide, reference) = (native.widened(), Baseline::new());
     wide.replay(&into_baseline(&reference));
+    let warm = Baseline::new();
+    wide.replay(&into_baseline(&warm));
     let check = |profile, time| {
         assert_eq!(answer_of(&profile), reference.answer());
         time
     };
     let private = |replay: &dyn Fn(&StringProfiler)| {
         let profiler = StringProfiler::new();
+        replay(&profiler);
+        let stretch = profiler.stretch();
         let time = seconds(|| replay(&profiler));
-        check(profiler.snapshot(), time)
+        check(stretch.profile(), time)
     };
     let attached = |replay: &dyn Fn()| {
         let mut time = 0.0;
@@ -47,7 +52,7 @@ fn race(native: &Stream, ways: &[Way]) -> Vec<Vec<f64>> {
     };
     interleave(ROUNDS, ways.len(), |way| {
         let time = match ways[way] {
-            Way::Baseline => seconds(|| wide.replay(&into_baseline(&Baseline::new()))),
+            Way::Baseline => seconds(|| wide.replay(&into_baseline(&warm))),
             Way::WideC => private(&|profiler| wide.replay(&through_c(profiler))),
             Way::NativeC => private(&|profiler| native.replay(&through_c(profiler))),
             Way::Inlined => private(&|profiler| native.replay(profiler)),

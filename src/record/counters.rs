@@ -181,7 +181,9 @@ impl Histograms {
         if length >= DENSE_LENGTHS {
             return false;
         }
-        self.longest.set(self.longest.get().max(length as u64));
+        if length as u64 > self.longest.get() {
+            self.longest.set(length as u64);
+        }
         self.lengths[class.0][length].increment();
         if class.extra_bytes(bytes) > 0 {
             self.lengths[Class::COUNT][length].add(bytes);

@@ -1,5 +1,8 @@
 //! The recording calls. Each has a short inlined path, and hands anything unusual to a function of
-//! its own, so that the common case needs no stack frame.
+//! its own. Those are `extern "C"` only to tell the compiler that they never unwind, which makes
+//! the hand-over a jump and leaves the common case without a stack frame.
+
+#![allow(improper_ctypes_definitions)]
 
 use super::counters::Class;
 use super::detail::Made;
@@ -56,6 +59,7 @@ impl StringProfiler {
                 }
                 return;
             }
+            rarely();
         }
         // Slices go in registers, where the enum would go through memory.
         match chars {
@@ -65,8 +69,9 @@ impl StringProfiler {
         }
     }
 
+    #[cold]
     #[inline(never)]
-    fn count_short_nuls<T: Copy + Into<u16>>(&self, units: &[T]) {
+    extern "C" fn count_short_nuls<T: Copy + Into<u16>>(&self, units: &[T]) {
         self.count_nuls(scan::count_nuls(units));
     }
 
@@ -80,17 +85,17 @@ impl StringProfiler {
     }
 
     #[inline(never)]
-    fn record_any_latin1(&self, bytes: &[u8]) {
+    extern "C" fn record_any_latin1(&self, bytes: &[u8]) {
         self.record_any(Chars::Latin1(bytes));
     }
 
     #[inline(never)]
-    fn record_any_utf16(&self, units: &[u16]) {
+    extern "C" fn record_any_utf16(&self, units: &[u16]) {
         self.record_any(Chars::Utf16(units));
     }
 
     #[inline(never)]
-    fn record_any_utf8(&self, bytes: &[u8]) {
+    extern "C" fn record_any_utf8(&self, bytes: &[u8]) {
         self.record_any(Chars::Utf8(bytes));
     }
 
@@ -103,7 +108,7 @@ impl StringProfiler {
     }
 
     #[inline(never)]
-    fn record_unscanned(&self, length: usize) {
+    extern "C" fn record_unscanned(&self, length: usize) {
         if self.admits(Call::String) {
             self.count(None, Class::UNSCANNED, length, 0);
         }
@@ -131,6 +136,7 @@ impl StringProfiler {
         contained(|| lock(&self.detail).sparse.count(class, length, bytes));
     }
 
+    #[cold]
     #[inline(never)]
     fn attend(&self, chars: Option<Chars<'_>>, length: u64, bytes: u64) {
         contained(|| self.show_to_detail(chars, length, bytes));
@@ -186,7 +192,7 @@ impl StringProfiler {
     }
 
     #[inline(never)]
-    fn record_any_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+    extern "C" fn record_any_concat(&self, left: usize, right: usize, kind: ConcatKind) {
         if !self.gate.is_open() {
             return self.retry_concat(left, right, kind);
         }
@@ -196,7 +202,7 @@ impl StringProfiler {
     }
 
     #[cold]
-    fn retry_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+    extern "C" fn retry_concat(&self, left: usize, right: usize, kind: ConcatKind) {
         if self.admits(Call::Concat) {
             self.record_concat(left, right, kind);
         }
@@ -287,7 +293,7 @@ impl StringProfiler {
 
     #[cold]
     #[inline(never)]
-    fn check_owner(&self, call: Call) -> bool {
+    extern "C" fn check_owner(&self, call: Call) -> bool {
         let mut is_owner = false;
         contained(|| is_owner = self.is_owner());
         if !is_owner {
@@ -296,6 +302,10 @@ impl StringProfiler {
         is_owner
     }
 }
+
+/// Keeps the path that calls it out of the way of the common one.
+#[cold]
+fn rarely() {}
 
 /// Wraps all that these calls do beyond counting, so that none of them unwinds into an engine, and
 /// the C functions need no guard on their fast path.

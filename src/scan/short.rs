@@ -28,10 +28,9 @@ impl Probe {
 /// Four runs of `N` units that together cover a slice of `N` to `4 * N` units.
 #[inline(always)]
 fn cover<T: Copy, const N: usize>(units: &[T]) -> Option<[[T; N]; 4]> {
-    let last = units.len().checked_sub(N)?;
-    let second = last.min(N);
-    let run = |start: usize| units.get(start..)?.first_chunk().copied();
-    Some([run(0)?, run(second)?, run(last - second)?, run(last)?])
+    let half = units.len().min(2 * N);
+    let (start, end) = (&units[..half], &units[units.len() - half..]);
+    Some([*start.first_chunk()?, *start.last_chunk()?, *end.first_chunk()?, *end.last_chunk()?])
 }
 
 /// Runs of `N` units that together cover a slice of `N` or more.
