@@ -2,7 +2,6 @@
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, ensure};
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -64,7 +63,11 @@ impl Output {
     }
 
     pub fn json(&self, value: &impl serde::Serialize) -> Result<()> {
-        self.bytes(inert_json(&serde_json::to_string_pretty(value)?) + "\n")
+        self.write(|out| {
+            serde_json::to_writer_pretty(Inert(&mut *out), value)
+                .map_err(io::Error::from)
+                .and_then(|()| out.write_all(b"\n"))
+        })
     }
 }
 
@@ -82,15 +85,28 @@ pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// The same JSON with nothing in it that a terminal or an HTML parser acts on.
-pub fn inert_json(json: &str) -> String {
-    let mut inert = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c < '\x7f' && c != '<' {
-            inert.push(c);
+/// Passes JSON on with nothing in it that a terminal or an HTML parser acts on. `serde_json` writes
+/// whole characters.
+pub struct Inert<W>(pub W);
+
+impl<W: Write> Write for Inert<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let is_plain = |unit: u16| unit < 0x7f && unit != u16::from(b'<');
+        if json.iter().all(|&byte| is_plain(byte.into())) {
+            self.0.write_all(json)?;
         } else {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(inert, "\\u{unit:04x}"));
+            for unit in String::from_utf8_lossy(json).encode_utf16() {
+                if is_plain(unit) {
+                    self.0.write_all(&[unit as u8])
+                } else {
+                    write!(self.0, "\\u{unit:04x}")
+                }?;
+            }
         }
+        Ok(json.len())
     }
-    inert
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }

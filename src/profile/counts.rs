@@ -38,6 +38,7 @@ pub(crate) fn power_span(length: u64) -> Span {
 
 /// Exact sums over a whole profile.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Totals {
     /// New strings.
     pub strings: u64,
@@ -59,6 +60,7 @@ pub struct Totals {
 
 /// Calls that were discarded because they came from the wrong thread.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Discarded {
     /// New strings.
     pub strings: u64,
@@ -75,6 +77,7 @@ pub struct Discarded {
 
 /// The strings of one length, or of one range of lengths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct LengthRow<L = u64> {
     /// Their length.
     pub length: L,
@@ -135,6 +138,7 @@ impl<L> LengthRow<L> {
 
 /// The concatenations of one pair of operand lengths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ConcatRow {
     /// The length of the first operand.
     pub left: Span,
@@ -165,6 +169,7 @@ impl ConcatRow {
 
 /// The flattened ropes of one length and depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct FlattenRow {
     /// Their length.
     pub length: Span,
@@ -180,6 +185,7 @@ pub struct FlattenRow {
 
 /// The substrings of one length and parent's length.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct SliceRow {
     /// Their length.
     pub length: Span,

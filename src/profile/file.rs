@@ -74,9 +74,6 @@ impl Profile {
         if text.trim_ascii().is_empty() {
             return Err(LoadError::Empty);
         }
-        if nests_too_deeply(text) {
-            return Err(LoadError::TooDeep);
-        }
         let profile = match serde_json::from_str::<Self>(text) {
             Ok(profile) if profile.version.0 == VERSION => profile,
             Ok(_) => return Err(diagnose(text, "its version is 0".into())),
@@ -100,6 +97,9 @@ fn diagnose(text: &str, fault: String) -> LoadError {
         format: Option<String>,
         version: Option<u64>,
     }
+    if nests_too_deeply(text) {
+        return LoadError::TooDeep;
+    }
     match serde_json::from_str(text) {
         Err(error) if error.is_eof() => LoadError::CutShort,
         Err(error) if error.is_syntax() => LoadError::NotAProfile(format!("invalid JSON: {error}")),
@@ -112,7 +112,7 @@ fn diagnose(text: &str, fault: String) -> LoadError {
     }
 }
 
-/// serde_json limits the nesting of values that it keeps, but not of those that it skips.
+/// No key is unknown in a profile, so only a text that has been refused can nest this deeply.
 fn nests_too_deeply(text: &str) -> bool {
     let (mut depth, mut quoted) = (0usize, false);
     let mut bytes = text.bytes();

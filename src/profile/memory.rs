@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// The bytes of strings that were alive at once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Live {
     /// The most that one thread held.
     pub peak_bytes: u64,
@@ -25,6 +25,7 @@ pub struct Live {
 
 /// The live bytes of one range of lengths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct LiveRow {
     /// The lengths.
     pub length: Span,
@@ -36,6 +37,7 @@ pub struct LiveRow {
 
 /// The strings that one line's slices kept alive, when there were most.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct PinnedRow {
     /// The line that took the slices.
     pub site: Site,
@@ -49,7 +51,7 @@ pub struct PinnedRow {
 
 /// Strings that were made while an equal one was alive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Duplicates {
     /// How many were made.
     pub strings: u64,
@@ -67,6 +69,7 @@ pub struct Duplicates {
 
 /// The duplicates of one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct DuplicateRow {
     /// The line.
     pub site: Site,
@@ -80,6 +83,7 @@ pub struct DuplicateRow {
 
 /// One much-repeated value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct DuplicateValue {
     /// Its first characters.
     pub preview: String,

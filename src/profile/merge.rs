@@ -2,7 +2,6 @@
 
 use super::*;
 use hashbrown::HashMap;
-use hashbrown::hash_map::Entry;
 use std::collections::BTreeSet;
 use std::hash::Hash;
 
@@ -162,12 +161,14 @@ impl SiteTable {
         for Node(caller, frame) in sites.stacks {
             let node =
                 Node(caller.map(|caller| stack_ids[caller as usize]), frame_ids[frame as usize]);
-            stack_ids.push(match self.stack_ids.entry(node) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => {
+            // Similar runs have the same stacks in the same order, so the next one is tried first.
+            let next = stack_ids.last().map_or(0, |last| last + 1);
+            stack_ids.push(match self.stacks.get(next as usize) {
+                Some(&known) if known == node => next,
+                _ => *self.stack_ids.entry(node).or_insert_with(|| {
                     self.stacks.push(node);
-                    *new.insert(self.stacks.len() as u32 - 1)
-                }
+                    self.stacks.len() as u32 - 1
+                }),
             });
         }
         for Sample { stack, cause, weight } in sites.samples {

@@ -28,6 +28,7 @@ use serde::{Deserialize, Serialize};
 
 /// The strings of one or more runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Profile {
     pub(crate) format: file::Format,
@@ -73,6 +74,7 @@ pub struct Profile {
 
 /// What was profiled, and how.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Meta {
     /// The engine and its version. Several are joined with ` + `.

@@ -6,6 +6,7 @@ use std::fmt;
 
 /// A line of a script, a builtin, or a stand-in such as `(other)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Site {
     /// The script's file. Empty for a builtin or a stand-in.
     pub file: String,
@@ -88,7 +89,7 @@ pub struct Node(pub Option<u32>, pub u32);
 
 /// The strings of a stack or a site. The figures are exact where the variances are 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Weight {
     /// New strings.
     pub strings: u64,
@@ -119,6 +120,7 @@ impl std::ops::AddAssign for Weight {
 
 /// The strings that one stack made for one reason.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Sample {
     /// An index in [`Sites::stacks`].
     pub stack: u32,
@@ -130,6 +132,7 @@ pub struct Sample {
 
 /// The tree of stacks. The samples add up to the profile's totals.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Sites {
     /// Each frame once, sorted.
     pub frames: Vec<Site>,
@@ -238,6 +241,7 @@ impl Sites {
 
 /// A line that made string after string, each mostly a copy of the one before. Exact.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CopyRow {
     /// The line.
     pub site: Site,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// All the stretches that began with a mark of one name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Phase {
     /// The mark's name.
     pub name: String,
@@ -33,6 +34,7 @@ impl Phase {
 
 /// Strings over time, in equal intervals from the start of the run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Timeline {
     /// The length of an interval: a power of two, which grows with the run.
     pub interval_us: u64,
@@ -44,7 +46,7 @@ pub struct Timeline {
 
 /// One interval of a [`Timeline`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct TimelinePoint {
     /// The strings made in it.
     #[serde(skip_serializing_if = "is_zero")]
@@ -59,6 +61,7 @@ pub struct TimelinePoint {
 
 /// One mark, and the stretch that it began.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Mark {
     /// Its name.
     pub name: String,

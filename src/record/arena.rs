@@ -1,6 +1,6 @@
 //! The profiler's memory: tables that grow inside an arena, up to a limit, and never abort.
 
-use allocator_api2::alloc::{AllocError, Allocator, Layout};
+use allocator_api2::alloc::{AllocError, Allocator, Global, Layout};
 use bumpalo::Bump;
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
@@ -11,17 +11,33 @@ use std::ptr::NonNull;
 #[derive(Default)]
 pub struct Arena(Bump);
 
-// SAFETY: blocks come from `Bump`'s heap chunks, which stay where they are when the `Bump` moves
-// and are freed only when it is dropped. `Arena` is not `Clone` and never resets it.
+/// An arena cannot give back the copy that a grown table leaves behind. From this size on that
+/// would double the profiler's memory, so such blocks stand alone.
+const LARGE_BLOCK: usize = 64 * 1024;
+
+// SAFETY: a block's size decides who owns it, in both methods alike. `Bump`'s chunks stay where they
+// are when it moves, and are freed only when it is dropped; `Arena` is not `Clone`.
 #[allow(unsafe_code)]
 unsafe impl Allocator for Arena {
     fn allocate(&self, layout: Layout) -> Result<NonNull<[u8]>, AllocError> {
-        (&self.0).allocate(layout)
+        let block = if layout.size() < LARGE_BLOCK {
+            (&self.0).allocate(layout)
+        } else {
+            Global.allocate(layout)
+        }?;
+        // Exactly what was asked for, so that the block is freed with the same size.
+        Ok(NonNull::slice_from_raw_parts(block.cast(), layout.size()))
     }
 
     unsafe fn deallocate(&self, block: NonNull<u8>, layout: Layout) {
-        // SAFETY: the caller's contract is the same as that of `Bump`'s method.
-        unsafe { (&self.0).deallocate(block, layout) }
+        // SAFETY: the caller's contract is the same as that of both methods.
+        unsafe {
+            if layout.size() < LARGE_BLOCK {
+                (&self.0).deallocate(block, layout)
+            } else {
+                Global.deallocate(block, layout)
+            }
+        }
     }
 }
 

@@ -2,7 +2,10 @@
 
 use super::Cell::{Bytes, Count, Lengths};
 use super::{Cell, Rows, Table};
-use crate::profile::{Discarded, Profile, Row, sum};
+use crate::profile::{
+    ConcatRow, Discarded, FlattenRow, LengthRow, Profile, Row, SliceRow, Span, sum,
+};
+use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 20;
 const TOP_MINOR_ROWS: usize = 8;
@@ -93,25 +96,39 @@ pub fn totals(profile: &Profile) -> Table {
 
 /// Rows by falling count, ties by rising key, each with its share and a bar, and the sum of the rest.
 struct Histogram<R> {
-    items: Vec<R>,
     count: fn(&R) -> u64,
     key: fn(&R) -> Vec<Cell>,
     figures: fn(&R) -> Vec<Cell>,
 }
 
 impl<R: Row> Histogram<R> {
-    fn fill(mut self, mut table: Table, rows: Rows, top: usize) -> Table {
-        let count = self.count;
-        self.items.sort_by_cached_key(|item| (std::cmp::Reverse(count(item)), item.key()));
+    fn fill(
+        self,
+        mut table: Table,
+        items: impl Iterator<Item = R>,
+        rows: Rows,
+        top: usize,
+    ) -> Table {
+        // The report is made inside the host, so rows that cannot be shown are summed as they come.
+        const BATCH: usize = 4096;
+        let (count, mut items) = (self.count, items.peekable());
+        let (mut shown, mut rest, mut rest_rows) = (Vec::new(), R::default(), 0);
+        while items.peek().is_some() {
+            shown.extend(items.by_ref().take(BATCH.max(shown.len())));
+            shown.sort_unstable_by_key(|item| (Reverse(count(item)), item.key()));
+            let kept =
+                if rest_rows > 0 { rows.limit(top) } else { rows.split(&shown, top).0.len() };
+            rest_rows += shown.drain(kept..).map(|item| rest.add(&item)).count();
+        }
+
         let (total, largest) =
-            (sum(self.items.iter().map(count)), self.items.first().map_or(0, count));
+            (sum(shown.iter().chain([&rest]).map(count)), shown.first().map_or(0, count));
         let figures = |item: &R| {
             [Count(count(item)), Cell::share(count(item), total)]
                 .into_iter()
                 .chain((self.figures)(item))
         };
-        let (shown, rest) = rows.split(&self.items, top);
-        for item in shown {
+        for item in &shown {
             table.push(
                 (self.key)(item)
                     .into_iter()
@@ -119,10 +136,10 @@ impl<R: Row> Histogram<R> {
                     .chain([Cell::bar(count(item), largest)]),
             );
         }
-        if let Some(first) = rest.first() {
-            let mut key = vec![Cell::Empty; (self.key)(first).len()];
-            key[0] = Cell::more(rest);
-            table.push(key.into_iter().chain(figures(&R::total(rest.iter().cloned()))));
+        if rest_rows > 0 {
+            let mut key = vec![Cell::Empty; (self.key)(&rest).len()];
+            key[0] = Cell::more(rest_rows);
+            table.push(key.into_iter().chain(figures(&rest)));
         }
         table
     }
@@ -131,8 +148,7 @@ impl<R: Row> Histogram<R> {
 pub fn lengths(profile: &Profile, rows: Rows) -> Table {
     let columns =
         ["length", "strings", "share", "ascii", "latin1", "utf16", "unscanned", "bytes", ""];
-    Histogram {
-        items: profile.length_rows().collect(),
+    Histogram::<LengthRow<Span>> {
         count: |row| row.strings(),
         key: |row| vec![Lengths(row.length)],
         figures: |row| {
@@ -147,6 +163,7 @@ pub fn lengths(profile: &Profile, rows: Rows) -> Table {
     }
     .fill(
         Table::new("lengths", "String lengths, by the encoding that they need", &columns),
+        profile.length_rows(),
         rows,
         TOP_ROWS,
     )
@@ -154,14 +171,14 @@ pub fn lengths(profile: &Profile, rows: Rows) -> Table {
 
 pub fn concats(profile: &Profile, rows: Rows) -> Table {
     let columns = ["left", "right", "count", "share", "compound", "tree", "buffer", "unknown", ""];
-    Histogram {
-        items: profile.concats.clone(),
+    Histogram::<ConcatRow> {
         count: |row| row.count(),
         key: |row| vec![Lengths(row.left), Lengths(row.right)],
         figures: |row| [row.compound, row.tree, row.buffer, row.unknown].map(Count).into(),
     }
     .fill(
         Table::new("concats", "Concatenations, by the lengths of their operands", &columns),
+        profile.concats.iter().cloned(),
         rows,
         TOP_ROWS,
     )
@@ -169,22 +186,30 @@ pub fn concats(profile: &Profile, rows: Rows) -> Table {
 
 pub fn flattens(profile: &Profile, rows: Rows) -> Table {
     let columns = ["length", "depth", "flattens", "share", "units", ""];
-    Histogram {
-        items: profile.flattens.clone(),
+    Histogram::<FlattenRow> {
         count: |row| row.count,
         key: |row| vec![Lengths(row.length), Lengths(row.depth)],
         figures: |row| vec![Count(row.units)],
     }
-    .fill(Table::new("flattens", "Flattened ropes", &columns), rows, TOP_MINOR_ROWS)
+    .fill(
+        Table::new("flattens", "Flattened ropes", &columns),
+        profile.flattens.iter().cloned(),
+        rows,
+        TOP_MINOR_ROWS,
+    )
 }
 
 pub fn slices(profile: &Profile, rows: Rows) -> Table {
     let columns = ["length", "parent", "slices", "share", "units", ""];
-    Histogram {
-        items: profile.slices.iter().filter(|row| row.count > 0).cloned().collect(),
+    Histogram::<SliceRow> {
         count: |row| row.count,
         key: |row| vec![Lengths(row.length), Lengths(row.parent)],
         figures: |row| vec![Count(row.units)],
     }
-    .fill(Table::new("slices", "Slices", &columns), rows, TOP_MINOR_ROWS)
+    .fill(
+        Table::new("slices", "Slices", &columns),
+        profile.slices.iter().filter(|row| row.count > 0).cloned(),
+        rows,
+        TOP_MINOR_ROWS,
+    )
 }

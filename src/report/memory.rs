@@ -21,7 +21,7 @@ fn by_size(
     }
     if !rest.is_empty() {
         let sums = [0, 1].map(|size| Bytes(sum(rest.iter().map(|item| item.1[size]))));
-        table.push([Cell::more(rest)].into_iter().chain(sums));
+        table.push([Cell::more(rest.len())].into_iter().chain(sums));
     }
     table
 }

@@ -42,7 +42,7 @@ fn fill(
     }
     if !rest.is_empty() {
         table.push(
-            [Cell::more(rest)]
+            [Cell::more(rest.len())]
                 .into_iter()
                 .chain(figures(Weight::total(rest.iter().map(|site| site.own)))),
         );
@@ -145,7 +145,7 @@ pub fn phases(profile: &Profile, rows: Rows) -> Table {
     };
     shown.iter().for_each(|phase| push(Text(phase.name.clone()), phase));
     if !rest.is_empty() {
-        push(Cell::more(rest), &Phase::total(rest.iter().copied().cloned()));
+        push(Cell::more(rest.len()), &Phase::total(rest.iter().copied().cloned()));
     }
     table
 }

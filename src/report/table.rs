@@ -67,8 +67,8 @@ impl Cell {
     }
 
     /// The label of the row that sums the rest.
-    pub fn more<T>(rest: &[T]) -> Self {
-        Self::Text(format!("{} more", Self::Count(rest.len() as u64)))
+    pub fn more(rows: usize) -> Self {
+        Self::Text(format!("{} more", Self::Count(rows as u64)))
     }
 
     /// The unrounded number, for sorting and for spreadsheets.

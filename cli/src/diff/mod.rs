@@ -9,7 +9,7 @@ use crate::metrics::{Group, METRICS};
 use matching::Files;
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use strprof::profile::{Finding, Profile, Site, SiteTotals, Span, Weight};
 use strprof::report::{self, Cell};
 
@@ -220,9 +220,10 @@ fn finding_changes(
     pairs: &[matching::Pair<'_>],
     files: &Files<'_>,
 ) -> Vec<FindingChange> {
-    let site = |line: Option<&SiteTotals>| line.map(|line| line.site.clone());
-    let moved: BTreeMap<Site, Site> =
-        pairs.iter().filter_map(|pair| site(pair[0]).zip(site(pair[1]))).collect();
+    let with_finding: HashSet<&Site> = old.iter().map(|finding| &finding.site).collect();
+    let both = pairs.iter().filter_map(|pair| Some((&pair[0]?.site, &pair[1]?.site)));
+    let moved: BTreeMap<&Site, &Site> =
+        both.filter(|(before, _)| with_finding.contains(before)).collect();
     let change = |status, finding: &Finding, old, new| FindingChange {
         status,
         kind: finding.kind(),
@@ -235,7 +236,7 @@ fn finding_changes(
             new.iter().position(|after| after.kind() == before.kind() && is_same(&after.site))
         };
         let same = match moved.get(&before.site) {
-            Some(now) => of_kind(&|site| site == now),
+            Some(&now) => of_kind(&|site| site == now),
             None => of_kind(&|site| {
                 site.file == files.new_name(&before.site) && site.function == before.site.function
             }),

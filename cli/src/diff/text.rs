@@ -96,7 +96,7 @@ impl Comparison {
         }
         if !rest.is_empty() {
             push(
-                Cell::more(rest),
+                Cell::more(rest.len()),
                 Change::total(rest.iter().map(|c| c.bytes)),
                 Change::total(rest.iter().map(|c| c.strings)),
                 Cell::Empty,
@@ -118,7 +118,8 @@ impl Comparison {
         shown.iter().for_each(|change| table.push(change.strings.counts(Lengths(change.length))));
         if !rest.is_empty() {
             table.push(
-                Change::total(rest.iter().map(|change| change.strings)).counts(Cell::more(rest)),
+                Change::total(rest.iter().map(|change| change.strings))
+                    .counts(Cell::more(rest.len())),
             );
         }
         table

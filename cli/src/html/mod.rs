@@ -3,7 +3,7 @@
 
 mod charts;
 
-use crate::output::inert_json;
+use crate::output::Inert;
 use anyhow::{Context, Result};
 use askama::Template;
 use strprof::Profile;
@@ -31,6 +31,8 @@ pub fn page(profile: &Profile, advice: Vec<Table>, all: bool) -> Result<String> 
     let plotly =
         scripts.split_inclusive("</script>").next().context("the chart library has no script")?;
     let mut tables = report::tables(profile, if all { Rows::All } else { Rows::AtMost(ROWS) });
+    let mut charts = Inert(Vec::new());
+    serde_json::to_writer(&mut charts, &charts::data(profile))?;
     let page = Page {
         headline: report::headline(profile),
         warnings: report::warnings(profile),
@@ -38,7 +40,7 @@ pub fn page(profile: &Profile, advice: Vec<Table>, all: bool) -> Result<String> 
         totals: tables.remove(0),
         tables,
         advice,
-        charts: inert_json(&charts::data(profile).to_string()),
+        charts: String::from_utf8(charts.0)?,
         plotly,
     };
     Ok(page.render()?)

@@ -1,1 +1,6 @@
+//! The tests that need outside programs, or builds of their own.
 
+mod boa;
+mod packaging;
+mod readers;
+mod workloads;
