@@ -59,7 +59,7 @@ pub struct Duplicates {
     pub bytes: u64,
     /// The most bytes that one thread held in surplus copies: the memory that it would save.
     pub peak_bytes: u64,
-    /// Bytes that the tables had no room to follow. The figures are low by at most this.
+    /// Bytes that could not be followed, as when a table was full. The figures are low by at most this.
     pub untracked_bytes: u64,
     /// The lines that made them. Estimates.
     pub lines: Vec<DuplicateRow>,

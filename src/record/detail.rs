@@ -1,7 +1,7 @@
 //! Everything beyond the dense counters. It is behind a lock, which the owner takes only for the
 //! strings that are sampled, very long, or followed.
 
-use super::duplicates::{Duplicates, Grains};
+use super::duplicates::{self, Duplicates, Grains};
 use super::history::History;
 use super::lineage::{Lineage, Step};
 use super::live::{Live, LiveString};
@@ -104,11 +104,7 @@ impl Detail {
 
     /// The next string that takes the clock past this must come here.
     pub fn due(&self) -> u64 {
-        match (self.live.is_some() || self.duplicates.is_some(), self.has_source()) {
-            (true, _) => 0,
-            (false, true) => self.sampler.due().min(self.next_tick),
-            (false, false) => self.next_tick,
-        }
+        if self.has_source() { self.sampler.due().min(self.next_tick) } else { self.next_tick }
     }
 
     #[inline]
@@ -122,7 +118,9 @@ impl Detail {
         }
         let step = if has_source && made.is_long { self.lineage.observe(made) } else { None };
         let (hash, duplicate) = match (&mut self.duplicates, made.chars) {
-            (Some(duplicates), Some(chars)) => duplicates.observe(chars),
+            (Some(duplicates), Some(chars)) => {
+                duplicates.observe(duplicates::hash(chars), made.bytes, Some(chars))
+            }
             _ => (None, None),
         };
         Claims { sample, step, duplicate, hash }
@@ -140,11 +138,21 @@ impl Detail {
         if let Some(step) = claims.step {
             self.lineage.charge(step, self.sites.line(frames), made.cause);
         }
-        if let (Some(duplicates), Some(grains)) = (&mut self.duplicates, claims.duplicate) {
-            duplicates.charge(grains, self.sites.line(frames));
+        if let Some(grains) = claims.duplicate {
+            self.charge_duplicate(grains, frames);
         }
         self.last =
             Some((LiveString { length: made.length, bytes: made.bytes, sample }, claims.hash));
+    }
+
+    pub fn freed(&mut self, id: usize) {
+        self.live.iter_mut().for_each(|live| live.freed(id));
+        self.duplicates.iter_mut().for_each(|duplicates| duplicates.freed(id));
+    }
+
+    pub fn charge_duplicate(&mut self, grains: Grains, frames: &[FrameId]) {
+        let line = self.sites.line(frames);
+        self.duplicates.iter_mut().for_each(|duplicates| duplicates.charge(grains, line));
     }
 
     /// Brings the timeline up to date, and returns the time.

@@ -59,6 +59,13 @@ pub struct Duplicates {
     random: Random,
 }
 
+/// Never 0. The same bytes in another width are another value.
+#[inline]
+pub fn hash(chars: Chars<'_>) -> u64 {
+    let width = u64::from(matches!(chars, Chars::Utf16(_)));
+    foldhash::quality::FixedState::with_seed(width).hash_one(chars.bytes()).max(1)
+}
+
 impl Duplicates {
     pub fn new(show_contents: bool) -> Self {
         Self { show_contents, ..Self::default() }
@@ -66,17 +73,19 @@ impl Duplicates {
 
     /// Counts a new string. Returns its hash if it is followed, and any grains that fall in it.
     #[inline]
-    pub fn observe(&mut self, chars: Chars<'_>) -> (Option<u64>, Option<Grains>) {
-        let bytes = chars.bytes().len() as u64;
-        let width = u64::from(matches!(chars, Chars::Utf16(_)));
-        let hash = foldhash::quality::FixedState::with_seed(width).hash_one(chars.bytes());
+    pub fn observe(
+        &mut self,
+        hash: u64,
+        bytes: u64,
+        chars: Option<Chars<'_>>,
+    ) -> (Option<u64>, Option<Grains>) {
         let value = if self.hashes.has_room() {
             self.values.slot(hash, || Value { bytes, ..Value::default() })
         } else {
             None
         };
         let Some(value) = value.filter(|value| value.copies < u32::MAX) else {
-            self.totals.untracked_bytes += bytes;
+            self.lose(bytes);
             return (None, None);
         };
         value.copies += 1;
@@ -88,7 +97,7 @@ impl Duplicates {
         self.totals.strings += 1;
         self.totals.bytes += bytes;
         self.surplus += bytes;
-        if self.show_contents {
+        if let Some(chars) = chars.filter(|_| self.show_contents) {
             self.preview(hash, chars, copies.into());
         }
         let before = self.grains;
@@ -102,6 +111,11 @@ impl Duplicates {
             self.note_peak();
         }
         (Some(hash), grains)
+    }
+
+    /// Counts a string that could not be followed.
+    pub fn lose(&mut self, bytes: u64) {
+        self.totals.untracked_bytes += bytes;
     }
 
     pub fn charge(&mut self, Grains { hash, bytes }: Grains, line: Line) {

@@ -4,12 +4,12 @@
 
 #![allow(improper_ctypes_definitions)]
 
+use super::StringProfiler;
 use super::counters::Class;
 use super::detail::Made;
 use super::sampler::STRING_COST;
-use super::{StringProfiler, lock, try_lock};
 use crate::profile::Cause;
-use crate::scan::{self, Chars, SHORT};
+use crate::scan::{self, Chars, Need, SHORT};
 use crate::{ConcatKind, Text};
 use std::sync::atomic::{Ordering, fence};
 
@@ -48,7 +48,17 @@ impl StringProfiler {
             let tally = &self.tally;
             let clock = tally.clock.get() + chars.bytes().len() as u64 + STRING_COST;
             if clock <= tally.due.get() {
-                self.histograms.count_short(Class::of(chars, probe.need), chars.fixed_length());
+                // The characters were just written, so reading them is slow. A branch lets the
+                // processor run ahead, where an address that depends on them would hold it up.
+                let count = |need| {
+                    self.histograms.count_short(Class::of(chars, need), chars.fixed_length())
+                };
+                if probe.need == Need::Ascii {
+                    count(Need::Ascii);
+                } else {
+                    rarely();
+                    count(probe.need);
+                }
                 tally.strings.increment();
                 tally.clock.set(clock);
                 if probe.has_nul {
@@ -126,14 +136,15 @@ impl StringProfiler {
         let clock = tally.clock.get() + bytes + STRING_COST;
         tally.strings.increment();
         tally.clock.set(clock);
-        if clock > tally.due.get() || length as u64 >= self.followed_length.get() {
+        let is_followed = length as u64 >= self.followed_length.get();
+        if is_followed || (clock > tally.due.get() && !self.defer(chars, length as u64, bytes)) {
             self.attend(chars, length as u64, bytes);
         }
     }
 
     #[inline(never)]
     fn count_sparse(&self, class: Class, length: u64, bytes: u64) {
-        contained(|| lock(&self.detail).sparse.count(class, length, bytes));
+        contained(|| self.detail().sparse.count(class, length, bytes));
     }
 
     #[cold]
@@ -161,21 +172,15 @@ impl StringProfiler {
             work: tally.clock.get().wrapping_add(tally.appended.get()),
         };
 
-        let mut detail = lock(&self.detail);
+        let mut detail = self.detail();
+        self.give_up_deferred(&mut detail);
         let claims = detail.observe(&made);
         self.rearm(&detail);
-        // If the callbacks are in use, this string was made by one of them, and gets no stack.
-        match claims.depth().and_then(|depth| Some((depth, try_lock(&self.callbacks)?))) {
+        match claims.depth() {
             None => detail.attribute(&made, claims, &[]),
-            Some((depth, mut callbacks)) => {
-                drop(detail);
-                let frames = callbacks.read_stack(
-                    depth,
-                    self.frame_generation.load(Ordering::Relaxed),
-                    &self.detail,
-                );
-                lock(&self.detail).attribute(&made, claims, frames);
-            }
+            Some(depth) => self.with_stack(detail, depth, |detail, frames| {
+                detail.attribute(&made, claims, frames)
+            }),
         }
     }
 
@@ -305,6 +310,7 @@ impl StringProfiler {
 
 /// Keeps the path that calls it out of the way of the common one.
 #[cold]
+#[inline(always)]
 fn rarely() {}
 
 /// Wraps all that these calls do beyond counting, so that none of them unwinds into an engine, and

@@ -22,7 +22,9 @@ impl<const N: usize> Default for Gauge<N> {
 impl<const N: usize> Gauge<N> {
     #[inline]
     pub fn change(&mut self, added: u64, removed: u64, moments: Moments<N>) {
-        (self.saved, self.saved_for) = (self.at(moments), moments);
+        if self.saved_for != moments {
+            (self.saved, self.saved_for) = (self.at(moments), moments);
+        }
         self.level = self.level.saturating_add(added).saturating_sub(removed);
     }
 

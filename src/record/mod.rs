@@ -8,12 +8,14 @@ mod counters;
 mod detail;
 mod duplicates;
 mod events;
+mod frees;
 mod gate;
 mod gauge;
 mod history;
 mod lifetimes;
 mod lineage;
 mod live;
+mod lock;
 mod names;
 mod pins;
 mod sampler;
@@ -21,9 +23,10 @@ mod sites;
 mod snapshot;
 mod sparse;
 mod stack;
+mod tally;
 
+pub(crate) use lock::patiently;
 pub use snapshot::Stretch;
-pub(crate) use snapshot::lock_patiently;
 pub use stack::Stack;
 
 use crate::Frame;
@@ -31,10 +34,11 @@ use counters::{Counter, Histograms};
 use detail::Detail;
 use fearless_simd::Level;
 use gate::Gate;
+use lock::Lock;
 use stack::Callbacks;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
+use tally::Tally;
 
 /// What a profiler records beyond its histograms.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,31 +94,13 @@ pub struct StringProfiler {
     options: Options,
     /// Called by the owner's first event after [`suspend`](Self::suspend).
     on_wake: fn(&Self),
-    detail: Mutex<Detail>,
-    callbacks: Mutex<Callbacks>,
+    frees: frees::Frees,
+    /// Whether a free could set off a survey of pins, and so cannot wait.
+    frees_are_urgent: AtomicBool,
+    detail: Lock<Detail>,
+    callbacks: Lock<Callbacks>,
     /// Strings, concatenations, empty requests, single-character requests, other.
     discarded: [AtomicU64; 5],
-}
-
-/// The owner's running figures.
-#[derive(Default)]
-#[repr(C)]
-struct Tally {
-    strings: Counter,
-    /// See `sampler`.
-    clock: Counter,
-    due: Counter,
-    /// What is known of the next string. It is stamped with the count of strings, so it lapses
-    /// without the fast path having to clear it.
-    hint: Counter,
-    operands: [Counter; 2],
-    appended: Counter,
-    empty_requests: Counter,
-    single_char_requests: Counter,
-    nul_strings: Counter,
-    nul_chars: Counter,
-    /// The stamp, address and units of `record_copy`.
-    source: [Counter; 3],
 }
 
 /// A count of strings and their bytes.
@@ -130,19 +116,6 @@ impl Amount {
             strings: self.strings.saturating_sub(earlier.strings),
             bytes: self.bytes.saturating_sub(earlier.bytes),
         }
-    }
-}
-
-/// A panic under one of our locks leaves figures that are still worth having.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(crate) fn try_lock<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
-    match mutex.try_lock() {
-        Ok(guard) => Some(guard),
-        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
     }
 }
 
@@ -183,13 +156,15 @@ impl StringProfiler {
             rope_threshold: Counter::default(),
             followed_length: Counter::default(),
             frame_generation: AtomicU64::new(0),
-            detail: Mutex::new(Detail::new(&options, epoch)),
-            callbacks: Mutex::default(),
+            detail: Lock::new(Detail::new(&options, epoch)),
+            frees: Default::default(),
+            frees_are_urgent: AtomicBool::new(false),
+            callbacks: Lock::default(),
             discarded: Default::default(),
             options,
             on_wake,
         };
-        profiler.rearm(&lock(&profiler.detail));
+        profiler.rearm(&profiler.detail.lock());
         profiler
     }
 
@@ -217,7 +192,7 @@ impl StringProfiler {
     /// Ends the current phase and starts one of this name.
     pub fn mark(&self, name: &str) {
         if self.is_owner_or_discard() {
-            lock(&self.detail).mark(Some(name), self.total());
+            self.detail().mark(Some(name), self.total());
         }
     }
 
@@ -229,11 +204,11 @@ impl StringProfiler {
 
     pub(crate) fn replace_stack_source(&self, source: Option<stack::Source>) {
         if self.is_owner()
-            && let Some(mut callbacks) = try_lock(&self.callbacks)
+            && let Some(mut callbacks) = self.callbacks.try_lock()
         {
             callbacks.source = source;
             self.forget_frames();
-            let mut detail = lock(&self.detail);
+            let mut detail = self.detail();
             detail.set_has_source(callbacks.source.is_some(), self.total());
             self.rearm(&detail);
         }
@@ -250,7 +225,7 @@ impl StringProfiler {
     pub fn set_rope_threshold(&self, length: usize) {
         if self.is_owner() {
             self.rope_threshold.set(length as u64);
-            self.rearm(&lock(&self.detail));
+            self.rearm(&self.detail());
         }
     }
 
@@ -271,9 +246,36 @@ impl StringProfiler {
         }
     }
 
+    /// Locks `detail` and brings it up to date.
+    #[inline(always)]
+    fn detail(&self) -> lock::Guard<'_, Detail> {
+        let mut detail = self.detail.lock();
+        self.frees.drain(|id| detail.freed(id));
+        detail
+    }
+
+    /// Lets go of `detail` while the engine gives its stack. If the callbacks are in use, the event
+    /// comes from one of them, and gets no stack.
+    fn with_stack(
+        &self,
+        mut detail: lock::Guard<'_, Detail>,
+        depth: usize,
+        then: impl FnOnce(&mut Detail, &[sites::FrameId]),
+    ) {
+        let Some(mut callbacks) = self.callbacks.try_lock() else { return then(&mut detail, &[]) };
+        drop(detail);
+        let frames = callbacks.read_stack(
+            depth,
+            self.frame_generation.load(Ordering::Relaxed),
+            &self.detail,
+        );
+        then(&mut self.detail(), frames);
+    }
+
     /// Tells the fast path which strings `detail` wants next.
     fn rearm(&self, detail: &Detail) {
-        self.tally.due.set(detail.due());
+        self.tally.sample_due.set(detail.due());
+        self.tally.due.set(if self.tracks_lifetimes() { 0 } else { detail.due() });
         let floor = self.rope_threshold.get().max(lineage::DEFAULT_FLOOR);
         self.followed_length.set(if detail.has_source() { floor } else { u64::MAX });
     }
@@ -285,7 +287,7 @@ impl StringProfiler {
     pub(crate) fn attach(&self) -> bool {
         let claimed = self.claim();
         if claimed && !self.gate.is_dormant() {
-            lock(&self.detail).history.begin(self.total());
+            self.detail().history.begin(self.total());
         }
         claimed
     }
@@ -295,10 +297,10 @@ impl StringProfiler {
         if self.gate.is_mine() && !self.gate.is_dormant() {
             self.rope_threshold.set(0);
             self.replace_stack_source(None);
-            if let Some(mut callbacks) = try_lock(&self.callbacks) {
+            if let Some(mut callbacks) = self.callbacks.try_lock() {
                 callbacks.reference_counter = None;
             }
-            lock(&self.detail).mark(None, self.total());
+            self.detail().mark(None, self.total());
             self.resume();
         }
         self.release();
@@ -315,35 +317,12 @@ impl StringProfiler {
 
     /// Starts again from nothing but the engine's callbacks. For the owner only.
     pub(crate) fn restart(&self, epoch: Instant) {
-        let mut detail = lock(&self.detail);
+        let mut detail = self.detail();
         let has_source = detail.has_source();
         *detail = Detail::new(&self.options, epoch);
         detail.set_has_source(has_source, Amount::default());
         self.histograms.clear();
-        let Tally {
-            strings,
-            clock,
-            hint,
-            appended,
-            empty_requests,
-            single_char_requests,
-            nul_strings,
-            nul_chars,
-            ..
-        } = &self.tally;
-        for counter in [
-            strings,
-            clock,
-            hint,
-            appended,
-            empty_requests,
-            single_char_requests,
-            nul_strings,
-            nul_chars,
-            &self.tally.source[0],
-        ] {
-            counter.set(0);
-        }
+        self.tally.clear();
         self.discarded.iter().for_each(|count| count.store(0, Ordering::Relaxed));
         self.forget_frames();
         self.rearm(&detail);

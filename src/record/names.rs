@@ -14,8 +14,8 @@ pub struct Name {
 }
 
 impl Name {
-    pub fn is_empty(self) -> bool {
-        self.start == self.end
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
     }
 }
 

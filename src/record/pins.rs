@@ -134,15 +134,20 @@ impl Pins {
     }
 
     #[inline]
-    pub fn is_due_at(&mut self, live_bytes: u64) -> bool {
+    pub fn is_worth_surveying(&self) -> bool {
         self.parent_bytes >= MIN_SURVEY_BYTES
+    }
+
+    #[inline]
+    pub fn is_due_at(&mut self, live_bytes: u64) -> bool {
+        self.is_worth_surveying()
             && (has_risen(&mut self.surveyed_live_bytes, live_bytes)
                 | has_risen(&mut self.surveyed_parent_bytes, self.parent_bytes))
     }
 
     #[inline]
     pub fn is_due_before_freeing(&mut self, id: usize) -> bool {
-        self.parent_bytes >= MIN_SURVEY_BYTES
+        self.is_worth_surveying()
             && self.slices.contains_key(&id)
             && has_risen(&mut self.released_parent_bytes, self.parent_bytes)
     }

@@ -16,6 +16,8 @@ const DEEPER: u32 = 2;
 const UNSAMPLED: u32 = 3;
 const FIRST_ID: u32 = STAND_INS.len() as u32;
 
+/// A snapshot gives each frame its own copy of its names.
+const MAX_FRAME_TEXT_BYTES: usize = 3 << 20;
 const MAX_STACKS: usize = entries_in(17);
 const MAX_ACCOUNTS: usize = entries_in(15);
 
@@ -104,6 +106,7 @@ pub struct Sites {
     stand_in_accounts: [[Estimate; 2]; STAND_INS.len()],
     /// The frames and stacks of the last path, outermost first. The next usually shares most of it.
     last_path: Vec<(FrameId, u32)>,
+    frame_text_bytes: usize,
     pub folded: bool,
 }
 
@@ -112,11 +115,17 @@ impl Sites {
         let function = if frame.function.is_empty() { "(anonymous)" } else { frame.function };
         let id = self.names.intern(function).zip(self.names.intern(frame.file)).and_then(
             |(function, file)| {
-                self.frames.intern(FrameKey {
+                let key = FrameKey {
                     function,
                     file,
                     line: frame.line,
                     function_line: frame.function_line,
+                };
+                self.frames.get(key).or_else(|| {
+                    self.frame_text_bytes =
+                        self.frame_text_bytes.saturating_add(function.len() + file.len());
+                    (self.frame_text_bytes <= MAX_FRAME_TEXT_BYTES)
+                        .then(|| self.frames.intern(key))?
                 })
             },
         );
@@ -130,7 +139,7 @@ impl Sites {
 
     /// The line of a stack that is given innermost first.
     pub fn line(&self, frames: &[FrameId]) -> Line {
-        let is_builtin = |&frame| self.key(frame).is_some_and(|key| key.file.is_empty());
+        let is_builtin = |&frame| self.key(frame).is_some_and(|key| key.file.len() == 0);
         let builtins = frames.iter().take_while(|frame| is_builtin(frame)).count();
         Line {
             frame: frames.get(builtins).copied().unwrap_or(ENGINE),

@@ -1,26 +1,9 @@
 //! From a running profiler to a [`Profile`].
 
 use super::pins::Occasion;
-use super::{Amount, Options, StringProfiler, lock, try_lock};
+use super::{Amount, Options, StringProfiler, patiently};
 use crate::profile::{Discarded, Meta, Profile};
 use std::sync::atomic::{Ordering, fence};
-use std::sync::{Mutex, MutexGuard};
-use std::time::{Duration, Instant};
-
-/// A lock is held for microseconds, unless its holder was stopped by a signal whose handler calls
-/// `exit`. Waiting for that would hang the host.
-pub(crate) fn lock_patiently<T>(mutex: &Mutex<T>) -> Option<MutexGuard<'_, T>> {
-    let start = Instant::now();
-    loop {
-        match try_lock(mutex) {
-            None if start.elapsed() < Duration::from_millis(1) => std::thread::yield_now(),
-            None if start.elapsed() < Duration::from_secs(3) => {
-                std::thread::sleep(Duration::from_micros(50))
-            }
-            guard => return guard,
-        }
-    }
-}
 
 impl StringProfiler {
     /// All that has been recorded. Any thread may call it at any time.
@@ -33,14 +16,17 @@ impl StringProfiler {
         let is_running = |live: &super::live::Live| !live.has_ended();
         if self.options.live
             && self.gate.is_mine()
-            && try_lock(&self.detail)
+            && self
+                .detail
+                .try_lock()
                 .is_some_and(|detail| detail.live.as_deref().is_some_and(is_running))
         {
             self.survey_pins(Occasion::End);
         }
 
         // The counters are read under the lock, so they hold every string that `detail` does.
-        let mut detail = lock_patiently(&self.detail);
+        let mut detail = patiently(|| self.detail.try_lock());
+        detail.iter_mut().for_each(|detail| self.frees.drain(|id| detail.freed(id)));
         let mut profile = Self::empty_profile(&self.options);
         profile.meta.complete = detail.is_some();
         profile.discarded = self.discarded();
@@ -94,7 +80,7 @@ impl StringProfiler {
     /// ```
     pub fn stretch(&self) -> Stretch<'_> {
         if self.is_owner() {
-            let mut detail = lock(&self.detail);
+            let mut detail = self.detail();
             detail.begin_stretch(self.total());
             self.rearm(&detail);
         }

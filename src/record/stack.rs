@@ -1,10 +1,9 @@
 //! Reading the script's stack through the engine's callback.
 
 use super::detail::Detail;
-use super::lock;
+use super::lock::Lock;
 use super::sites::FrameId;
 use crate::Frame;
-use std::sync::Mutex;
 
 /// The innermost frames that are kept of a stack.
 pub const MAX_FRAMES: usize = 128;
@@ -40,7 +39,7 @@ impl Callbacks {
         &mut self,
         depth: usize,
         generation: u64,
-        detail: &Mutex<Detail>,
+        detail: &Lock<Detail>,
     ) -> &[FrameId] {
         self.frames.clear();
         if let Some(source) = &mut self.source {
@@ -77,14 +76,14 @@ pub struct Stack<'a> {
     cache: &'a mut [Cached],
     depth: usize,
     generation: u64,
-    detail: &'a Mutex<Detail>,
+    detail: &'a Lock<Detail>,
 }
 
 impl Stack<'_> {
     /// Adds the next frame outwards. Its names are copied.
     pub fn push(&mut self, frame: Frame<'_>) {
         if !self.is_full() {
-            self.frames.push(lock(self.detail).sites.frame(frame));
+            self.frames.push(self.detail.lock().sites.frame(frame));
         }
     }
 

@@ -88,7 +88,7 @@ pub fn duplicates(profile: &Profile, rows: Rows) -> Table {
     let error = match duplicates.untracked_bytes {
         0 => "The totals are exact".into(),
         bytes => format!(
-            "The tables were full for {}, so the totals may be low by as much",
+            "Strings of {} in all could not be followed, so the totals may be low by as much",
             Bytes(bytes)
         ),
     };

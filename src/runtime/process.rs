@@ -2,11 +2,11 @@
 
 use super::session::{Session, Stage, warn};
 use super::{Handle, SettingError, Settings, os, threads};
-use crate::record::{lock, lock_patiently};
+use crate::record::patiently;
 use crate::{Profile, StringProfiler};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, MutexGuard, Once};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
 
 /// Leaves time to write the file within the two seconds that it may be behind.
@@ -25,6 +25,11 @@ thread_local! {
         const { Cell::new(ManuallyDrop::new(None)) };
 }
 
+/// A panic under the lock leaves figures that are still worth having.
+fn lock_session() -> MutexGuard<'static, Option<Session>> {
+    SESSION.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn install_hooks() {
     static HOOKS: Once = Once::new();
     HOOKS.call_once(|| {
@@ -40,7 +45,7 @@ fn install_hooks() {
 
 fn with_session<T>(work: impl FnOnce(&mut Session) -> T) -> T {
     install_hooks();
-    work(lock(&SESSION).get_or_insert_with(|| {
+    work(lock_session().get_or_insert_with(|| {
         let (settings, errors) = Settings::from_env();
         errors.iter().for_each(|error| warn(&format!("{error}; using the default")));
         Session::new(settings)
@@ -58,7 +63,7 @@ fn with_session<T>(work: impl FnOnce(&mut Session) -> T) -> T {
 /// ```
 pub fn configure(settings: Settings) -> Result<Option<std::path::PathBuf>, SettingError> {
     install_hooks();
-    let mut current = lock(&SESSION);
+    let mut current = lock_session();
     require_not_started()?;
     // An earlier call's claim on the file must not stand in the way of this one's.
     current.iter_mut().for_each(|session| session.output = None);
@@ -213,7 +218,7 @@ fn at_thread_exit() {
 }
 
 fn before_fork() {
-    HELD_FOR_FORK.set(ManuallyDrop::new(Some(lock(&SESSION))));
+    HELD_FOR_FORK.set(ManuallyDrop::new(Some(lock_session())));
 }
 
 fn after_fork(in_child: bool) {
@@ -249,7 +254,11 @@ pub fn dump() {
 ///
 /// It locks and allocates, so call it from a thread that a signal handler wakes, not from the handler.
 pub fn finish(interrupted_by: &str) {
-    if let Some(session) = lock_patiently(&SESSION).as_deref_mut().and_then(Option::as_mut)
+    let try_lock = || match SESSION.try_lock() {
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        result => result.ok(),
+    };
+    if let Some(session) = patiently(try_lock).as_deref_mut().and_then(Option::as_mut)
         && std::mem::replace(&mut session.stage, Stage::Finished) == Stage::Recording
     {
         session.dump(interrupted_by);

@@ -10,7 +10,7 @@ use matching::Files;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use strprof::profile::{Finding, Profile, Site, SiteTotals, Span, Weight};
+use strprof::profile::{Finding, Profile, Site, Span, Weight};
 use strprof::report::{self, Cell};
 
 /// A sampled difference must be this many standard errors to count. It is strict because a

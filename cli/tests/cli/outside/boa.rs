@@ -11,22 +11,48 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     let (folder, boa) = (Folder::default(), boa::example(true));
     let run = |source: &str, live: &str| {
         folder.write("a.js", source);
-        let report = folder.command(&boa).arg("a.js").envs([("STRPROF_OUTPUT", "a.json"), ("STRPROF_LIVE", live), ("STRPROF_DUPLICATES", live)]).succeeds().stderr;
+        let report = folder
+            .command(&boa)
+            .arg("a.js")
+            .envs([
+                ("STRPROF_OUTPUT", "a.json"),
+                ("STRPROF_LIVE", live),
+                ("STRPROF_DUPLICATES", live),
+            ])
+            .succeeds()
+            .stderr;
         let profile = load(folder.join("a.json"));
-        assert!(report.contains("\nLines, by bytes") && profile.discarded == Default::default(), "{report}");
+        assert!(
+            report.contains("\nLines, by bytes") && profile.discarded == Default::default(),
+            "{report}"
+        );
         Vec::from_iter(profile.findings().iter().map(|finding| (finding.kind(), finding.site.line)))
     };
-    assert_eq!(run(&std::fs::read_to_string(repository("examples/boa/append.js")).unwrap(), "off"), [("quadratic-copy", 5)]);
+    assert_eq!(
+        run(&std::fs::read_to_string(repository("examples/boa/append.js")).unwrap(), "off"),
+        [("quadratic-copy", 5)]
+    );
     assert_eq!(run(&case("replace-one-by-one"), "off"), [("quadratic-copy", 4)]);
     assert_eq!(run(&case("slices-pin-parents"), "on"), [("pinned-by-slices", 5)]);
     assert_eq!(run(&case("many-large-documents").replace("300", "40"), "off"), []);
 
-    let workload = workloads::all().into_iter().find(|workload| workload.name == "js-yaml").unwrap();
-    for (name, mut command) in [("quickjs.json", workload.command(BINARY, &["run", "--std"])), ("boa.json", workload.command(&boa, &[]))] {
-        assert_eq!(command.env("STRPROF_OUTPUT", folder.join(name)).succeeds().stdout, workload.stdout());
+    let workload =
+        workloads::all().into_iter().find(|workload| workload.name == "js-yaml").unwrap();
+    for (name, mut command) in [
+        ("quickjs.json", workload.command(BINARY, &["run", "--std"])),
+        ("boa.json", workload.command(&boa, &[])),
+    ] {
+        assert_eq!(
+            command.env("STRPROF_OUTPUT", folder.join(name)).succeeds().stdout,
+            workload.stdout()
+        );
     }
     let diff = folder.strprof("diff quickjs.json boa.json").succeeds().stdout;
-    assert!(diff.starts_with("The engines differ: quickjs-ng 0.18.0 before, boa 0.22.0 after.") && diff.contains("\nLines\n"), "{diff}");
+    assert!(
+        diff.starts_with("The engines differ: quickjs-ng 0.18.0 before, boa 0.22.0 after.")
+            && diff.contains("\nLines\n"),
+        "{diff}"
+    );
 }
 
 /// Every string on Boa's heap gets its header from one of two constructors. This counts them, and
@@ -63,12 +89,22 @@ fn boa_string_passes_its_own_tests_and_the_hooks_miss_nothing() {
             "src/vtable/sequence.rs" | "src/vtable/slice.rs" => Some(Hook("new", At::Start, count)),
             _ => None,
         };
-        folder.write(file, apply(&folder.read(file), &Vec::from_iter(hooks.iter().copied().chain(audit))).unwrap());
+        folder.write(
+            file,
+            apply(&folder.read(file), &Vec::from_iter(hooks.iter().copied().chain(audit))).unwrap(),
+        );
     }
     let mut test = cargo();
-    test.current_dir(&*folder).args(["test", "--lib", "--features", "profile-strings"]).env("CARGO_TARGET_DIR", repository("target/testing/outside"));
+    test.current_dir(&*folder)
+        .args(["test", "--lib", "--features", "profile-strings"])
+        .env("CARGO_TARGET_DIR", repository("target/testing/outside"));
     let outcome = test.envs([("STRPROF_OUTPUT", "audit.out"), ("STRPROF_LIVE", "on")]).succeeds();
     let profile = load(folder.join("audit.out"));
-    assert!(outcome.stdout.contains("test result: ok") && profile.totals.strings > 50 && profile.all_slices().count > 0 && profile.totals.concats > 0);
+    assert!(
+        outcome.stdout.contains("test result: ok")
+            && profile.totals.strings > 50
+            && profile.all_slices().count > 0
+            && profile.totals.concats > 0
+    );
     assert_eq!(profile.discarded, Default::default());
 }

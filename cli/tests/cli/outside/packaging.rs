@@ -10,21 +10,33 @@ use strprof_testing::{Folder, Run, assert_near, files, load, quickjs, repository
 /// Cargo in another folder. The builds share their dependencies, and are unoptimised to save time.
 fn cargo_in(folder: &Path, arguments: &str) -> Command {
     let mut cargo = cargo();
-    cargo.current_dir(folder).args(arguments.split(' ')).env("CARGO_TARGET_DIR", repository("target/testing/outside"));
+    cargo
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .env("CARGO_TARGET_DIR", repository("target/testing/outside"));
     cargo.envs([("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
     cargo
 }
 
 fn assert_profiles_a_script(folder: &Folder) {
     folder.write("a.js", case("replace-one-by-one"));
-    assert!(folder.command(folder.join("bin/strprof")).args(["run", "a.js"]).succeeds().stderr.contains("quadratic-copy at a.js:4"));
+    assert!(
+        folder
+            .command(folder.join("bin/strprof"))
+            .args(["run", "a.js"])
+            .succeeds()
+            .stderr
+            .contains("quadratic-copy at a.js:4")
+    );
 }
 
 #[test]
 #[ignore = "builds the committed source again"]
 fn the_command_installs_from_git() {
     let folder = Folder::default();
-    cargo_in(&folder, "install --debug --locked --root . strprof-cli --git").arg(format!("file://{}", repository("").display())).succeeds();
+    cargo_in(&folder, "install --debug --locked --root . strprof-cli --git")
+        .arg(format!("file://{}", repository("").display()))
+        .succeeds();
     assert_profiles_a_script(&folder);
 }
 
@@ -32,11 +44,19 @@ fn the_command_installs_from_git() {
 #[ignore = "builds the package archives"]
 fn the_command_installs_from_its_packages() {
     let folder = Folder::default();
-    cargo_in(&repository(""), "package --workspace --exclude strprof-testing --no-verify --allow-dirty").succeeds();
+    cargo_in(
+        &repository(""),
+        "package --workspace --exclude strprof-testing --no-verify --allow-dirty",
+    )
+    .succeeds();
     let version = env!("CARGO_PKG_VERSION");
     let mut patches = String::from("[patch.crates-io]\n");
     for name in ["strprof", "strprof-instrument", "strprof-quickjs", "strprof-cli"] {
-        folder.command("tar").arg("-xmf").arg(repository(&format!("target/testing/outside/package/{name}-{version}.crate"))).succeeds();
+        folder
+            .command("tar")
+            .arg("-xmf")
+            .arg(repository(&format!("target/testing/outside/package/{name}-{version}.crate")))
+            .succeeds();
         assert!(folder.join(format!("{name}-{version}/LICENSE")).exists(), "{name}");
         patches += &format!("{name} = {{ path = '{name}-{version}' }}\n");
     }
@@ -49,7 +69,9 @@ fn the_command_installs_from_its_packages() {
 fn prefix() -> &'static Path {
     static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
         let prefix = repository("target/testing/prefix");
-        cargo_in(&repository(""), "cinstall --release --libdir lib --prefix").arg(&prefix).succeeds();
+        cargo_in(&repository(""), "cinstall --release --libdir lib --prefix")
+            .arg(&prefix)
+            .succeeds();
         prefix
     });
     &PREFIX
@@ -58,23 +80,42 @@ fn prefix() -> &'static Path {
 /// A shell command line that finds the installed library.
 fn shell(folder: &Folder, line: &str) -> Command {
     let mut command = folder.command("sh");
-    command.args(["-ec", line]).env("PKG_CONFIG_PATH", prefix().join("lib/pkgconfig")).env("LD_LIBRARY_PATH", prefix().join("lib"));
+    command
+        .args(["-ec", line])
+        .env("PKG_CONFIG_PATH", prefix().join("lib/pkgconfig"))
+        .env("LD_LIBRARY_PATH", prefix().join("lib"));
     command
 }
 
 fn assert_dumps(folder: &Folder, program: &str, is_dynamic: bool, concats: u64) {
-    assert_eq!(shell(folder, &format!("ldd {program}")).succeeds().stdout.contains("libstrprof"), is_dynamic);
-    assert!(shell(folder, program).env("STRPROF_OUTPUT", "out.json").succeeds().stderr.contains("\nTotals\n"));
+    assert_eq!(
+        shell(folder, &format!("ldd {program}")).succeeds().stdout.contains("libstrprof"),
+        is_dynamic
+    );
+    assert!(
+        shell(folder, program)
+            .env("STRPROF_OUTPUT", "out.json")
+            .succeeds()
+            .stderr
+            .contains("\nTotals\n")
+    );
     assert_eq!(load(folder.join("out.json")).totals.concats, concats);
 }
 
 #[test]
 #[ignore = "needs cargo-c and pkg-config"]
 fn a_c_program_links_with_pkg_config() {
-    for (libraries, is_dynamic) in [("$(pkg-config --libs strprof)", true), ("$(pkg-config --libs --static strprof | sed s/-lstrprof/-l:libstrprof.a/)", false)] {
+    for (libraries, is_dynamic) in [
+        ("$(pkg-config --libs strprof)", true),
+        ("$(pkg-config --libs --static strprof | sed s/-lstrprof/-l:libstrprof.a/)", false),
+    ] {
         let folder = Folder::default();
         folder.write("host.c", std::fs::read(repository("examples/host.c")).unwrap());
-        shell(&folder, &format!("cc -DSTRPROF_ENABLED $(pkg-config --cflags strprof) host.c {libraries}")).succeeds();
+        shell(
+            &folder,
+            &format!("cc -DSTRPROF_ENABLED $(pkg-config --cflags strprof) host.c {libraries}"),
+        )
+        .succeeds();
         assert_dumps(&folder, "./a.out", is_dynamic, 2000);
     }
 }
@@ -82,13 +123,24 @@ fn a_c_program_links_with_pkg_config() {
 #[test]
 #[ignore = "needs cargo-c and CMake"]
 fn a_cpp_program_links_with_cmake_only_when_asked() {
-    for (options, is_dynamic) in [("-DPROFILE_STRINGS=ON", Some(true)), ("-DPROFILE_STRINGS=ON -DSTRPROF_STATIC=ON", Some(false)), ("", None)] {
+    for (options, is_dynamic) in [
+        ("-DPROFILE_STRINGS=ON", Some(true)),
+        ("-DPROFILE_STRINGS=ON -DSTRPROF_STATIC=ON", Some(false)),
+        ("", None),
+    ] {
         let folder = Folder::default();
         copy_into(&repository("examples/cmake"), &folder);
-        shell(&folder, &format!("cmake -B build {options}; cmake --build build")).env("CMAKE_PREFIX_PATH", prefix()).succeeds();
+        shell(&folder, &format!("cmake -B build {options}; cmake --build build"))
+            .env("CMAKE_PREFIX_PATH", prefix())
+            .succeeds();
         match is_dynamic {
             Some(is_dynamic) => assert_dumps(&folder, "build/toy", is_dynamic, 2),
-            None => assert!(!shell(&folder, "nm build/toy; ldd build/toy").succeeds().stdout.contains("strprof")),
+            None => assert!(
+                !shell(&folder, "nm build/toy; ldd build/toy")
+                    .succeeds()
+                    .stdout
+                    .contains("strprof")
+            ),
         }
     }
 }
@@ -105,17 +157,26 @@ fn an_instrumented_checkout_counts_as_the_command_does() {
     let before = object();
     let instructions = folder.strprof("instrument quickjs .").succeeds().stdout;
     assert!(object() == before, "with profiling off, the engine must be the same to the byte");
-    folder.command("cc").args(["-D_GNU_SOURCE", "-o", "plain", "quickjs.o"]).args(quickjs::OTHER_FILES).args(SYSTEM_LIBRARIES).succeeds();
+    folder
+        .command("cc")
+        .args(["-D_GNU_SOURCE", "-o", "plain", "quickjs.o"])
+        .args(quickjs::OTHER_FILES)
+        .args(SYSTEM_LIBRARIES)
+        .succeeds();
     assert!(!folder.command("nm").arg("plain").succeeds().stdout.contains("strprof"));
 
-    let command = &instructions[instructions.find("  cc ").unwrap()..instructions.find("\nTo install").unwrap()];
+    let command = &instructions
+        [instructions.find("  cc ").unwrap()..instructions.find("\nTo install").unwrap()];
     shell(&folder, command).succeeds();
     let expected = folder.run_script("a", "", &case("append-then-read"));
     shell(&folder, "STRPROF_OUTPUT=b.json ./qjs a.js").succeeds();
     let actual = load(folder.join("b.json"));
     assert_near(actual.totals.strings, expected.totals.strings, 0.01);
     assert_near(actual.totals.bytes, expected.totals.bytes, 0.01);
-    assert_eq!((actual.totals.concats, actual.findings()), (expected.totals.concats, expected.findings()));
+    assert_eq!(
+        (actual.totals.concats, actual.findings()),
+        (expected.totals.concats, expected.findings())
+    );
 }
 
 #[test]
@@ -124,9 +185,19 @@ fn an_rquickjs_program_is_profiled_only_with_its_feature() {
     let folder = Folder::default();
     copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
     let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
-    folder.write("Cargo.toml", manifest.replace("../../engines", repository("engines").to_str().unwrap()));
-    assert!(cargo_in(&folder, "run -q").succeeds().stdout == "44000\n" && files(&*folder, ".json").is_empty());
+    folder.write(
+        "Cargo.toml",
+        manifest.replace("../../engines", repository("engines").to_str().unwrap()),
+    );
+    assert!(
+        cargo_in(&folder, "run -q").succeeds().stdout == "44000\n"
+            && files(&*folder, ".json").is_empty()
+    );
     let profiled = cargo_in(&folder, "run -q --features profile-strings").succeeds();
-    assert!(profiled.stdout == "44000\n" && profiled.stderr.contains("quadratic-copy at fill.js:3"), "{}", profiled.stderr);
+    assert!(
+        profiled.stdout == "44000\n" && profiled.stderr.contains("quadratic-copy at fill.js:3"),
+        "{}",
+        profiled.stderr
+    );
     assert_eq!(folder.profile().meta.engine, "quickjs-ng 0.18.0");
 }

@@ -22,9 +22,22 @@ fn pprof_gives_back_our_totals() {
     let folder = Folder::default();
     let Profile { totals, .. } = hostile(&folder);
     folder.strprof("export --format pprof -o out a.json").succeeds();
-    let top = |options: &[&str]| folder.command("go").args(["tool", "pprof", "-top", "-nodefraction=0"]).args(options).arg("out").succeeds().stdout;
+    let top = |options: &[&str]| {
+        folder
+            .command("go")
+            .args(["tool", "pprof", "-top", "-nodefraction=0"])
+            .args(options)
+            .arg("out")
+            .succeeds()
+            .stdout
+    };
     let by_bytes = top(&["-unit=byte"]);
-    assert!(by_bytes.contains(&format!("of {}B total", totals.bytes)) && by_bytes.contains("semi;colon") && by_bytes.contains('🎉'), "{by_bytes}");
+    assert!(
+        by_bytes.contains(&format!("of {}B total", totals.bytes))
+            && by_bytes.contains("semi;colon")
+            && by_bytes.contains('🎉'),
+        "{by_bytes}"
+    );
     assert!(top(&["-sample_index=strings"]).contains(&format!("of {} total", totals.strings)));
     assert!(top(&["-sample_index=live_peak", "-lines"]).contains("a.js:"));
 }
@@ -35,8 +48,12 @@ fn flamegraph_gives_back_our_totals() {
     let folder = Folder::default();
     let bytes = strprof::report::Cell::Count(hostile(&folder).totals.bytes);
     folder.strprof("export --format folded -o out a.json").succeeds();
-    let drawn = folder.command("perl").args(["-S", "flamegraph.pl", "--minwidth=0", "out"]).succeeds();
-    assert!(drawn.stdout.contains(&format!("all ({bytes} samples, 100%)")) && drawn.stdout.contains("semi:colon"));
+    let drawn =
+        folder.command("perl").args(["-S", "flamegraph.pl", "--minwidth=0", "out"]).succeeds();
+    assert!(
+        drawn.stdout.contains(&format!("all ({bytes} samples, 100%)"))
+            && drawn.stdout.contains("semi:colon")
+    );
     assert!(!drawn.stderr.contains("Ignored"), "{}", drawn.stderr);
 }
 
@@ -46,18 +63,37 @@ fn perfetto_gives_back_our_totals_and_phases() {
     let folder = Folder::default();
     let profile = hostile(&folder);
     folder.strprof("export --format trace -o out a.json").succeeds();
-    let highest = |track: &str| format!("(select cast(max(value) as int) from counter c join counter_track t on c.track_id = t.id where t.name like '{track}%')");
+    let highest = |track: &str| {
+        format!(
+            "(select cast(max(value) as int) from counter c join counter_track t on c.track_id = t.id where t.name like '{track}%')"
+        )
+    };
     let answers = [
         highest("strings so far"),
         highest("bytes so far"),
         highest("live bytes"),
         "(select count(*) from slice where category = 'phase')".into(),
-        "(select count(*) from slice where category = 'mark' and name in ('semi;colon', '🎉'))".into(),
+        "(select count(*) from slice where category = 'mark' and name in ('semi;colon', '🎉'))"
+            .into(),
         "(select count(*) from stats where value > 0 and severity != 'info')".into(),
     ];
-    let engine = std::env::var("PERFETTO_ENGINE").expect("PERFETTO_ENGINE names the folder of engine_bundle.js");
-    let answer = node("perfetto.mjs").arg(engine).arg(folder.join("out")).arg(answers.join(" || ' ' || ")).succeeds().stdout;
-    assert_eq!(answer, format!("{} {} {} 9 2 0\n", profile.totals.strings, profile.totals.bytes, profile.live.unwrap().peak_bytes));
+    let engine = std::env::var("PERFETTO_ENGINE")
+        .expect("PERFETTO_ENGINE names the folder of engine_bundle.js");
+    let answer = node("perfetto.mjs")
+        .arg(engine)
+        .arg(folder.join("out"))
+        .arg(answers.join(" || ' ' || "))
+        .succeeds()
+        .stdout;
+    assert_eq!(
+        answer,
+        format!(
+            "{} {} {} 9 2 0\n",
+            profile.totals.strings,
+            profile.totals.bytes,
+            profile.live.unwrap().peak_bytes
+        )
+    );
 }
 
 #[test]
@@ -65,10 +101,18 @@ fn perfetto_gives_back_our_totals_and_phases() {
 fn the_html_report_works_offline() {
     let folder = Folder::default();
     strprof::StringProfiler::new().snapshot().save(folder.join("empty.json")).unwrap();
-    folder.run_script("orders", "--live", &std::fs::read_to_string(repository("examples/orders.js")).unwrap());
+    folder.run_script(
+        "orders",
+        "--live",
+        &std::fs::read_to_string(repository("examples/orders.js")).unwrap(),
+    );
     folder.run_script("markup", "--live --show-contents", HOSTILE_NAMES);
     for (name, kind) in [("empty", "empty"), ("orders", "full"), ("markup", "full")] {
         folder.strprof(&format!("report --format html -o {name}.html {name}.json")).succeeds();
-        node("report.mjs").arg(folder.join(format!("{name}.html"))).arg(kind).arg(repository("target/screenshots").join(name)).succeeds();
+        node("report.mjs")
+            .arg(folder.join(format!("{name}.html")))
+            .arg(kind)
+            .arg(repository("target/screenshots").join(name))
+            .succeeds();
     }
 }

@@ -11,26 +11,48 @@ fn workloads_give_their_output_counts_and_shares() {
         let (folder, name) = (Folder::default(), &workload.name);
         let run = |sample_bytes: &[&str]| {
             let mut command = workload.command(BINARY, &[&["run", "--std"], sample_bytes].concat());
-            assert_eq!(command.env("STRPROF_OUTPUT", folder.join("out.json")).succeeds().stdout, workload.stdout());
+            assert_eq!(
+                command.env("STRPROF_OUTPUT", folder.join("out.json")).succeeds().stdout,
+                workload.stdout()
+            );
             load(folder.join("out.json"))
         };
         let (sampled, exact) = (run(&[]), run(&["--sample-bytes", "0"]));
         assert_eq!(sampled.findings(), [], "{name}");
 
         let (all, concats) = (sampled.all_lengths(), sampled.all_concats());
-        let strings = [("strings", all.strings()), ("ascii", all.ascii), ("latin1", all.latin1), ("utf16", all.utf16), ("unscanned", all.unscanned)];
-        let operations = [("concats", concats.count()), ("tree", concats.tree), ("flattens", sampled.all_flattens().count)];
+        let strings = [
+            ("strings", all.strings()),
+            ("ascii", all.ascii),
+            ("latin1", all.latin1),
+            ("utf16", all.utf16),
+            ("unscanned", all.unscanned),
+        ];
+        let operations = [
+            ("concats", concats.count()),
+            ("tree", concats.tree),
+            ("flattens", sampled.all_flattens().count),
+        ];
         for (counts, total) in [(&strings[..], all.strings()), (&operations[..], concats.count())] {
             // The libraries that were added later have no independent counts.
-            for (figure, count, expected) in counts.iter().filter_map(|&(figure, count)| Some((figure, count, workload.expected[figure].as_u64()?))) {
-                assert!(count.abs_diff(expected) <= total / 100, "{name}: {count} {figure}, not {expected}");
+            for (figure, count, expected) in counts.iter().filter_map(|&(figure, count)| {
+                Some((figure, count, workload.expected[figure].as_u64()?))
+            }) {
+                assert!(
+                    count.abs_diff(expected) <= total / 100,
+                    "{name}: {count} {figure}, not {expected}"
+                );
             }
         }
 
-        let (exact_lines, sampled_lines, bytes) = (exact.sites.lines(), sampled.sites.lines(), exact.totals.bytes);
+        let (exact_lines, sampled_lines, bytes) =
+            (exact.sites.lines(), sampled.sites.lines(), exact.totals.bytes);
         assert_eq!(exact_lines.iter().map(|line| line.own.bytes).sum::<u64>(), bytes);
-        for line in exact_lines.iter().filter(|line| bytes >= 20_000_000 && line.own.bytes >= bytes / 10) {
-            let estimate = sampled_lines.iter().find(|sampled| sampled.site == line.site).unwrap().own.bytes;
+        for line in
+            exact_lines.iter().filter(|line| bytes >= 20_000_000 && line.own.bytes >= bytes / 10)
+        {
+            let estimate =
+                sampled_lines.iter().find(|sampled| sampled.site == line.site).unwrap().own.bytes;
             let points = estimate.abs_diff(line.own.bytes) as f64 / bytes as f64 * 100.0;
             println!("{name}: {} is off by {points:.2} points", line.site);
             assert!(points <= 3.0);
@@ -54,13 +76,24 @@ fn the_c_example_and_the_command_are_clean_under_valgrind() {
     let valgrind = || {
         let mut command = folder.command("valgrind");
         // The checkpoint thread is still asleep at exit, and glibc's record of it is "possibly lost".
-        command.args(["-q", "--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=definite,indirect"]);
+        command.args([
+            "-q",
+            "--error-exitcode=9",
+            "--leak-check=full",
+            "--errors-for-leak-kinds=definite,indirect",
+        ]);
         command
     };
     valgrind().arg(c_host("examples/host.c")).succeeds();
     valgrind().arg(c_host("tests/hosts/lifecycle.c")).arg("abi").succeeds();
     folder.write("pins.js", crate::case("slices-pin-parents"));
     valgrind().args([BINARY, "run"]).arg(repository("examples/orders.js")).succeeds();
-    valgrind().args([BINARY, "run", "--live", "--show-contents", "-o", "pins.json", "pins.js"]).succeeds();
-    assert_near(folder.json("report --format json pins.json")["live"]["peak_bytes"].as_u64().unwrap(), 20_000_000, 0.01);
+    valgrind()
+        .args([BINARY, "run", "--live", "--show-contents", "-o", "pins.json", "pins.js"])
+        .succeeds();
+    assert_near(
+        folder.json("report --format json pins.json")["live"]["peak_bytes"].as_u64().unwrap(),
+        20_000_000,
+        0.01,
+    );
 }

@@ -1,15 +1,15 @@
 /* Strings, slices and frees. */
 
-static no_inline void js_prof_record(JSRuntime *rt, JSString *p)
+static inline void js_prof_record(JSRuntime *rt, JSString *p)
 {
     js_prof_running = rt;
     if (p->is_wide_char)
         strprof_record_utf16(rt->prof.handle, (const uint16_t *)&p[1], p->len);
     else
         strprof_record_latin1(rt->prof.handle, (const uint8_t *)&p[1], p->len);
-    js_prof_running = NULL;
     if (unlikely(rt->prof.lifetimes))
         strprof_record_made(rt->prof.handle, (size_t)p);
+    js_prof_running = NULL;
 }
 
 static inline void js_prof_string(JSRuntime *rt, JSString *p)
