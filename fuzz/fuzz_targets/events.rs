@@ -30,13 +30,19 @@ fn event(input: &mut Unstructured<'_>) -> Result<Event> {
 
 fn run(mut input: Unstructured<'_>) -> Result<()> {
     let mut options = Options::default();
-    (options.sample_bytes, options.live, options.show_contents) = (length(&mut input)? as u64, true, input.arbitrary()?);
+    (options.sample_bytes, options.live, options.show_contents) =
+        (length(&mut input)? as u64, true, input.arbitrary()?);
     let profiler = StringProfiler::with_options(options);
     let (function, mut calls): (String, u32) = (input.arbitrary()?, 0);
     profiler.set_stack_source(move |stack| {
         calls += 1;
         for line in 0..calls * 67 % 150 {
-            stack.push(Frame { function: &function, file: ["", "a.js"][line as usize % 2], line: line % 3, function_line: 0 });
+            stack.push(Frame {
+                function: &function,
+                file: ["", "a.js"][line as usize % 2],
+                line: line % 3,
+                function_line: 0,
+            });
         }
     });
     profiler.set_reference_counter(|id| id % 3);
@@ -69,9 +75,15 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
 
     let profile = profiler.snapshot();
     strprof_fuzz::check_profile(&profile);
-    assert_eq!(sum(profile.sites.samples.iter().map(|sample| sample.weight.bytes)), profile.totals.bytes);
+    assert_eq!(
+        sum(profile.sites.samples.iter().map(|sample| sample.weight.bytes)),
+        profile.totals.bytes
+    );
     assert_eq!(sum(profile.phases.iter().map(|phase| phase.strings)), profile.totals.strings);
-    assert_eq!(profile.live.as_ref().map(|live| (live.peak_bytes, live.end_bytes)), Some((peak, alive.values().sum())));
+    assert_eq!(
+        profile.live.as_ref().map(|live| (live.peak_bytes, live.end_bytes)),
+        Some((peak, alive.values().sum()))
+    );
     assert_eq!(exact(profile), expected(&events));
     Ok(())
 }

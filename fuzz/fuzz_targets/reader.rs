@@ -9,7 +9,9 @@ use std::sync::LazyLock;
 use strprof::Profile;
 use strprof::profile::sum;
 
-static FIXTURE: LazyLock<Value> = LazyLock::new(|| serde_json::from_str(include_str!("../../tests/fixtures/version-1.json")).unwrap());
+static FIXTURE: LazyLock<Value> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../tests/fixtures/version-1.json")).unwrap()
+});
 
 /// Follows `path` down, and changes what it finds there.
 fn edit(value: &mut Value, path: &[u8], number: u64, text: &str) {

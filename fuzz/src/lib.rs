@@ -12,8 +12,12 @@ pub fn check_profile(profile: &Profile) {
     profile.write_json(&mut json).unwrap();
     assert_eq!(Profile::from_json(std::str::from_utf8(&json).unwrap()).as_ref(), Ok(profile));
 
-    let advice: String = report::advice(profile, &Layout::default()).iter().map(ToString::to_string).collect();
+    let advice: String =
+        report::advice(profile, &Layout::default()).iter().map(ToString::to_string).collect();
     for line in (report::text(profile, Rows::Top) + &advice).lines() {
-        assert!(!line.contains(char::is_control) && (!line.is_ascii() || line.len() <= 100), "{line:?}");
+        assert!(
+            !line.contains(char::is_control) && (!line.is_ascii() || line.len() <= 100),
+            "{line:?}"
+        );
     }
 }

@@ -120,7 +120,7 @@ impl Live {
         [std::mem::replace(&mut self.highest_since_tick, self.total.level()), self.total.level()]
     }
 
-    #[inline]
+    #[inline(always)]
     fn account(&mut self, string: LiveString, alive: bool) {
         let moments = self.moments;
         let change = |gauge: &mut Gauge<2>, bytes| {

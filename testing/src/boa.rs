@@ -14,7 +14,11 @@ pub fn example(profiled: bool) -> PathBuf {
         .current_dir(repository("examples/boa"))
         .args(["build", "--release", "--target-dir"])
         .arg(&target);
-    build.args((!profiled).then_some("--no-default-features")).succeeds();
+    // One unit of code generation, so that the hooks do not change how the rest is split up.
+    build
+        .env("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")
+        .args((!profiled).then_some("--no-default-features"))
+        .succeeds();
     let kept = target.join(if profiled { "profiled" } else { "plain" });
     std::fs::copy(target.join("release/boa-example"), &kept).unwrap();
     kept

@@ -5,7 +5,9 @@
 use boa_engine::object::ObjectInitializer;
 use boa_engine::object::builtins::JsArray;
 use boa_engine::property::Attribute;
-use boa_engine::{Context, JsArgs, JsError, JsResult, JsString, JsValue, NativeFunction, Source, js_string};
+use boa_engine::{
+    Context, JsArgs, JsError, JsResult, JsString, JsValue, NativeFunction, Source, js_string,
+};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -30,12 +32,15 @@ fn load_script(_: &JsValue, args: &[JsValue], context: &mut Context) -> JsResult
 }
 
 fn run(context: &mut Context) -> JsResult<()> {
-    let console = ObjectInitializer::new(context).function(NativeFunction::from_fn_ptr(log), js_string!("log"), 1).build();
+    let console = ObjectInitializer::new(context)
+        .function(NativeFunction::from_fn_ptr(log), js_string!("log"), 1)
+        .build();
     let library = ObjectInitializer::new(context)
         .function(NativeFunction::from_fn_ptr(load_file), js_string!("loadFile"), 1)
         .function(NativeFunction::from_fn_ptr(load_script), js_string!("loadScript"), 1)
         .build();
-    let args: Vec<JsValue> = std::env::args().skip(1).map(|arg| JsString::from(arg).into()).collect();
+    let args: Vec<JsValue> =
+        std::env::args().skip(1).map(|arg| JsString::from(arg).into()).collect();
     let script_args = JsArray::from_iter(args.clone(), context);
     context.register_global_property(js_string!("console"), console, Attribute::all())?;
     context.register_global_property(js_string!("std"), library, Attribute::all())?;

@@ -17,7 +17,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut options = EvalOptions::default();
     options.filename = Some("fill.js".into());
-    let length: usize = Context::full(&Runtime::new()?)?.with(|ctx| ctx.eval_with_options(SCRIPT, options))?;
+    let length: usize =
+        Context::full(&Runtime::new()?)?.with(|ctx| ctx.eval_with_options(SCRIPT, options))?;
     println!("{length}");
     Ok(())
 }
