@@ -38,6 +38,7 @@ impl Counter {
 
 /// How a string is stored and what it needs, as one index.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Class(usize);
 
 impl Class {

@@ -48,26 +48,22 @@ impl StringProfiler {
             let tally = &self.tally;
             let clock = tally.clock.get() + chars.bytes().len() as u64 + STRING_COST;
             if clock <= tally.due.get() {
-                // The characters were just written, so reading them is slow. A branch lets the
-                // processor run ahead, where an address that depends on them would hold it up.
-                let count = |need| {
-                    self.histograms.count_short(Class::of(chars, need), chars.fixed_length())
-                };
-                if probe.need == Need::Ascii {
-                    count(Need::Ascii);
-                } else {
-                    rarely();
-                    count(probe.need);
-                }
                 tally.strings.increment();
                 tally.clock.set(clock);
-                if probe.has_nul {
-                    match chars {
-                        Chars::Latin1(bytes) | Chars::Utf8(bytes) => self.count_short_nuls(bytes),
-                        Chars::Utf16(units) => self.count_short_nuls(units),
-                    }
+                // The characters were just written, so reading them is slow. A branch lets the
+                // processor run ahead, where an address that depends on them would hold it up.
+                if probe.need == Need::Ascii && !probe.has_nul {
+                    return self
+                        .histograms
+                        .count_short(Class::of(chars, Need::Ascii), chars.fixed_length());
                 }
-                return;
+                let class = Class::of(chars, probe.need);
+                return match chars {
+                    Chars::Latin1(bytes) | Chars::Utf8(bytes) => {
+                        self.count_other_short(bytes, class, probe.has_nul)
+                    }
+                    Chars::Utf16(units) => self.count_other_short(units, class, probe.has_nul),
+                };
             }
             rarely();
         }
@@ -81,8 +77,16 @@ impl StringProfiler {
 
     #[cold]
     #[inline(never)]
-    extern "C" fn count_short_nuls<T: Copy + Into<u16>>(&self, units: &[T]) {
-        self.count_nuls(scan::count_nuls(units));
+    extern "C" fn count_other_short<T: Copy + Into<u16>>(
+        &self,
+        units: &[T],
+        class: Class,
+        has_nul: bool,
+    ) {
+        self.histograms.count_short(class, units.len());
+        if has_nul {
+            self.count_nuls(scan::count_nuls(units));
+        }
     }
 
     /// After the string itself is counted. A snapshot reads in the opposite order, so it never sees

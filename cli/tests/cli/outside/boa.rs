@@ -37,7 +37,7 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     assert_eq!(run(&case("many-large-documents").replace("300", "40"), "off"), []);
 
     let workload =
-        workloads::all().into_iter().find(|workload| workload.name == "js-yaml").unwrap();
+        workloads::all().into_iter().find(|workload| workload.name == "mustache").unwrap();
     for (name, mut command) in [
         ("quickjs.json", workload.command(BINARY, &["run", "--std"])),
         ("boa.json", workload.command(&boa, &[])),
