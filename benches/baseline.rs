@@ -75,9 +75,11 @@ pub unsafe extern "C" fn string(baseline: &Baseline, units: *const u16, length: 
     if baseline.owner != thread() {
         return;
     }
-    // SAFETY: the caller's contract.
-    let units =
-        if units.is_null() { &[] } else { unsafe { std::slice::from_raw_parts(units, length) } };
+    let units = match units.is_null() {
+        true => &[],
+        // SAFETY: the caller's contract.
+        false => unsafe { std::slice::from_raw_parts(units, length) },
+    };
     let mut need = 0;
     for &unit in units {
         if unit >= 0x100 {

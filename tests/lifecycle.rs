@@ -80,7 +80,7 @@ fn a_host_can_dump_on_demand() {
     assert_eq!(host(&folder, "dump").succeeds().stderr.matches("\nTotals\n").count(), 2);
     assert_eq!(folder.profile().totals.strings, 4);
     let folder = Folder::default();
-    assert!(host(&folder, "finish").succeeds().stderr.contains("cut short by a watchdog"));
+    assert!(host(&folder, "finish").succeeds().stderr.contains("stopped early by a watchdog"));
     assert_eq!(folder.profile().totals.strings, 3);
 }
 

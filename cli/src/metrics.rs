@@ -65,11 +65,19 @@ fn stacks(profile: &Profile) -> Result<(), &'static str> {
 }
 
 fn live(profile: &Profile) -> Result<&strprof::profile::Live, &'static str> {
-    profile.live.as_ref().filter(|live| !live.unreported).ok_or("--live")
+    profile
+        .live
+        .as_ref()
+        .filter(|live| !live.unreported && live.runs >= profile.meta.runs)
+        .ok_or("--live in every run")
 }
 
 fn duplicates(profile: &Profile) -> Result<&strprof::profile::Duplicates, &'static str> {
-    profile.duplicates.as_ref().ok_or("--duplicates")
+    profile
+        .duplicates
+        .as_ref()
+        .filter(|duplicates| duplicates.runs >= profile.meta.runs)
+        .ok_or("--duplicates in every run")
 }
 
 fn findings(profile: &Profile, kind: &str) -> u64 {

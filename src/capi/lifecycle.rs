@@ -100,9 +100,8 @@ pub unsafe extern "C" fn strprof_save(
     path: *const c_char,
 ) -> c_int {
     // SAFETY: the module's contract.
-    profiler.map_or(FAILED, |profiler| {
-        guard(FAILED, || save(&profile(profiler), unsafe { c_bytes(path) }))
-    })
+    let path = unsafe { c_bytes(path) };
+    profiler.map_or(FAILED, |profiler| guard(FAILED, || save(&profile(profiler), path)))
 }
 
 /// Prints the report of the same profile on standard error. `flags` are any of `STRPROF_PRINT_*`.
@@ -151,9 +150,8 @@ pub unsafe extern "C" fn strprof_stretch_end(
     path: *const c_char,
 ) -> c_int {
     // SAFETY: the module's contract.
-    stretch.map_or(FAILED, |stretch| {
-        guard(FAILED, || save(&stretch.profile(), unsafe { c_bytes(path) }))
-    })
+    let path = unsafe { c_bytes(path) };
+    stretch.map_or(FAILED, |stretch| guard(FAILED, || save(&stretch.profile(), path)))
 }
 
 fn profile(profiler: &StringProfiler) -> Profile {

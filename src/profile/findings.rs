@@ -98,7 +98,10 @@ impl Profile {
             }
         }
         for row in self.duplicates.iter().flat_map(|duplicates| &duplicates.lines) {
-            if row.peak_bytes >= MIN_DUPLICATE_BYTES {
+            // One large copy may have been alive for only that instant.
+            if row.peak_bytes
+                >= MIN_DUPLICATE_BYTES.max(row.largest_bytes.saturating_add(row.largest_bytes / 2))
+            {
                 found(
                     &row.site,
                     row.peak_bytes,

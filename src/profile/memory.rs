@@ -15,6 +15,8 @@ pub struct Live {
     pub unfreed_bytes: u64,
     /// How many threads and runs these figures come from.
     pub parts: u64,
+    /// How many of the profile's runs tracked live bytes.
+    pub runs: u64,
     /// Whether the engine reported no string's id, so that nothing could be tracked.
     pub unreported: bool,
     /// The same by length.
@@ -61,6 +63,8 @@ pub struct Duplicates {
     pub peak_bytes: u64,
     /// Bytes that could not be followed, as when a table was full. The figures are low by at most this.
     pub untracked_bytes: u64,
+    /// How many of the profile's runs tracked duplicates.
+    pub runs: u64,
     /// The lines that made them. Estimates.
     pub lines: Vec<DuplicateRow>,
     /// The worst values, if contents were asked for.
@@ -79,6 +83,8 @@ pub struct DuplicateRow {
     pub bytes: u64,
     /// Those alive at the duplicates' peak.
     pub peak_bytes: u64,
+    /// The most that it was charged for one string.
+    pub largest_bytes: u64,
 }
 
 /// One much-repeated value.

@@ -93,11 +93,11 @@ rows! {
         min(first_us)
     }
     TimelinePoint { key() sum(strings bytes) max(live_bytes) }
-    Live { key() sum(end_bytes unfreed_bytes parts) max(peak_bytes) min(unreported) }
+    Live { key() sum(end_bytes unfreed_bytes parts runs) max(peak_bytes) min(unreported) }
     LiveRow { key(length: Span) sum(end_bytes) max(peak_bytes) }
     PinnedRow { key(site: Site) sum() max(bytes parents slice_bytes) }
-    Duplicates { key() sum(strings bytes untracked_bytes) max(peak_bytes) }
-    DuplicateRow { key(site: Site, builtin: String) sum(bytes) max(peak_bytes) }
+    Duplicates { key() sum(strings bytes untracked_bytes runs) max(peak_bytes) }
+    DuplicateRow { key(site: Site, builtin: String) sum(bytes) max(peak_bytes largest_bytes) }
     DuplicateValue { key(preview: String, bytes: u64) sum() max(copies) }
 }
 

@@ -38,6 +38,12 @@ impl Site {
         !self.file.is_empty()
     }
 
+    /// The [`location`](Self::location), with the function too if the file is one like `<input>`,
+    /// which all code from `eval` shares.
+    pub fn label(&self) -> String {
+        if self.file.starts_with('<') { self.to_string() } else { self.location() }
+    }
+
     /// `file:line`, or the name if there is no file.
     pub fn location(&self) -> String {
         if self.is_script() {

@@ -34,6 +34,12 @@ struct Charge {
     previous_copy: u32,
 }
 
+#[derive(Clone, Copy, Default)]
+struct LineTotals {
+    bytes: u64,
+    largest_bytes: u64,
+}
+
 /// A duplicate whose line is wanted.
 #[derive(Clone, Copy)]
 pub struct Grains {
@@ -47,8 +53,8 @@ pub struct Duplicates {
     values: Table<u64, Value, { entries_in(20) }>,
     hashes: Table<usize, u64, { entries_in(21) }>,
     charges: Table<(u64, u32), Charge, { entries_in(18) }>,
-    /// All the bytes of each line, and those alive.
-    lines: Table<Line, (u64, Gauge<1>), MAX_LINES>,
+    /// Each line's figures, and its bytes that are alive.
+    lines: Table<Line, (LineTotals, Gauge<1>), MAX_LINES>,
     previews: Vec<(u64, DuplicateValue)>,
     totals: profile::Duplicates,
     surplus: u64,
@@ -125,7 +131,10 @@ impl Duplicates {
             Line::OTHER
         };
         if let Some((made, alive)) = self.lines.slot(line, Default::default) {
-            *made += bytes;
+            *made = LineTotals {
+                bytes: made.bytes + bytes,
+                largest_bytes: made.largest_bytes.max(bytes),
+            };
             if let Some(value) =
                 self.values.get_mut(&hash).filter(|value| value.copies > value.charged_copy.max(1))
                 && self
@@ -203,13 +212,23 @@ impl Duplicates {
     }
 
     pub fn snapshot(&self, sites: &Sites) -> profile::Duplicates {
-        let row = |(&line, &(bytes, alive)): (&Line, &(u64, Gauge<1>))| {
+        let row = |(&line, &(LineTotals { bytes, largest_bytes }, alive)): (
+            &Line,
+            &(LineTotals, Gauge<1>),
+        )| {
             let (site, builtin) = sites.describe(line);
-            DuplicateRow { site, builtin, bytes, peak_bytes: alive.at([self.peak_moment])[0] }
+            DuplicateRow {
+                site,
+                builtin,
+                bytes,
+                largest_bytes,
+                peak_bytes: alive.at([self.peak_moment])[0],
+            }
         };
         profile::Duplicates {
             lines: self.lines.iter().map(row).collect(),
             values: self.previews.iter().map(|(_, value)| value.clone()).collect(),
+            runs: 1,
             ..self.totals
         }
     }

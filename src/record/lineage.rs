@@ -17,6 +17,8 @@ pub const DEFAULT_FLOOR: u64 = 1024;
 
 /// A line must copy its longest string this many times over, within one family.
 const MIN_COPIES: u64 = 32;
+/// The same where the size hardly changes, as it does not in a fixed series of passes over a text.
+const MIN_STEADY_COPIES: u64 = 80;
 
 /// The long strings that are remembered, and so the accumulators that can take turns.
 const REMEMBERED: usize = 256;
@@ -64,12 +66,13 @@ struct Run {
 }
 
 impl Run {
-    /// A window that slides over a stream keeps neither end and stays the same size. It is linear.
     fn is_quadratic(&self) -> bool {
         let copied: u64 = self.uncharged.iter().map(|&(_, bytes)| bytes).sum();
-        let is_window =
-            self.ends_kept < self.steps / 2 && self.longest < self.shortest + self.shortest / 2;
-        copied / MIN_COPIES >= self.longest && !is_window
+        if self.longest >= self.shortest + self.shortest / 2 {
+            return copied / MIN_COPIES >= self.longest;
+        }
+        // A window that slides over a stream keeps neither end. It is linear.
+        copied / MIN_STEADY_COPIES >= self.longest && self.ends_kept >= self.steps / 2
     }
 }
 

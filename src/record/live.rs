@@ -177,6 +177,7 @@ impl Live {
             end_bytes: self.total.at(moments)[END],
             unfreed_bytes: self.total.level(),
             parts: 1,
+            runs: 1,
             unreported: !self.reported,
             lengths,
             pinned: self.pins.rows(sites),

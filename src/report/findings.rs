@@ -26,8 +26,8 @@ impl Finding {
                 let (what, cure) = match cause {
                     Cause::Flatten => (
                         "flattens",
-                        "Each use of the whole string flattens it again. Append with += and read the string only when it is \
-                         complete, or collect the parts in an array and join them once.",
+                        "Each use of the whole string flattens it again. Read it only when it is \
+                         complete and append with +=, or keep the parts in an array and join them once.",
                     ),
                     Cause::Concat => (
                         "concatenations",

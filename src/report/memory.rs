@@ -56,7 +56,7 @@ pub fn live_lines(profile: &Profile, rows: Rows) -> Table {
     by_size(
         table,
         lines.iter().map(|line| {
-            (Text(line.site.location()), [line.own.peak_bytes, line.own.end_bytes], Cell::Empty)
+            (Text(line.site.label()), [line.own.peak_bytes, line.own.end_bytes], Cell::Empty)
         }),
         rows,
     )
@@ -71,9 +71,7 @@ pub fn pinned(profile: &Profile, rows: Rows) -> Table {
     );
     by_size(
         table,
-        items.map(|row| {
-            (Text(row.site.location()), [row.bytes, row.slice_bytes], Count(row.parents))
-        }),
+        items.map(|row| (Text(row.site.label()), [row.bytes, row.slice_bytes], Count(row.parents))),
         rows,
     )
 }
@@ -100,7 +98,7 @@ pub fn duplicates(profile: &Profile, rows: Rows) -> Table {
     by_size(
         table,
         items.map(|row| {
-            (Text(row.site.location()), [row.peak_bytes, row.bytes], Text(row.builtin.clone()))
+            (Text(row.site.label()), [row.peak_bytes, row.bytes], Text(row.builtin.clone()))
         }),
         rows,
     )

@@ -80,10 +80,19 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
             .push(format!("{run} was cut short, or is still going: this is its last checkpoint."));
     }
     if !meta.interrupted_by.is_empty() {
-        warnings.push(format!("{run} was cut short by {}.", meta.interrupted_by));
+        warnings.push(format!("{run} was stopped early by {}.", meta.interrupted_by));
     }
     if meta.folded {
         warnings.push("A table reached its memory limit, so some detail is folded into ranges and \"(other)\" rows. The totals are exact.".into());
+    }
+    let tracked = [
+        ("Live bytes", profile.live.as_ref().map(|live| live.runs)),
+        ("Duplicates", profile.duplicates.as_ref().map(|duplicates| duplicates.runs)),
+    ];
+    for (what, runs) in tracked {
+        if let Some(runs) = runs.filter(|&runs| runs < meta.runs) {
+            warnings.push(format!("{what} were tracked in only {runs} of the {} runs.", meta.runs));
+        }
     }
     if profile.live.as_ref().is_some_and(|live| live.unreported) && profile.totals.strings > 0 {
         warnings.push(

@@ -63,7 +63,7 @@ pub fn lines(profile: &Profile, rows: Rows) -> Table {
     ];
     let table = Table::new("lines", estimated("Lines, by bytes", profile), &columns);
     fill(table, profile, &profile.sites.lines(), rows, |line| {
-        [Text(line.site.location()), makers(line)]
+        [Text(line.site.label()), makers(line)]
     })
 }
 

@@ -97,7 +97,10 @@ impl Session {
         }
         profile.timeline = Some(timeline).filter(|timeline| timeline.interval_us > 0);
         profile.meta.engine.clone_from(&self.engine);
+        // The threads were merged as runs are, but are one.
         profile.meta.runs = 1;
+        profile.live.iter_mut().for_each(|live| live.runs = 1);
+        profile.duplicates.iter_mut().for_each(|duplicates| duplicates.runs = 1);
         profile.meta.duration_us = self.epoch.elapsed().as_micros() as u64;
         profile
     }

@@ -1,7 +1,7 @@
 //! `strprof run`
 
 use crate::output;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use strprof::Settings;
@@ -92,6 +92,15 @@ impl Run {
         settings.enabled &= sources.iter().all(|source| source.exists() && !source.is_dir());
         if let Some(pattern) = &settings.output {
             output::spare(pattern, &sources)?;
+            // The script may import it.
+            let is_source = pattern.extension().is_some_and(|extension| {
+                ["js", "mjs", "cjs"].iter().any(|source| extension == *source)
+            });
+            ensure!(
+                !(is_source && pattern.exists()),
+                "the output {} is a script, and would be overwritten",
+                pattern.display()
+            );
         }
         strprof::configure(settings)?;
         strprof_quickjs::shell::run(self.engine.arguments().chain(self.script))

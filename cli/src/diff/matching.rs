@@ -9,14 +9,18 @@ const ROUNDS: usize = 3;
 const REACH: usize = 48;
 
 /// The new name of each old file that has one.
-pub struct Files<'a>(HashMap<&'a str, &'a str>);
+pub struct Files<'a> {
+    renamed: HashMap<&'a str, &'a str>,
+    /// The two files that were paired only because no others were left.
+    pub guess: Option<(&'a str, &'a str)>,
+}
 
 impl<'a> Files<'a> {
     /// Files are the same if their paths end alike, and no other's does.
     pub fn new(sides: [&'a [SiteTotals]; 2]) -> Self {
         let [mut old, mut new] = sides
             .map(|lines| lines.iter().map(|line| line.site.file.as_str()).collect::<BTreeSet<_>>());
-        let mut renamed = HashMap::new();
+        let (mut renamed, mut guess) = (HashMap::new(), None);
         // With no components to compare, a file that is the last on each side was renamed.
         for components in [usize::MAX, 8, 7, 6, 5, 4, 3, 2, 1, 0] {
             let mut by_end: HashMap<Vec<&str>, [Vec<&str>; 2]> = HashMap::new();
@@ -30,16 +34,17 @@ impl<'a> Files<'a> {
             for [olds, news] in by_end.into_values() {
                 if let ([before], [after]) = (&olds[..], &news[..]) {
                     renamed.insert(*before, *after);
+                    guess = (components == 0).then_some((*before, *after));
                     old.remove(before);
                     new.remove(after);
                 }
             }
         }
-        Self(renamed)
+        Self { renamed, guess }
     }
 
     pub fn new_name(&self, old: &'a Site) -> &'a str {
-        self.0.get(old.file.as_str()).copied().unwrap_or(&old.file)
+        self.renamed.get(old.file.as_str()).copied().unwrap_or(&old.file)
     }
 }
 

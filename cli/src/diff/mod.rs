@@ -5,7 +5,7 @@ mod text;
 
 pub use text::relative;
 
-use crate::metrics::{Group, METRICS};
+use crate::metrics::{self, Group, METRICS};
 use matching::Files;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -92,10 +92,22 @@ impl Comparison {
             Vec::new()
         };
         let (sites, sites_within_error) = site_changes(&pairs, [old, new]);
+        // A finding is neither gone nor new if one side did not look for its kind.
+        let was_sought = |finding: &Finding| {
+            metrics::find(finding.kind())
+                .is_ok_and(|kind| (kind.read)(old).and((kind.read)(new)).is_ok())
+        };
+        let findings =
+            [old, new].map(|profile| profile.findings().into_iter().filter(was_sought).collect());
         let mut comparison = Self {
             changed: false,
-            notes: notes(old, new),
-            findings: finding_changes([old, new].map(Profile::findings), &pairs, &files),
+            notes: notes(old, new)
+                .into_iter()
+                .chain(
+                    files.guess.map(|(old, new)| format!("{new} is taken to be {old}, renamed.")),
+                )
+                .collect(),
+            findings: finding_changes(findings, &pairs, &files),
             sites,
             sites_within_error,
             totals: metric_changes(Group::Totals, old, new),
@@ -121,7 +133,8 @@ fn engine_name(profile: &Profile) -> Option<&str> {
 
 fn notes(old: &Profile, new: &Profile) -> Vec<String> {
     let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
-    let aspects: [(&str, &dyn Fn(&Profile) -> String); 7] = [
+    type Aspect<'a> = (&'a str, &'a dyn Fn(&Profile) -> String);
+    let aspects: [Aspect<'_>; 7] = [
         ("The engines differ", &|p| p.meta.engine.clone()),
         ("The profilers differ", &|p| p.meta.profiler.clone()),
         ("The number of runs differs", &|p| Cell::Count(p.meta.runs).to_string()),

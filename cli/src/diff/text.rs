@@ -61,7 +61,7 @@ impl Comparison {
             Table::new("findings", "Findings", &["line", "finding", "status", "old", "new"]);
         for change in &self.findings {
             table.push([
-                Text(change.site.location()),
+                Text(change.site.label()),
                 change.kind.into(),
                 change.status.into(),
                 Bytes(change.bytes.old),
@@ -88,7 +88,7 @@ impl Comparison {
                 .filter(|&line| line != change.site.line)
                 .map(|line| format!(" (was {line})"));
             push(
-                Text(change.site.location() + &moved.unwrap_or_default()),
+                Text(change.site.label() + &moved.unwrap_or_default()),
                 change.bytes,
                 change.strings,
                 Text(change.made_by.clone()),

@@ -112,6 +112,19 @@ fn a_budget_that_cannot_be_judged_never_passes() {
         [0, 1]
     );
     assert_eq!(status("--baseline a.json --max-growth strings=0%"), 0);
+    folder.strprof("run -o threw.json -e missing()").outcome();
+    assert!(folder.strprof("check --max bytes=1TB threw.json").refuses().contains("cut short"));
+    folder.run_script("live", "--live", &case("slices-pin-parents"));
+    folder.strprof("merge -o mixed.json live.json a.json").succeeds();
+    assert!(
+        folder
+            .strprof("check --max peak_bytes=1TB mixed.json")
+            .refuses()
+            .contains("--live in every run")
+    );
+    assert!(folder.strprof("report mixed.json").succeeds().stdout.contains("only 1 of the 2 runs"));
+    // Nor is a finding gone because it was not looked for.
+    assert_eq!(folder.json("diff --format json live.json a.json")["findings"], json!([]));
     for budget in [
         "",
         "--max byts=1TB",

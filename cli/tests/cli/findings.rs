@@ -92,6 +92,7 @@ fn the_peak_is_exact() {
 fn contents_appear_only_when_asked_for() {
     let folder = Folder::default();
     let source = "const secret = scriptArgs[1] + '\\x1b', kept = [];
+        Object.defineProperty(String.prototype.repeat, 'name', { value: secret });
         const keyed = { [secret]() { return 'ab'.repeat(9000); } }, arrow = { [secret]: () => 'cd'.repeat(9000) };
         for (let i = 0; i < 999; i++) kept.push(secret + '!'), keyed[secret](), arrow[secret]();";
     folder.write("a.js", source);

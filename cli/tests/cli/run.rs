@@ -164,7 +164,7 @@ fn control_characters_never_reach_the_terminal() {
     ] {
         let output = folder.strprof(command).arg("a.json").succeeds().stdout;
         assert!(
-            output.contains("31m") == !command.starts_with("diff")
+            output.contains("31m") != command.starts_with("diff")
                 && !output.contains(|c: char| c.is_control() && c != '\n'),
             "{command}"
         );
@@ -175,10 +175,12 @@ fn control_characters_never_reach_the_terminal() {
 fn bad_settings_and_outputs_are_refused_before_the_script_starts() {
     let folder = Folder::default();
     folder.write("a.js", "print('ran')");
+    folder.write("lib.js", "");
     std::os::unix::fs::symlink("a.js", folder.join("link")).unwrap();
     let refusals = [
         ("-o a.js", "also the input"),
         ("-o link", "also the input"),
+        ("-o lib.js", "is a script"),
         ("-o no/such.json", "no/such.json"),
         ("-o .", "is a directory"),
         ("--sample-bytes -1", "--sample-bytes is \"-1\", but must be a whole"),

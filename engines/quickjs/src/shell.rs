@@ -21,5 +21,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ! {
     let argv = Vec::leak(arguments.into_iter().map(to_c).chain([std::ptr::null_mut()]).collect());
     // SAFETY: `argv` is as C's `main` takes it: writable strings, and a null after the last.
     let status = unsafe { strprof_qjs_main(argv.len() as c_int - 1, argv.as_mut_ptr()) };
+    // `std.exit` does not return here, so this status is the shell's own.
+    if status != 0 {
+        strprof::finish("an uncaught error");
+    }
     std::process::exit(status)
 }

@@ -6,3 +6,5 @@ for (let page = 0; page < 500; page++) {
   (template + page).charCodeAt(0);
   (template.slice(0, 10000 + 20 * page) + "...").charCodeAt(0);
 }
+let text = template.repeat(5);
+for (let rule = 0; rule < 40; rule++) text = text.replaceAll(rule % 2 ? "TEXT" : "text", rule % 2 ? "text" : "TEXT");

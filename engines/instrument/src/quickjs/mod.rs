@@ -86,6 +86,7 @@ pub const HOOKS: &[Hook] = &[
     // Frames, and which names are written in the script.
     Hook("free_function_bytecode", Start, "JS_PROF(function_freed, rt);"),
     Hook("__JS_NewAtom", Before("p->first_weak_ref = NULL;"), "JS_PROF(new_atom, p);"),
+    Hook("JS_NewCFunction3", Before("js_function_set_properties("), "JS_PROF(source_atom, ctx->rt, name_atom);"),
     Hook("emit_atom", Start, "JS_PROF(source_atom, s->ctx->rt, name);"),
     Hook("emit_push_const", Before("emit_u32(s, atom);"), "JS_PROF(source_atom, s->ctx->rt, atom);"),
     Hook("set_object_name", Start, "JS_PROF(source_atom, s->ctx->rt, name);"),

@@ -16,7 +16,7 @@ static bool js_prof_is_builtin(const JSObject *f, JSCFunctionType builtin)
 }
 
 /* A function can be named after any string, so a name is shown only if it is written in the
-   script's source. Such atoms are flagged in a bit that strings do not otherwise use. */
+   script's source or the host's. Such atoms are flagged in a bit that strings do not otherwise use. */
 static inline void js_prof_new_atom(JSAtomStruct *p)
 {
     JS_GC_MARK(p) = 0;
@@ -75,7 +75,7 @@ static const char *js_prof_name(JSRuntime *rt, JSObject *f, char *buf, int size)
             utf8_encode_buf16(buf, size, str16(name), name->len);
         else
             utf8_encode_buf8(buf, size, str8(name), name->len);
-        if (!b || js_prof_is_in_source(rt, name, buf))
+        if ((!b && f->class_id != JS_CLASS_C_FUNCTION) || js_prof_is_in_source(rt, name, buf))
             return buf;
     }
     if (b && b->func_name != JS_ATOM_NULL)
