@@ -91,15 +91,17 @@ pub struct Inert<W>(pub W);
 
 impl<W: Write> Write for Inert<W> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        let is_plain = |unit: u16| unit < 0x7f && unit != u16::from(b'<');
-        if json.iter().all(|&byte| is_plain(byte.into())) {
+        let is_plain = |byte: u8| byte < 0x7f && byte != b'<';
+        if json.iter().all(|&byte| is_plain(byte)) {
             self.0.write_all(json)?;
         } else {
-            for unit in String::from_utf8_lossy(json).encode_utf16() {
-                if is_plain(unit) {
-                    self.0.write_all(&[unit as u8])
+            for c in String::from_utf8_lossy(json).chars() {
+                // Perfetto misreads an escaped surrogate pair.
+                let stays = c > '\u{ffff}' || u8::try_from(c).is_ok_and(is_plain);
+                if stays {
+                    write!(self.0, "{c}")
                 } else {
-                    write!(self.0, "\\u{unit:04x}")
+                    write!(self.0, "\\u{:04x}", u32::from(c))
                 }?;
             }
         }

@@ -161,12 +161,8 @@ impl Table {
 
     /// Adds a row. Cells that it lacks at its end are empty.
     pub fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
-        self.rows.push(
-            cells
-                .into_iter()
-                .chain(std::iter::repeat(Cell::Empty))
-                .take(self.columns.len())
-                .collect(),
-        );
+        let mut row = Vec::from_iter(cells);
+        row.resize(self.columns.len(), Cell::Empty);
+        self.rows.push(row);
     }
 }

@@ -182,7 +182,8 @@ pub(super) fn claim(profiler: &'static StringProfiler) -> bool {
 fn keep_checkpoints() {
     let mut due = Instant::now() + CHECKPOINT_PERIOD;
     loop {
-        let is_deserted = with_session(|session| session.attached == 0);
+        let is_deserted =
+            with_session(|session| session.attached == 0 && session.wants_checkpoints());
         if is_deserted {
             std::thread::sleep(LINGER);
         } else {
@@ -211,7 +212,10 @@ fn at_thread_exit() {
         with_session(|session| {
             session.attached -= 1;
             if session.attached == 0 {
-                session.checkpoint_thread.iter().for_each(std::thread::Thread::unpark);
+                session
+                    .checkpoint_thread
+                    .iter()
+                    .for_each(|checkpoints| checkpoints.thread().unpark());
             }
         });
     }
@@ -258,10 +262,17 @@ pub fn finish(interrupted_by: &str) {
         Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
         result => result.ok(),
     };
-    if let Some(session) = patiently(try_lock).as_deref_mut().and_then(Option::as_mut)
-        && std::mem::replace(&mut session.stage, Stage::Finished) == Stage::Recording
-    {
-        session.dump(interrupted_by);
+    let checkpoints = patiently(try_lock).and_then(|mut session| {
+        let session = session.as_mut()?;
+        if std::mem::replace(&mut session.stage, Stage::Finished) == Stage::Recording {
+            session.dump(interrupted_by);
+        }
+        session.checkpoint_thread.take()
+    });
+    // Leak checkers count a thread that is still asleep at exit against the host.
+    if let Some(checkpoints) = checkpoints {
+        checkpoints.thread().unpark();
+        _ = checkpoints.join();
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Session {
     pub output: Option<Output>,
     /// The threads that have called `start` and not yet ended.
     pub attached: usize,
-    pub checkpoint_thread: Option<std::thread::Thread>,
+    pub checkpoint_thread: Option<std::thread::JoinHandle<()>>,
     checkpointed: Option<Progress>,
     write_has_failed: bool,
 }
@@ -75,7 +75,9 @@ impl Session {
         threads::nobody().suspend();
         self.output = None;
         (self.forked, self.epoch, self.checkpointed) = (true, Instant::now(), None);
-        (self.checkpoint_thread, self.write_has_failed) = (None, false);
+        self.write_has_failed = false;
+        // The thread is the parent's, and must not even be detached here.
+        std::mem::forget(self.checkpoint_thread.take());
         self.stage = Stage::Idle;
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
-use strprof::profile::{ConcatRow, LengthRow, Profile, Span};
+use strprof::profile::{ConcatRow, LengthRow, Profile, Site, Span};
 use strprof::report::Cell::{self, Bytes, Count, Lengths};
 use strprof::report::escape;
 
@@ -86,9 +86,12 @@ fn flame(profile: &Profile) -> Value {
     let root = json!({"id": "all", "parent": "", "name": "all", "label": "all", "bytes": total, "hover": hover(total, profile.totals.strings)});
     let stacks = sites.stacks.iter().zip(sites.subtree_weights()).enumerate();
     let frames = stacks.filter(|(_, (_, weight))| weight.bytes > total / SMALLEST_FRAME).map(|(id, (node, weight))| {
-        let name = sites.frames[node.1 as usize].to_string();
+        let site = &sites.frames[node.1 as usize];
+        // A label that does not fit its frame is hidden, so it has no folders.
+        let short = Site { file: site.file.rsplit(['/', '\\']).next().unwrap_or_default().into(), ..site.clone() };
+        let (name, hover) = (site.to_string(), format!("{}<br>{}", label(&site.to_string()), hover(weight.bytes, weight.strings)));
         let parent = node.0.map_or("all".into(), |caller| caller.to_string());
-        json!({"id": id.to_string(), "parent": parent, "label": label(&name), "name": name, "bytes": weight.bytes, "hover": hover(weight.bytes, weight.strings)})
+        json!({"id": id.to_string(), "parent": parent, "label": label(&short.to_string()), "name": name, "bytes": weight.bytes, "hover": hover})
     });
     let frames: Vec<Value> = [root].into_iter().chain(frames).collect();
     if frames.len() == 1 {

@@ -103,7 +103,7 @@ function drawFlame({ frames, estimated }) {
     labels: frames.map(({ label }, index) => (matches[index] ? `<b>\u25B6 ${label}</b>` : label)),
     values: frames.map(({ bytes }) => bytes),
     hovertext: frames.map(({ hover }) => hover),
-    hovertemplate: `%{label}<br>%{hovertext}${estimated ? " (estimated)" : ""}<extra></extra>`,
+    hovertemplate: `%{hovertext}${estimated ? " (estimated)" : ""}<extra></extra>`,
     branchvalues: "total",
     tiling: { orientation: "v", flip: "y" },
     pathbar: { visible: false },

@@ -11,7 +11,7 @@ async function workCharts(page) {
 
   const heat = () => page.locator("#concats image").getAttribute("href");
   const allKinds = await heat();
-  await page.selectOption("#concat-kind", "tree");
+  await page.selectOption("#concat-kind", "buffer");
   assert.notEqual(await heat(), allKinds);
   await page.selectOption("#concat-kind", "all");
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::thread::Thread;
+use std::thread::JoinHandle;
 
 static HOOKS: OnceLock<Hooks> = OnceLock::new();
 
@@ -42,11 +42,8 @@ pub fn without_write_signals<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-pub fn spawn_without_signals(name: &str, work: fn()) -> io::Result<Thread> {
-    std::thread::Builder::new()
-        .name(name.into())
-        .spawn(work)
-        .map(|spawned| spawned.thread().clone())
+pub fn spawn_without_signals(name: &str, work: fn()) -> io::Result<JoinHandle<()>> {
+    std::thread::Builder::new().name(name.into()).spawn(work)
 }
 
 pub fn write_stderr(bytes: &[u8]) -> io::Result<()> {

@@ -12,7 +12,7 @@ use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::OnceLock;
-use std::thread::Thread;
+use std::thread::JoinHandle;
 
 static HOOKS: OnceLock<(Hooks, Option<libc::pthread_key_t>)> = OnceLock::new();
 
@@ -134,9 +134,9 @@ pub fn without_write_signals<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// The thread inherits a full signal mask, so it never receives a signal meant for the host.
-pub fn spawn_without_signals(name: &str, work: fn()) -> io::Result<Thread> {
+pub fn spawn_without_signals(name: &str, work: fn()) -> io::Result<JoinHandle<()>> {
     let builder = std::thread::Builder::new().name(name.into());
-    with_blocked(None, || builder.spawn(work)).map(|spawned| spawned.thread().clone())
+    with_blocked(None, || builder.spawn(work))
 }
 
 /// `io::stderr` has a lock, which another thread may hold at exit or at a fork.

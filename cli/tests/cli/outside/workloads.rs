@@ -75,13 +75,7 @@ fn the_c_example_and_the_command_are_clean_under_valgrind() {
     let folder = Folder::default();
     let valgrind = || {
         let mut command = folder.command("valgrind");
-        // The checkpoint thread is still asleep at exit, and glibc's record of it is "possibly lost".
-        command.args([
-            "-q",
-            "--error-exitcode=9",
-            "--leak-check=full",
-            "--errors-for-leak-kinds=definite,indirect",
-        ]);
+        command.args(["-q", "--error-exitcode=9", "--leak-check=full"]);
         command
     };
     valgrind().arg(c_host("examples/host.c")).succeeds();

@@ -4,9 +4,9 @@
 //! script still meanwhile.
 
 use libc::{SIG_DFL, SIG_IGN, c_int, sighandler_t};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
-use std::thread::{self, Thread};
+use std::sync::{Mutex, OnceLock};
+use std::thread::{self, JoinHandle, Thread};
 use std::time::Duration;
 
 const SIGNALS: [(c_int, &str); 4] = [
@@ -23,6 +23,10 @@ const HOLD: Duration = Duration::from_millis(1000);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 /// The thread that dumps, and the process that has it. A forked child does not.
 static DUMPER: OnceLock<(Thread, u32)> = OnceLock::new();
+static JOINABLE: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+
+/// In `RECEIVED`: the process is exiting, and no signal came.
+const EXITING: i32 = -1;
 
 pub fn dump_before_dying() {
     // Rust's start-up ignores SIGPIPE; `qjs` dies of it.
@@ -41,8 +45,9 @@ pub fn dump_before_dying() {
     };
     let Ok(dumper) = spawned else { return };
     DUMPER.get_or_init(|| (dumper.thread().clone(), std::process::id()));
+    _ = JOINABLE.lock().map(|mut joinable| *joinable = Some(dumper));
     // SAFETY: the handler is a plain function.
-    unsafe { libc::atexit(wait_for_dumper) };
+    unsafe { libc::atexit(join_dumper) };
     for (signal, _) in SIGNALS {
         // A signal that the parent has us ignore, as `nohup` does, stays ignored.
         if strprof_qjs_signal(signal, SIG_DFL) == SIG_IGN {
@@ -71,7 +76,9 @@ extern "C" fn strprof_qjs_signal(signal: c_int, action: sighandler_t) -> sighand
 
 extern "C" fn on_signal(signal: c_int) {
     match DUMPER.get() {
-        Some((dumper, process)) if *process == std::process::id() => {
+        Some((dumper, process))
+            if *process == std::process::id() && RECEIVED.load(SeqCst) != EXITING =>
+        {
             // `timeout` sends its signal twice, so a repeat must not cut the dump short.
             _ = RECEIVED.compare_exchange(0, signal, SeqCst, SeqCst);
             dumper.unpark();
@@ -88,15 +95,28 @@ fn dump_when_signalled() {
             strprof::finish(name);
             return die_of(signal);
         }
+        if received == EXITING {
+            return;
+        }
         thread::park();
     }
 }
 
-/// A script that ends during the dump must not turn the signal into a clean exit.
-extern "C" fn wait_for_dumper() {
-    while RECEIVED.load(SeqCst) != 0 {
-        thread::sleep(HOLD);
+/// If a signal has come, the dumper ends the process and this never returns. So a script that ends
+/// during the dump does not turn the signal into a clean exit.
+extern "C" fn join_dumper() {
+    let is_ours = DUMPER.get().is_some_and(|dumper| dumper.1 == std::process::id());
+    let Some(dumper) =
+        JOINABLE.lock().ok().filter(|_| is_ours).and_then(|mut joinable| joinable.take())
+    else {
+        return;
+    };
+    if RECEIVED.load(SeqCst) == 0 {
+        strprof::finish("");
     }
+    _ = RECEIVED.compare_exchange(0, EXITING, SeqCst, SeqCst);
+    dumper.thread().unpark();
+    _ = dumper.join();
 }
 
 fn die_of(signal: c_int) {
