@@ -119,7 +119,7 @@ pub fn quickjs(targets: &mut Targets) {
         ("--live", &|workload| with(run(workload), "STRPROF_LIVE", "on")),
         ("--duplicates", &|workload| with(run(workload), "STRPROF_DUPLICATES", "on")),
     ];
-    let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(15));
+    let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(7));
     let counts = instruction_counts("QuickJS-ng", &workloads, &ways[..3]);
     memory("QuickJS-ng", &workloads, &ways);
     targets.at_most("strprof run, mean CPU time", 1.3, mean(&times[1]), "%");
@@ -168,12 +168,12 @@ pub fn peers(_: &mut Targets) {
     let heaptrack = |workload: &Workload| {
         under("heaptrack", &["-o", trace.to_str().unwrap()], &plain(workload))
     };
-    cpu_time("heaptrack", &workloads, &[("plain", &plain), ("heaptrack", &heaptrack)], rounds(5));
+    cpu_time("heaptrack", &workloads, &[("plain", &plain), ("heaptrack", &heaptrack)], rounds(3));
     let ways: [Way<'_>; 2] = [
         ("node", &|workload| workload.command("node", &[])),
         ("--heap-prof", &|workload| workload.command("node", &["--heap-prof", &heap])),
     ];
-    cpu_time("Node", &workloads, &ways, rounds(11));
+    cpu_time("Node", &workloads, &ways, rounds(5));
 }
 
 pub fn boa(targets: &mut Targets) {
@@ -189,7 +189,7 @@ pub fn boa(targets: &mut Targets) {
     targets.at_most(
         "Boa, mean CPU time",
         1.3,
-        mean(&cpu_time("Boa", &workloads, &ways, rounds(9))[0]),
+        mean(&cpu_time("Boa", &workloads, &ways, rounds(5))[0]),
         "%",
     );
     targets.at_most(

@@ -90,6 +90,7 @@ fn each_fault_is_named() {
         ("/sites/stacks/0", json!([null, 99_999])),
         ("/sites/samples/0/stack", json!(99_999)),
         ("/sites/samples/0/weight/bytes", json!(u64::MAX)),
+        ("/live/parts", json!(0)),
         ("/live/end_bytes", json!(u64::MAX)),
     ];
     for (pointer, value) in contradictions {

@@ -1,6 +1,6 @@
 //! Live bytes and duplicates. Peaks cannot be added, so merging keeps the highest of each.
 
-use super::{Site, Span};
+use super::{Site, Span, one};
 use serde::{Deserialize, Serialize};
 
 /// The bytes of strings that were alive at once.
@@ -14,8 +14,10 @@ pub struct Live {
     /// Those still alive when the profile was taken.
     pub unfreed_bytes: u64,
     /// How many threads and runs these figures come from.
+    #[serde(default = "one")]
     pub parts: u64,
     /// How many of the profile's runs tracked live bytes.
+    #[serde(default = "one")]
     pub runs: u64,
     /// Whether the engine reported no string's id, so that nothing could be tracked.
     pub unreported: bool,
@@ -64,6 +66,7 @@ pub struct Duplicates {
     /// Bytes that could not be followed, as when a table was full. The figures are low by at most this.
     pub untracked_bytes: u64,
     /// How many of the profile's runs tracked duplicates.
+    #[serde(default = "one")]
     pub runs: u64,
     /// The lines that made them. Estimates.
     pub lines: Vec<DuplicateRow>,

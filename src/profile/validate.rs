@@ -57,6 +57,7 @@ impl Profile {
             sum(self.phases.iter().map(|p| p.bytes)),
         )?;
         if let Some(live) = &self.live {
+            require(live.parts > 0, || "live.parts is 0".into())?;
             require(live.parts > 1 || live.end_bytes <= live.peak_bytes, || {
                 "live.end_bytes is more than live.peak_bytes".into()
             })?;

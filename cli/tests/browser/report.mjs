@@ -9,7 +9,7 @@ const [file, kind, screenshots] = process.argv.slice(2);
 async function workCharts(page) {
   for (const chart of ["flame", "lengths", "concats", "timeline"]) await page.waitForSelector(`#${chart} svg`);
 
-  const heat = () => page.locator("#concats image").getAttribute("href");
+  const heat = () => page.evaluate(() => document.querySelector("#concats image")?.getAttribute("href"));
   const allKinds = await heat();
   await page.selectOption("#concat-kind", "buffer");
   assert.notEqual(await heat(), allKinds);

@@ -75,7 +75,13 @@ fn the_c_example_and_the_command_are_clean_under_valgrind() {
     let folder = Folder::default();
     let valgrind = || {
         let mut command = folder.command("valgrind");
-        command.args(["-q", "--error-exitcode=9", "--leak-check=full"]);
+        // Arenas and hash tables are held by pointers into their middle, which is "possibly lost".
+        command.args([
+            "-q",
+            "--error-exitcode=9",
+            "--leak-check=full",
+            "--errors-for-leak-kinds=definite,indirect",
+        ]);
         command
     };
     valgrind().arg(c_host("examples/host.c")).succeeds();
