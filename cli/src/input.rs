@@ -75,12 +75,15 @@ pub fn expand(paths: &[PathBuf], output: Option<&Path>) -> Result<Vec<PathBuf>> 
 
 /// The sum of the files, with progress shown on a terminal.
 pub fn merge(files: &[PathBuf]) -> Result<Profile> {
-    let mut merger = Merger::default();
-    for file in files
-        .iter()
-        .progress_with(ProgressBar::new(files.len() as u64).with_finish(ProgressFinish::AndClear))
-    {
-        merger.add(load(file)?);
-    }
-    Ok(merger.finish())
+    std::thread::scope(|scope| {
+        // The next file is read while the last is added.
+        let (sender, profiles) = std::sync::mpsc::sync_channel(1);
+        scope.spawn(move || files.iter().try_for_each(|file| sender.send(load(file)).ok()));
+        let progress = ProgressBar::new(files.len() as u64).with_finish(ProgressFinish::AndClear);
+        let mut merger = Merger::default();
+        for profile in profiles.into_iter().progress_with(progress) {
+            merger.add(profile?);
+        }
+        Ok(merger.finish())
+    })
 }
