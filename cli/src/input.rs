@@ -10,14 +10,16 @@ use walkdir::WalkDir;
 
 /// One profile. `-` is standard input.
 pub fn load(path: &Path) -> Result<Profile> {
-    let name = || if path == "-" { "standard input".into() } else { path.display().to_string() };
+    let name = || {
+        if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+    };
     read(path).with_context(name)
 }
 
 fn read(path: &Path) -> Result<Profile> {
     let too_large = || format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
     let mut bytes = Vec::new();
-    let source: Box<dyn Read> = if path == "-" {
+    let source: Box<dyn Read> = if path == Path::new("-") {
         Box::new(std::io::stdin())
     } else {
         let file = File::open(path)?;

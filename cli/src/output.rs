@@ -19,7 +19,7 @@ impl Output {
     }
 
     pub fn file(&self) -> Option<&Path> {
-        self.path.as_deref().filter(|&path| path != "-")
+        self.path.as_deref().filter(|&path| path != Path::new("-"))
     }
 
     pub fn is_terminal(&self) -> bool {

@@ -13,6 +13,9 @@ static FIXTURE: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../tests/fixtures/version-1.json")).unwrap()
 });
 
+/// A path, a number, how far to shift it, and a text.
+type Edit<'a> = (Vec<u8>, u64, u8, &'a str);
+
 /// Follows `path` down, and changes what it finds there.
 fn edit(value: &mut Value, path: &[u8], number: u64, text: &str) {
     match (value, path) {
@@ -40,7 +43,7 @@ fn check(text: &str) {
     strprof_fuzz::check_profile(&doubled);
 }
 
-libfuzzer_sys::fuzz_target!(|input: (Vec<(Vec<u8>, u64, u8, &str)>, &str)| {
+libfuzzer_sys::fuzz_target!(|input: (Vec<Edit<'_>>, &str)| {
     let mut edited = FIXTURE.clone();
     for (path, number, shift, text) in input.0 {
         edit(&mut edited, &path, number >> (shift % 64), text);

@@ -18,6 +18,19 @@ pub fn estimated(title: &str, profile: &Profile) -> String {
     }
 }
 
+fn columns(first: &'static str, last: &'static str) -> [&'static str; 8] {
+    [
+        first,
+        "self bytes",
+        "self share",
+        "self strings",
+        "total bytes",
+        "total share",
+        "total strings",
+        last,
+    ]
+}
+
 /// `label` gives the cells before the figures and those after them.
 fn fill(
     mut table: Table,
@@ -51,16 +64,7 @@ fn fill(
 }
 
 pub fn lines(profile: &Profile, rows: Rows) -> Table {
-    let columns = [
-        "line",
-        "self bytes",
-        "self share",
-        "self strings",
-        "total bytes",
-        "total share",
-        "total strings",
-        "made by",
-    ];
+    let columns = columns("line", "made by");
     let table = Table::new("lines", estimated("Lines, by bytes", profile), &columns);
     fill(table, profile, &profile.sites.lines(), rows, |line| {
         [Text(line.site.label()), makers(line)]
@@ -83,16 +87,7 @@ fn makers(line: &SiteTotals) -> Cell {
 }
 
 pub fn functions(profile: &Profile, rows: Rows) -> Table {
-    let columns = [
-        "function",
-        "self bytes",
-        "self share",
-        "self strings",
-        "total bytes",
-        "total share",
-        "total strings",
-        "starts at",
-    ];
+    let columns = columns("function", "starts at");
     let table = Table::new("functions", estimated("Functions, by bytes", profile), &columns);
     fill(table, profile, &profile.sites.functions(), rows, |function| {
         let place =
