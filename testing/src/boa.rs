@@ -4,10 +4,18 @@ use crate::build::cargo;
 use crate::{Run, repository};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::Once;
+
+/// The folder of the instrumented crates. Tests that run side by side share it, so one prepares it.
+pub fn crates() -> PathBuf {
+    static PREPARED: Once = Once::new();
+    PREPARED.call_once(|| _ = Command::new(repository("examples/boa/prepare")).succeeds());
+    repository("examples/boa/target/boa")
+}
 
 /// The example in release mode, with the hooks compiled in or out.
 pub fn example(profiled: bool) -> PathBuf {
-    Command::new(repository("examples/boa/prepare")).succeeds();
+    crates();
     let target = repository("target/testing/boa");
     let mut build = cargo();
     build

@@ -79,9 +79,8 @@ pub mod audit {
 #[test]
 #[ignore = "builds boa_string"]
 fn boa_string_passes_its_own_tests_and_the_hooks_miss_nothing() {
-    std::process::Command::new(repository("examples/boa/prepare")).succeeds();
     let folder = Folder::default();
-    copy_into(&repository("examples/boa/target/boa/boa_string"), &folder);
+    copy_into(&boa::crates().join("boa_string"), &folder);
     let count = "crate::audit::HEADERS.with(|audit| audit.0.set(audit.0.get() + 1));";
     for &(file, hooks) in STRING_HOOKS {
         let audit = match file {
