@@ -5,7 +5,7 @@ use crate::ConcatKind;
 use crate::profile::{
     BUCKETS, ConcatRow, FlattenRow, LengthRow, Profile, SliceRow, Span, bucket, span,
 };
-use crate::scan::{Chars, Need, SHORT};
+use crate::scan::{Chars, MEDIUM, Need, SHORT};
 use bytemuck::Zeroable;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -115,27 +115,23 @@ pub const DENSE_LENGTHS: usize = 8768;
 /// `N` counters for each pair of length buckets.
 #[derive(Zeroable)]
 struct Pairs<const N: usize> {
-    /// How many buckets of each length have been reached.
-    used: [Counter; 2],
+    /// The bits of all lengths so far, which bound the buckets that have been used.
+    reach: Counter,
     cells: [[[Counter; N]; BUCKETS]; BUCKETS],
 }
 
 impl<const N: usize> Pairs<N> {
     #[inline(always)]
     fn cell(&self, first: usize, second: usize) -> &[Counter; N] {
-        let buckets = [bucket(first as u64), bucket(second as u64)];
-        for (used, bucket) in self.used.iter().zip(buckets) {
-            if bucket as u64 >= used.get() {
-                used.set(bucket as u64 + 1);
-            }
-        }
-        &self.cells[buckets[0]][buckets[1]]
+        let (first, second) = (first as u64, second as u64);
+        self.reach.set(self.reach.get() | first | second);
+        &self.cells[bucket(first)][bucket(second)]
     }
 
     fn used_cells(&self) -> impl Iterator<Item = (usize, usize, &[Counter; N])> {
-        let [firsts, seconds] = self.used.each_ref().map(|used| 0..used.get() as usize);
-        firsts.flat_map(move |first| {
-            seconds.clone().map(move |second| (first, second, &self.cells[first][second]))
+        let used = bucket(self.reach.get()) + 1;
+        (0..used).flat_map(move |first| {
+            (0..used).map(move |second| (first, second, &self.cells[first][second]))
         })
     }
 
@@ -170,7 +166,7 @@ pub struct Histograms {
 }
 
 impl Histograms {
-    /// For a string of at most [`SHORT`] units that is not multi-byte UTF-8.
+    /// For a string of at most [`MEDIUM`] units that is not multi-byte UTF-8.
     #[inline(always)]
     pub fn count_short(&self, class: Class, length: usize) {
         self.lengths[class.0][length].increment();
@@ -220,7 +216,7 @@ impl Histograms {
     }
 
     fn used_lengths(&self) -> std::ops::RangeInclusive<usize> {
-        0..=SHORT.max(self.longest.get() as usize)
+        0..=MEDIUM.max(self.longest.get() as usize)
     }
 
     pub fn fill(&self, profile: &mut Profile) {

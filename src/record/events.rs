@@ -9,7 +9,7 @@ use super::counters::Class;
 use super::detail::Made;
 use super::sampler::STRING_COST;
 use crate::profile::Cause;
-use crate::scan::{self, Chars, Need, SHORT};
+use crate::scan::{self, Chars, Need, Probe, SHORT};
 use crate::{ConcatKind, Text};
 use std::sync::atomic::{Ordering, fence};
 
@@ -22,6 +22,30 @@ enum Call {
     SingleCharRequest,
     Other,
 }
+
+/// A variant of [`Chars`] as a type. A function that is not inlined then gets its slice in
+/// registers, where the enum would go through memory.
+trait Width {
+    type Unit;
+    fn chars(units: &[Self::Unit]) -> Chars<'_>;
+}
+
+macro_rules! widths {
+    ($($variant:ident($unit:ty)),*) => {$(
+        struct $variant;
+
+        impl Width for $variant {
+            type Unit = $unit;
+
+            #[inline(always)]
+            fn chars(units: &[$unit]) -> Chars<'_> {
+                Chars::$variant(units)
+            }
+        }
+    )*};
+}
+
+widths!(Latin1(u8), Utf16(u16), Utf8(u8));
 
 /// The low bits of a hint. A concatenation puts its kind there.
 const HINT_BITS: u32 = 3;
@@ -42,37 +66,48 @@ impl StringProfiler {
 
     #[inline(always)]
     pub(crate) fn record_chars(&self, chars: Chars<'_>) {
-        if self.gate.is_open()
-            && let Some(probe) = chars.probe()
-        {
-            let tally = &self.tally;
-            let clock = tally.clock.get() + chars.bytes().len() as u64 + STRING_COST;
-            if clock <= tally.due.get() {
-                tally.strings.increment();
-                tally.clock.set(clock);
-                // The characters were just written, so reading them is slow. A branch lets the
-                // processor run ahead, where an address that depends on them would hold it up.
-                if probe.need == Need::Ascii && !probe.has_nul {
-                    return self
-                        .histograms
-                        .count_short(Class::of(chars, Need::Ascii), chars.fixed_length());
-                }
-                let class = Class::of(chars, probe.need);
-                return match chars {
-                    Chars::Latin1(bytes) | Chars::Utf8(bytes) => {
-                        self.count_other_short(bytes, class, probe.has_nul)
-                    }
-                    Chars::Utf16(units) => self.count_other_short(units, class, probe.has_nul),
-                };
+        if !(self.gate.is_open() && self.count_probed(chars, chars.probe_short())) {
+            match chars {
+                Chars::Latin1(bytes) => self.record_medium::<Latin1>(bytes),
+                Chars::Utf16(units) => self.record_medium::<Utf16>(units),
+                Chars::Utf8(bytes) => self.record_medium::<Utf8>(bytes),
             }
+        }
+    }
+
+    #[inline(never)]
+    extern "C" fn record_medium<W: Width>(&self, units: &[W::Unit]) {
+        let chars = W::chars(units);
+        if !(self.gate.is_open() && self.count_probed(chars, chars.probe_medium())) {
+            self.record_any::<W>(units);
+        }
+    }
+
+    /// Returns false, and counts nothing, if the string takes more than counting.
+    #[inline(always)]
+    fn count_probed(&self, chars: Chars<'_>, probe: Option<Probe>) -> bool {
+        let (Some(probe), tally) = (probe, &self.tally) else { return false };
+        let clock = tally.clock.get() + chars.bytes().len() as u64 + STRING_COST;
+        if clock > tally.due.get() || chars.needs_decoding(probe) {
             rarely();
+            return false;
         }
-        // Slices go in registers, where the enum would go through memory.
+        tally.strings.increment();
+        tally.clock.set(clock);
+        // The characters were just written, so reading them is slow. A branch lets the processor
+        // run ahead, where an address that depends on them would hold it up.
+        if probe.is_plain() {
+            self.histograms.count_short(Class::of(chars, Need::Ascii), chars.fixed_length());
+            return true;
+        }
+        let class = Class::of(chars, probe.need());
         match chars {
-            Chars::Latin1(bytes) => self.record_any_latin1(bytes),
-            Chars::Utf16(units) => self.record_any_utf16(units),
-            Chars::Utf8(bytes) => self.record_any_utf8(bytes),
+            Chars::Latin1(bytes) | Chars::Utf8(bytes) => {
+                self.count_other_short(bytes, class, probe.has_nul())
+            }
+            Chars::Utf16(units) => self.count_other_short(units, class, probe.has_nul()),
         }
+        true
     }
 
     #[cold]
@@ -99,22 +134,8 @@ impl StringProfiler {
     }
 
     #[inline(never)]
-    extern "C" fn record_any_latin1(&self, bytes: &[u8]) {
-        self.record_any(Chars::Latin1(bytes));
-    }
-
-    #[inline(never)]
-    extern "C" fn record_any_utf16(&self, units: &[u16]) {
-        self.record_any(Chars::Utf16(units));
-    }
-
-    #[inline(never)]
-    extern "C" fn record_any_utf8(&self, bytes: &[u8]) {
-        self.record_any(Chars::Utf8(bytes));
-    }
-
-    #[inline(always)]
-    fn record_any(&self, chars: Chars<'_>) {
+    extern "C" fn record_any<W: Width>(&self, units: &[W::Unit]) {
+        let chars = W::chars(units);
         if self.admits(Call::String) {
             let scan = chars.scan(self.level);
             self.count(Some(chars), Class::of(chars, scan.need), scan.length, scan.nuls);

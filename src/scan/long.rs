@@ -122,7 +122,8 @@ fn pass<S: Simd, V: SimdInt<S, Element: Unit>, E: Encoding<S, V, N>, const N: us
         }
     }
 
-    let mut sums = [0; N];
+    // Two bounds, because one would be the longest chain of dependent operations in a step.
+    let (mut sums, mut other_bound) = ([0; N], zero);
     let mut body = &units[head..units.len() - tail];
     loop {
         let block;
@@ -135,9 +136,9 @@ fn pass<S: Simd, V: SimdInt<S, Element: Unit>, E: Encoding<S, V, N>, const N: us
                 load(units, 2 * V::LEN),
                 load(units, 3 * V::LEN),
             ];
-            let own = E::bound(E::bound(a, b), E::bound(c, d));
-            bound = E::bound(bound, own);
-            E::count(simd, [a, b, c, d], own, &mut lanes);
+            let halves = [E::bound(a, b), E::bound(c, d)];
+            (bound, other_bound) = (E::bound(bound, halves[0]), E::bound(other_bound, halves[1]));
+            E::count(simd, [a, b, c, d], E::bound(halves[0], halves[1]), &mut lanes);
         }
         for units in steps.remainder().chunks_exact(V::LEN).take(UNROLL - 1) {
             bound = E::bound(bound, load(units, 0));
@@ -148,7 +149,7 @@ fn pass<S: Simd, V: SimdInt<S, Element: Unit>, E: Encoding<S, V, N>, const N: us
             sums[count] += sum(simd, a[count] + b[count] + c[count] + d[count]);
         }
         if body.is_empty() {
-            return (bound, sums);
+            return (E::bound(bound, other_bound), sums);
         }
     }
 }

@@ -13,11 +13,11 @@ pub use short::Probe;
 use crate::Text;
 use fearless_simd::Level;
 
-/// The most code units that [`Chars::probe`] handles.
+/// The most code units that [`Chars::probe_short`] handles.
 pub const SHORT: usize = 32;
 
-/// From this many bytes on, wide vectors repay the call that selects them.
-const LONG_BYTES: usize = 160;
+/// The same for [`Chars::probe_medium`]. Beyond it, wide vectors repay the call that selects them.
+pub const MEDIUM: usize = 4 * SHORT;
 
 /// The narrowest encoding that holds a string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,14 +92,28 @@ impl<'a> Chars<'a> {
         self.bytes().len() >> u8::from(matches!(self, Self::Utf16(_)))
     }
 
-    /// Probes the common string: 1 to [`SHORT`] units, and no multi-byte UTF-8.
+    /// Probes the common string, of 1 to [`SHORT`] code units.
     #[inline(always)]
-    pub fn probe(self) -> Option<Probe> {
+    pub fn probe_short(self) -> Option<Probe> {
         match self {
-            Self::Latin1(bytes) => short::narrow(bytes),
+            Self::Latin1(bytes) | Self::Utf8(bytes) => short::narrow(bytes),
             Self::Utf16(units) => short::wide(units),
-            Self::Utf8(bytes) => short::narrow(bytes).filter(|probe| probe.need == Need::Ascii),
         }
+    }
+
+    /// Probes a string of [`SHORT`] to [`MEDIUM`] code units.
+    #[inline(always)]
+    pub fn probe_medium(self) -> Option<Probe> {
+        match self {
+            Self::Latin1(bytes) | Self::Utf8(bytes) => short::medium_narrow(bytes),
+            Self::Utf16(units) => short::medium_wide(units),
+        }
+    }
+
+    /// Whether `probe` leaves the length and the need open, as it does for multi-byte UTF-8.
+    #[inline(always)]
+    pub fn needs_decoding(self, probe: Probe) -> bool {
+        matches!(self, Self::Utf8(_)) && probe.need() != Need::Ascii
     }
 
     /// Scans any string.
@@ -107,25 +121,18 @@ impl<'a> Chars<'a> {
     pub fn scan(self, level: Level) -> Scan {
         let length = self.fixed_length();
         let probe = match self {
-            Self::Latin1(bytes) if bytes.len() >= LONG_BYTES => return long::latin1(level, bytes),
-            Self::Utf16(units) if size_of_val(units) >= LONG_BYTES => {
-                return long::utf16(level, units);
-            }
-            Self::Utf8(bytes) if bytes.len() >= long::MIN_BYTES => return long::utf8(level, bytes),
-            Self::Latin1(bytes) | Self::Utf8(bytes) if length > SHORT => {
-                short::medium_narrow(bytes)
-            }
-            Self::Utf16(units) if length > SHORT => short::medium_wide(units),
-            Self::Latin1(bytes) | Self::Utf8(bytes) => short::narrow(bytes).unwrap_or(Probe::EMPTY),
-            Self::Utf16(units) => short::wide(units).unwrap_or(Probe::EMPTY),
+            Self::Latin1(bytes) if length > MEDIUM => return long::latin1(level, bytes),
+            Self::Utf16(units) if length > MEDIUM => return long::utf16(level, units),
+            Self::Utf8(bytes) if length >= long::MIN_BYTES => return long::utf8(level, bytes),
+            _ => self.probe_short().or_else(|| self.probe_medium()).unwrap_or_default(),
         };
         let nuls = match self {
-            _ if !probe.has_nul => 0,
+            _ if !probe.has_nul() => 0,
             Self::Latin1(bytes) | Self::Utf8(bytes) => count_nuls(bytes),
             Self::Utf16(units) => count_nuls(units),
         };
         match self {
-            Self::Utf8(bytes) if probe.need != Need::Ascii => {
+            Self::Utf8(bytes) if self.needs_decoding(probe) => {
                 let max = bytes.iter().fold(0, |max, &byte| byte.max(max));
                 Scan::of_utf8(
                     length,
@@ -135,7 +142,7 @@ impl<'a> Chars<'a> {
                     count(bytes, |byte| byte >= 0xf0),
                 )
             }
-            _ => Scan { length, need: probe.need, nuls },
+            _ => Scan { length, need: probe.need(), nuls },
         }
     }
 
@@ -152,13 +159,13 @@ impl<'a> Chars<'a> {
     }
 }
 
-/// For fewer than [`LONG_BYTES`] units. A count of one byte keeps the compiler's vectors narrow.
+/// For at most [`MEDIUM`] units. A count of one byte keeps the compiler's vectors narrow.
 #[inline(always)]
 fn count<T: Copy>(units: &[T], counts: impl Fn(T) -> bool) -> usize {
     units.iter().fold(0u8, |count, &unit| count + u8::from(counts(unit))).into()
 }
 
-/// For fewer than [`LONG_BYTES`] units, of which at least one is a NUL.
+/// For at most [`MEDIUM`] units, of which at least one is a NUL.
 #[inline(always)]
 pub fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
     let is_nul = |unit: T| unit.into() == 0;

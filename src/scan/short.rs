@@ -1,7 +1,7 @@
-//! Strings of a few dozen units. A mispredicted branch costs more here than the loads do, so there
-//! are few tiers, each of overlapping loads. NULs are only detected: they are very rare.
+//! Strings of up to a hundred units or so. A mispredicted branch costs more here than the loads do,
+//! so there are few tiers, each of four overlapping runs. NULs are only detected: they are very rare.
 
-use super::{Need, SHORT};
+use super::{MEDIUM, Need, SHORT};
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u16x8};
 
 /// Runs at the SIMD level that needs no check. `dispatch!` alone would leave a call on x86-64.
@@ -15,14 +15,31 @@ macro_rules! at_baseline {
     };
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Each field is 0 if no unit is of that kind. They stay as the tiers make them, because turning
+/// them into flags would cost as much as finding them.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Probe {
-    pub need: Need,
-    pub has_nul: bool,
+    above_ascii: u64,
+    above_latin1: u64,
+    nuls: u64,
 }
 
 impl Probe {
-    pub(super) const EMPTY: Self = Self { need: Need::Ascii, has_nul: false };
+    /// ASCII without a NUL, as most strings are.
+    #[inline(always)]
+    pub fn is_plain(self) -> bool {
+        self.above_ascii | self.nuls == 0
+    }
+
+    #[inline(always)]
+    pub fn need(self) -> Need {
+        Need::exceeding(self.above_ascii != 0, self.above_latin1 != 0)
+    }
+
+    #[inline(always)]
+    pub fn has_nul(self) -> bool {
+        self.nuls != 0
+    }
 }
 
 /// Four runs of `N` units that together cover a slice of `N` to `4 * N` units.
@@ -33,22 +50,13 @@ fn cover<T: Copy, const N: usize>(units: &[T]) -> Option<[[T; N]; 4]> {
     Some([*start.first_chunk()?, *start.last_chunk()?, *end.first_chunk()?, *end.last_chunk()?])
 }
 
-/// Runs of `N` units that together cover a slice of `N` or more.
-#[inline(always)]
-fn cover_any<T: Copy, const N: usize>(units: &[T]) -> impl Iterator<Item = [T; N]> {
-    units.last_chunk().into_iter().chain(units.as_chunks().0).copied()
-}
-
 /// For 1 to [`SHORT`] one-byte characters.
 #[inline(always)]
 pub fn narrow(bytes: &[u8]) -> Option<Probe> {
     match bytes.len() {
         1 => Some(single(bytes[0].into())),
         2..8 => Some(narrow_word(bytemuck::cast(cover::<_, 2>(bytes)?))),
-        8..=SHORT => {
-            let runs: [[u8; 16]; 2] = bytemuck::cast(cover::<_, 8>(bytes)?);
-            Some(at_baseline!(simd => narrow_runs(simd, runs)))
-        }
+        8..=SHORT => Some(narrow_vectors::<2>(bytemuck::cast(cover::<_, 8>(bytes)?))),
         _ => None,
     }
 }
@@ -58,33 +66,30 @@ pub fn narrow(bytes: &[u8]) -> Option<Probe> {
 pub fn wide(units: &[u16]) -> Option<Probe> {
     match units.len() {
         1 => Some(single(units[0])),
-        2..8 => {
-            let runs = [bytemuck::cast(cover::<_, 2>(units)?)];
-            Some(at_baseline!(simd => wide_runs(simd, runs)))
-        }
-        8..=SHORT => {
-            let runs = cover::<_, 8>(units)?;
-            Some(at_baseline!(simd => wide_runs(simd, runs)))
-        }
+        2..8 => Some(wide_vectors::<1>(bytemuck::cast(cover::<_, 2>(units)?))),
+        8..=SHORT => Some(wide_vectors(cover(units)?)),
         _ => None,
     }
 }
 
-/// For more than [`SHORT`] one-byte characters.
+/// For [`SHORT`] to [`MEDIUM`] one-byte characters.
 #[inline(always)]
-pub fn medium_narrow(bytes: &[u8]) -> Probe {
-    at_baseline!(simd => narrow_runs(simd, cover_any(bytes)))
+pub fn medium_narrow(bytes: &[u8]) -> Option<Probe> {
+    let runs = cover::<_, SHORT>(bytes).filter(|_| bytes.len() <= MEDIUM)?;
+    Some(narrow_vectors::<8>(bytemuck::cast(runs)))
 }
 
-/// For more than [`SHORT`] two-byte characters.
+/// For [`SHORT`] to [`MEDIUM`] two-byte characters.
 #[inline(always)]
-pub fn medium_wide(units: &[u16]) -> Probe {
-    at_baseline!(simd => wide_runs(simd, cover_any(units)))
+pub fn medium_wide(units: &[u16]) -> Option<Probe> {
+    let runs = cover::<_, SHORT>(units).filter(|_| units.len() <= MEDIUM)?;
+    Some(wide_vectors::<16>(bytemuck::cast(runs)))
 }
 
 #[inline(always)]
 fn single(unit: u16) -> Probe {
-    Probe { need: Need::exceeding(unit > 0x7f, unit > 0xff), has_nul: unit == 0 }
+    let unit = u64::from(unit);
+    Probe { above_ascii: unit >> 7, above_latin1: unit >> 8, nuls: unit.wrapping_sub(1) >> 16 }
 }
 
 #[inline(always)]
@@ -92,31 +97,36 @@ fn narrow_word(word: u64) -> Probe {
     const ONES: u64 = u64::MAX / 0xff;
     const HIGH: u64 = ONES << 7;
     Probe {
-        need: Need::exceeding(word & HIGH != 0, false),
-        has_nul: word.wrapping_sub(ONES) & !word & HIGH != 0,
+        above_ascii: word & HIGH,
+        above_latin1: 0,
+        nuls: word.wrapping_sub(ONES) & !word & HIGH,
     }
 }
 
 #[inline(always)]
-fn narrow_runs<S: Simd>(simd: S, runs: impl IntoIterator<Item = [u8; 16]>) -> Probe {
-    let zero = u8x16::splat(simd, 0);
-    let (bits, nuls) = runs.into_iter().fold((zero, zero.simd_ne(0)), |(bits, nuls), run| {
-        let run = u8x16::load_array(simd, run);
-        (bits | run, nuls | run.simd_eq(0))
-    });
-    Probe {
-        need: Need::exceeding(bits.cast_signed().simd_lt(0).any_true(), false),
-        has_nul: nuls.any_true(),
-    }
+fn narrow_vectors<const N: usize>(vectors: [[u8; 16]; N]) -> Probe {
+    at_baseline!(simd => {
+        let vectors = vectors.into_iter().map(|vector| u8x16::load_array(simd, vector));
+        let none = (u8x16::splat(simd, 0), u8x16::splat(simd, u8::MAX));
+        let (bits, least) = vectors.fold(none, |(bits, least), next| (bits | next, least.min(next)));
+        Probe { above_ascii: top_bits(bits), above_latin1: 0, nuls: least.simd_eq(0).to_bitmask() }
+    })
 }
 
 #[inline(always)]
-fn wide_runs<S: Simd>(simd: S, runs: impl IntoIterator<Item = [u16; 8]>) -> Probe {
-    let zero = u16x8::splat(simd, 0);
-    let (bits, nuls) = runs.into_iter().fold((zero, zero.simd_ne(0)), |(bits, nuls), run| {
-        let run = u16x8::load_array(simd, run);
-        (bits | run, nuls | run.simd_eq(0))
-    });
-    let exceeds = |limit: u16| !(bits & !limit).simd_eq(0).all_true();
-    Probe { need: Need::exceeding(exceeds(0x7f), exceeds(0xff)), has_nul: nuls.any_true() }
+fn wide_vectors<const N: usize>(vectors: [[u16; 8]; N]) -> Probe {
+    at_baseline!(simd => {
+        let vectors = vectors.into_iter().map(|vector| u16x8::load_array(simd, vector));
+        let none = (u16x8::splat(simd, 0), u16x8::splat(simd, 0).simd_ne(0));
+        let (bits, nuls) = vectors.fold(none, |(bits, nuls), next| (bits | next, nuls | next.simd_eq(0)));
+        // This carries a high byte that is not 0 into its top bit, and leaves the low byte as it is.
+        let above_ascii = top_bits(bits.saturating_add(0x7f00).bitcast());
+        let high_bytes = if cfg!(target_endian = "little") { 0xaaaa } else { 0x5555 };
+        Probe { above_ascii, above_latin1: above_ascii & high_bytes, nuls: nuls.any_true().into() }
+    })
+}
+
+#[inline(always)]
+fn top_bits<S: Simd>(bytes: u8x16<S>) -> u64 {
+    bytes.cast_signed().simd_lt(0).to_bitmask()
 }

@@ -32,13 +32,19 @@ fn check(chars: Chars<'_>, expected: Scan) {
     for level in levels() {
         assert_eq!(chars.scan(level), expected, "{chars:?} at {level:?}");
     }
-    let multi_byte = matches!(chars, Chars::Utf8(_)) && expected.need != Need::Ascii;
-    let common = (1..=SHORT).contains(&expected.length) && !multi_byte;
-    assert_eq!(
-        chars.probe(),
-        common.then_some(Probe { need: expected.need, has_nul: expected.nuls > 0 }),
-        "{chars:?}"
-    );
+    let length = chars.fixed_length();
+    let probes = [(chars.probe_short(), 1..=SHORT), (chars.probe_medium(), SHORT..=MEDIUM)];
+    for (probe, lengths) in probes {
+        assert_eq!(probe.is_some(), lengths.contains(&length), "{chars:?}");
+        if let Some(probe) = probe.filter(|&probe| !chars.needs_decoding(probe)) {
+            let is_plain = expected.need == Need::Ascii && expected.nuls == 0;
+            assert_eq!(
+                (length, probe.need(), probe.has_nul(), probe.is_plain()),
+                (expected.length, expected.need, expected.nuls > 0, is_plain),
+                "{chars:?}"
+            );
+        }
+    }
 }
 
 /// Checks `text` in each encoding that holds it, between neighbours that would change the answer.
@@ -61,7 +67,7 @@ fn check_at(offset: usize, text: &str) {
 
 #[test]
 fn one_odd_character_at_every_position() {
-    for length in (1..=70).chain([79, 80, 81, 159, 160, 161, 330]) {
+    for length in (1..=70).chain([95, 96, 97, 127, 128, 129, 330]) {
         for position in 0..length {
             for odd in ['\0', '\x7f', '\u{80}', 'ÿ', '\u{100}', '\u{8000}', '🎉'] {
                 let text: String =
