@@ -12,7 +12,7 @@ const UNROLL: usize = 4;
 /// Steps before a lane, which counts up to one per vector and the two ends, could pass 255.
 const STEPS_PER_SUM: usize = 63;
 
-#[inline(never)]
+#[inline(always)]
 pub fn latin1(level: Level, bytes: &[u8]) -> Scan {
     #[inline(always)]
     fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
@@ -21,7 +21,7 @@ pub fn latin1(level: Level, bytes: &[u8]) -> Scan {
     dispatch!(level, simd => at(simd, bytes))
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn utf16(level: Level, units: &[u16]) -> Scan {
     #[inline(always)]
     fn at<S: Simd>(simd: S, units: &[u16]) -> Scan {
@@ -30,7 +30,7 @@ pub fn utf16(level: Level, units: &[u16]) -> Scan {
     dispatch!(level, simd => at(simd, units))
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn utf8(level: Level, bytes: &[u8]) -> Scan {
     #[inline(always)]
     fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
