@@ -13,6 +13,12 @@ const SHELL_HOOKS: &[Hook] = &[
     Hook("JS_NewCustomContext", At::Before("return ctx;"), "strprof_qjs_add_marks(ctx);"),
 ];
 
+/// An unhandled rejection exits without returning from `main`.
+const LIBC_HOOKS: &[Hook] = &[
+    Hook("js_std_promise_rejection_check", At::Above, "void strprof_qjs_failed(void);"),
+    Hook("js_std_promise_rejection_check", At::Before("exit(1);"), "strprof_qjs_failed();"),
+];
+
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=src/marks.c");
     let Err(error) = build() else { return ExitCode::SUCCESS };
@@ -58,10 +64,9 @@ fn build() -> Result<()> {
         hooked
             .define("main", "strprof_qjs_main")
             .file(instrumented("qjs.c", SHELL_HOOKS)?)
+            .file(instrumented("quickjs-libc.c", LIBC_HOOKS)?)
             .file("src/marks.c");
-        hooked.files(
-            ["quickjs-libc.c", "gen/repl.c", "gen/standalone.c"].map(|file| source.join(file)),
-        );
+        hooked.files(["gen/repl.c", "gen/standalone.c"].map(|file| source.join(file)));
         if env::var_os("CARGO_CFG_UNIX").is_some() {
             hooked.define("signal", "strprof_qjs_signal");
         }

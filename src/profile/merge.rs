@@ -151,6 +151,11 @@ struct SiteTable {
 
 impl SiteTable {
     fn combine(&mut self, sites: Sites, combine: impl Fn(&mut Weight, &Weight)) {
+        if self.stacks.is_empty() {
+            self.frames.reserve(sites.frames.len());
+            self.stack_ids.reserve(sites.stacks.len());
+            self.weights.reserve(sites.samples.len());
+        }
         let frame_ids: Vec<u32> = (sites.frames.into_iter())
             .map(|frame| {
                 let next = self.frames.len() as u32;

@@ -1,7 +1,7 @@
 //! Frees that wait for the next time that the lock is taken anyway. A free only lowers the levels,
 //! so nothing is lost by applying it late, as long as it comes before the next new string.
 
-use super::counters::Counter;
+use super::counter::Counter;
 use std::sync::atomic::{Ordering, fence};
 
 const CAPACITY: u64 = 32;

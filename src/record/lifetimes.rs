@@ -1,7 +1,7 @@
 //! The calls that follow a string from birth to death, by an id that the host chooses.
 
 use super::StringProfiler;
-use super::counters::Counter;
+use super::counter::Counter;
 use super::detail::Detail;
 use super::duplicates::{self, Grains};
 use super::live::LiveString;
@@ -15,7 +15,7 @@ impl StringProfiler {
     /// them.
     #[inline(always)]
     pub fn tracks_lifetimes(&self) -> bool {
-        self.options.live | self.options.finds_duplicates()
+        self.tracks_lifetimes
     }
 
     /// Gives the string just recorded an id, such as its address, that no other live string has.
@@ -37,11 +37,7 @@ impl StringProfiler {
             && !self.options.show_contents;
         if waits {
             let hash = chars.filter(|_| self.options.duplicates).map_or(0, duplicates::hash);
-            tally
-                .deferred
-                .iter()
-                .zip([stamp, length, bytes, hash])
-                .for_each(|(part, fact)| part.set(fact));
+            Counter::set_all(&tally.deferred, [stamp, length, bytes, hash]);
         }
         waits
     }
@@ -49,7 +45,7 @@ impl StringProfiler {
     /// The deferred string and its hash, if there is one.
     #[inline(always)]
     fn take_deferred(&self) -> Option<(LiveString, u64)> {
-        let [stamp, length, bytes, hash] = self.tally.deferred.each_ref().map(Counter::get);
+        let [stamp, length, bytes, hash] = Counter::get_all(&self.tally.deferred);
         self.tally.deferred[0].set(0);
         (stamp > 0).then_some((LiveString { length, bytes, sample: None }, hash))
     }

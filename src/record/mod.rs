@@ -1,70 +1,51 @@
 //! [`StringProfiler`]: turns events into counts. It does no I/O and knows no process state.
 //!
-//! A string first meets the fast path in `events`: an owner check, a scan, a dense counter and the
+//! A string first meets the fast path in `strings`: an owner check, a scan, a dense counter and the
 //! sampling clock. Only when the clock is due does it go on to `detail`, which is behind a lock.
 
+mod admission;
 mod arena;
-mod counters;
+mod counter;
 mod detail;
 mod duplicates;
 mod events;
 mod frees;
 mod gate;
 mod gauge;
+mod histograms;
 mod history;
 mod lifetimes;
 mod lineage;
 mod live;
 mod lock;
 mod names;
+mod options;
 mod pins;
 mod sampler;
 mod sites;
 mod snapshot;
 mod sparse;
 mod stack;
+mod strings;
 mod tally;
+mod tenancy;
 
 pub(crate) use lock::patiently;
+pub use options::Options;
 pub use snapshot::Stretch;
 pub use stack::Stack;
 
-use crate::Frame;
-use counters::{Counter, Histograms};
+use counter::Counter;
 use detail::Detail;
 use fearless_simd::Level;
+use frees::Frees;
 use gate::Gate;
+use histograms::Histograms;
 use lock::Lock;
 use stack::Callbacks;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 use tally::Tally;
-
-/// What a profiler records beyond its histograms.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Options {
-    /// The mean bytes between two stack samples. 0 attributes every string.
-    pub sample_bytes: u64,
-    /// Track live bytes, and strings that only slices keep alive.
-    pub live: bool,
-    /// Track strings that are made while an equal one is alive.
-    pub duplicates: bool,
-    /// Keep previews of the worst duplicates. This puts string contents in the profile.
-    pub show_contents: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { sample_bytes: 16 * 1024, live: false, duplicates: false, show_contents: false }
-    }
-}
-
-impl Options {
-    fn finds_duplicates(&self) -> bool {
-        self.duplicates || self.show_contents
-    }
-}
 
 /// Records the strings of one thread. It prints and writes nothing by itself.
 ///
@@ -86,15 +67,17 @@ pub struct StringProfiler {
     gate: Gate,
     histograms: Box<Histograms>,
     tally: Tally,
+    /// What `options` imply, in one flag that the fast path can test.
+    tracks_lifetimes: bool,
     level: Level,
-    /// The length from which descent is followed, and whether there is a stack source to ask.
     rope_threshold: Counter,
+    /// The length from which descent is followed: `u64::MAX` while there is no stack source to ask.
     followed_length: Counter,
     frame_generation: AtomicU64,
     options: Options,
     /// Called by the owner's first event after [`suspend`](Self::suspend).
     on_wake: fn(&Self),
-    frees: frees::Frees,
+    frees: Frees,
     /// Whether a free could set off a survey of pins, and so cannot wait.
     frees_are_urgent: AtomicBool,
     detail: Lock<Detail>,
@@ -152,12 +135,13 @@ impl StringProfiler {
             gate: Gate::default(),
             histograms: bytemuck::zeroed_box(),
             tally: Tally::default(),
+            tracks_lifetimes: options.tracks_lifetimes(),
             level: Level::new(),
             rope_threshold: Counter::default(),
             followed_length: Counter::default(),
             frame_generation: AtomicU64::new(0),
             detail: Lock::new(Detail::new(&options, epoch)),
-            frees: Default::default(),
+            frees: Frees::default(),
             frees_are_urgent: AtomicBool::new(false),
             callbacks: Lock::default(),
             discarded: Default::default(),
@@ -166,27 +150,6 @@ impl StringProfiler {
         };
         profiler.rearm(&profiler.detail.lock());
         profiler
-    }
-
-    /// Gives up ownership, so that another thread can [`claim`](Self::claim) it. Returns false if
-    /// the calling thread is not the owner.
-    pub fn release(&self) -> bool {
-        self.gate.release()
-    }
-
-    /// Makes the calling thread the owner. Returns false if there is one already.
-    pub fn claim(&self) -> bool {
-        self.gate.claim()
-    }
-
-    /// Stops recording new strings, until [`resume`](Self::resume). Frees are still followed.
-    pub fn pause(&self) {
-        self.gate.set_paused(true);
-    }
-
-    /// Starts recording again.
-    pub fn resume(&self) {
-        self.gate.set_paused(false);
     }
 
     /// Ends the current phase and starts one of this name.
@@ -229,15 +192,6 @@ impl StringProfiler {
         }
     }
 
-    /// Whether the calling thread may use the profiler, paused or not.
-    fn is_owner(&self) -> bool {
-        let is_mine = self.gate.is_mine();
-        if is_mine && self.gate.is_dormant() {
-            (self.on_wake)(self);
-        }
-        is_mine
-    }
-
     fn total(&self) -> Amount {
         let strings = self.tally.strings.get();
         Amount {
@@ -249,7 +203,16 @@ impl StringProfiler {
     /// Locks `detail` and brings it up to date.
     #[inline(always)]
     fn detail(&self) -> lock::Guard<'_, Detail> {
-        let mut detail = self.detail.lock();
+        self.caught_up(self.detail.lock())
+    }
+
+    /// The same, unless it is locked.
+    fn try_detail(&self) -> Option<lock::Guard<'_, Detail>> {
+        self.detail.try_lock().map(|detail| self.caught_up(detail))
+    }
+
+    #[inline(always)]
+    fn caught_up<'a>(&self, mut detail: lock::Guard<'a, Detail>) -> lock::Guard<'a, Detail> {
         self.frees.drain(|id| detail.freed(id));
         detail
     }
@@ -278,54 +241,5 @@ impl StringProfiler {
         self.tally.due.set(if self.tracks_lifetimes() { 0 } else { detail.due() });
         let floor = self.rope_threshold.get().max(lineage::DEFAULT_FLOOR);
         self.followed_length.set(if detail.has_source() { floor } else { u64::MAX });
-    }
-}
-
-/// What the process-wide profile needs of its profilers.
-impl StringProfiler {
-    /// Takes over from a thread that has ended.
-    pub(crate) fn attach(&self) -> bool {
-        let claimed = self.claim();
-        if claimed && !self.gate.is_dormant() {
-            self.detail().history.begin(self.total());
-        }
-        claimed
-    }
-
-    /// Leaves the counts for the next thread to add to, and nothing else.
-    pub(crate) fn detach(&self) {
-        if self.gate.is_mine() && !self.gate.is_dormant() {
-            self.rope_threshold.set(0);
-            self.replace_stack_source(None);
-            if let Some(mut callbacks) = self.callbacks.try_lock() {
-                callbacks.reference_counter = None;
-            }
-            self.detail().mark(None, self.total());
-            self.resume();
-        }
-        self.release();
-    }
-
-    /// Sets the counts aside as another process's. It takes no lock, so a fork handler may call it.
-    pub(crate) fn suspend(&self) {
-        self.gate.set_dormant(true);
-    }
-
-    pub(crate) fn is_suspended(&self) -> bool {
-        self.gate.is_dormant()
-    }
-
-    /// Starts again from nothing but the engine's callbacks. For the owner only.
-    pub(crate) fn restart(&self, epoch: Instant) {
-        let mut detail = self.detail();
-        let has_source = detail.has_source();
-        *detail = Detail::new(&self.options, epoch);
-        detail.set_has_source(has_source, Amount::default());
-        self.histograms.clear();
-        self.tally.clear();
-        self.discarded.iter().for_each(|count| count.store(0, Ordering::Relaxed));
-        self.forget_frames();
-        self.rearm(&detail);
-        self.gate.set_dormant(false);
     }
 }

@@ -1,9 +1,10 @@
 //! Frames, the tree of stacks, and the strings charged to each stack.
 
+use super::Amount;
 use super::arena::{Interner, Table, entries_in};
 use super::names::{Name, Names};
 use super::stack::MAX_FRAMES;
-use super::{Amount, Frame};
+use crate::Frame;
 use crate::profile::{self, Cause, Node, Sample, Site, Weight};
 
 pub type FrameId = u32;

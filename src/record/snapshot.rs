@@ -17,16 +17,14 @@ impl StringProfiler {
         if self.options.live
             && self.gate.is_mine()
             && self
-                .detail
-                .try_lock()
+                .try_detail()
                 .is_some_and(|detail| detail.live.as_deref().is_some_and(is_running))
         {
             self.survey_pins(Occasion::End);
         }
 
         // The counters are read under the lock, so they hold every string that `detail` does.
-        let mut detail = patiently(|| self.detail.try_lock());
-        detail.iter_mut().for_each(|detail| self.frees.drain(|id| detail.freed(id)));
+        let mut detail = patiently(|| self.try_detail());
         let mut profile = Self::empty_profile(&self.options);
         profile.meta.complete = detail.is_some();
         profile.discarded = self.discarded();

@@ -1,7 +1,7 @@
 //! The lengths that are too long for dense counters.
 
 use super::arena::{Table, entries_in};
-use super::counters::{Class, Classes};
+use super::histograms::{Class, Classes};
 use crate::profile::{BUCKETS, LengthRow, Profile, Row, bucket, span};
 
 pub struct Sparse {

@@ -1,6 +1,6 @@
 //! The owner's running figures, which it reads and writes without a lock.
 
-use super::counters::Counter;
+use super::counter::Counter;
 
 /// A stamp is the number of the string that a fact is about, from 1. So a fact lapses without the
 /// fast path having to clear it.

@@ -72,6 +72,8 @@ fn scripts_behave_as_under_qjs() {
         folder.profiles().iter().filter(|profile| profile.meta.complete).count(),
         command_lines.len() - 1
     );
+    // The scripts that throw, reject, do not parse and run out of memory.
+    assert_eq!(folder.profiles().iter().filter(|profile| profile.meta.is_cut_short()).count(), 4);
 }
 
 #[test]

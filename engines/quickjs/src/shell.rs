@@ -23,7 +23,13 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ! {
     let status = unsafe { strprof_qjs_main(argv.len() as c_int - 1, argv.as_mut_ptr()) };
     // `std.exit` does not return here, so this status is the shell's own.
     if status != 0 {
-        strprof::finish("an uncaught error");
+        strprof_qjs_failed();
     }
     std::process::exit(status)
+}
+
+/// The script is ending before its time.
+#[unsafe(no_mangle)]
+extern "C" fn strprof_qjs_failed() {
+    strprof::finish("an uncaught error");
 }

@@ -47,7 +47,7 @@ pub const ENGINE_HOOKS: Table = &[
     ("src/lib.rs", &[Hook("", EndOfFile, module!("stack.rs"))]),
     ("src/context/mod.rs", &[
         Hook("build", Before("let root_shape ="), on!("crate::profile::start();")),
-        Hook("drop", Before("if !self.can_block"), on!("strprof::record_script_end!();")),
+        Hook("drop", Before("if !self.can_block"), on!("crate::profile::end();")),
     ]),
     ("src/vm/shadow_stack.rs", &[
         Hook("push_native", Start, on!("crate::profile::enter_native(last_pc, &function_name);")),

@@ -4,6 +4,8 @@
 use crate::vm::{SourcePath, source_info::SourceInfo};
 use crate::{Context, JsString};
 use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
+use std::mem::ManuallyDrop;
 use strprof::{Frame, Stack};
 
 enum Function {
@@ -11,9 +13,12 @@ enum Function {
     Bytecode(SourceInfo),
 }
 
+/// Each function, and the position at which its caller called it.
+type Calls = Vec<(Function, u32)>;
+
 thread_local! {
-    /// Each function, and the position at which its caller called it.
-    static CALLS: RefCell<Vec<(Function, u32)>> = const { RefCell::new(Vec::new()) };
+    /// It has no destructor, which each call would have to check for. `end` frees it.
+    static CALLS: RefCell<ManuallyDrop<Calls>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
     /// The last known position in the innermost function.
     static PC: Cell<u32> = const { Cell::new(0) };
 }
@@ -22,6 +27,11 @@ pub(crate) fn start() {
     let handle = strprof::start(concat!("boa ", env!("CARGO_PKG_VERSION")));
     handle.set_stack_source(read);
     boa_string::profile::count_references(handle);
+}
+
+pub(crate) fn end() {
+    strprof::record_script_end!();
+    CALLS.with_borrow_mut(|calls| calls.shrink_to_fit());
 }
 
 #[inline]
@@ -39,27 +49,32 @@ pub(crate) fn enter_bytecode(caller_pc: u32, source: &SourceInfo) {
     enter(Function::Bytecode(source.clone()), caller_pc);
 }
 
-#[inline]
+#[inline(always)]
 fn enter(function: Function, caller_pc: u32) {
     PC.set(0);
-    _ = CALLS.try_with(|calls| calls.borrow_mut().push((function, caller_pc)));
+    CALLS.with_borrow_mut(|calls| calls.push((function, caller_pc)));
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn leave() {
-    if let Ok(Some((_, caller_pc))) = CALLS.try_with(|calls| calls.borrow_mut().pop()) {
+    if let Some((_, caller_pc)) = CALLS.with_borrow_mut(|calls| calls.pop()) {
         PC.set(caller_pc);
     }
 }
 
 fn read(stack: &mut Stack<'_>) {
-    _ = CALLS.try_with(|calls| {
+    CALLS.with_borrow(|calls| {
         let mut pc = PC.get();
-        for (function, caller_pc) in calls.borrow().iter().rev() {
+        for (function, caller_pc) in calls.iter().rev() {
             match function {
                 _ if stack.is_full() => break,
                 Function::Native(name) => {
-                    stack.push(Frame { function: &name.to_std_string_lossy(), ..Frame::default() });
+                    // Its address is no key: nothing says when a name is freed.
+                    let hash = rustc_hash::FxBuildHasher.hash_one(name);
+                    stack.push_cached((hash as usize, u32::MAX), |stack| {
+                        let function = &name.to_std_string_lossy();
+                        stack.push(Frame { function, ..Frame::default() });
+                    });
                 }
                 Function::Bytecode(source) => {
                     let key = (std::ptr::from_ref(source.map()).addr(), pc);

@@ -4,10 +4,14 @@ use crate::vtable::{JsStringVTable, SliceString};
 use crate::{JsStr, JsStrVariant, JsString};
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use strprof::{ConcatKind, Handle, Text};
 
 /// Shorter operands are never the source of a string whose descent is followed.
 const MIN_SOURCE: usize = 512;
+
+/// Whether any string has an id. Until one has, a free need not look for the thread's profiler.
+static HAS_IDS: AtomicBool = AtomicBool::new(false);
 
 #[inline]
 pub(crate) fn made(ptr: NonNull<JsStringVTable>) {
@@ -20,7 +24,10 @@ fn record(handle: Handle, string: &JsString) {
         JsStrVariant::Latin1(bytes) => handle.record_string(Text::Latin1(bytes)),
         JsStrVariant::Utf16(units) => handle.record_string(Text::Utf16(units)),
     }
-    handle.record_made(string.ptr.as_ptr().expose_provenance());
+    if handle.tracks_lifetimes() {
+        HAS_IDS.store(true, Relaxed);
+        handle.record_made(string.ptr.as_ptr().expose_provenance());
+    }
 }
 
 #[inline]
@@ -50,7 +57,13 @@ pub(crate) fn sliced(slice: &SliceString, length: usize, parent: &JsString) {
 
 #[inline]
 pub(crate) fn freed(ptr: NonNull<JsStringVTable>) {
-    strprof::record_freed!(ptr.addr().get());
+    #[cold]
+    fn record(id: usize) {
+        strprof::record_freed!(id);
+    }
+    if HAS_IDS.load(Relaxed) {
+        record(ptr.addr().get());
+    }
 }
 
 /// Lets the profiler find the strings that only slices keep alive.

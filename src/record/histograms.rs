@@ -1,40 +1,12 @@
-//! The counters of the fast path. Only the owner writes them, with a plain load and store, so no
-//! locked instruction runs and any thread may read them.
+//! The dense counters of lengths, concatenations, flattens and slices.
 
+use super::counter::Counter;
 use crate::ConcatKind;
 use crate::profile::{
     BUCKETS, ConcatRow, FlattenRow, LengthRow, Profile, SliceRow, Span, bucket, span,
 };
 use crate::scan::{Chars, MEDIUM, Need, SHORT};
 use bytemuck::Zeroable;
-use std::sync::atomic::{AtomicU64, Ordering};
-
-/// A number with one writer.
-#[derive(Default, Zeroable)]
-pub struct Counter(AtomicU64);
-
-impl Counter {
-    #[inline(always)]
-    pub fn get(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
-    }
-
-    #[inline(always)]
-    pub fn set(&self, value: u64) {
-        self.0.store(value, Ordering::Relaxed);
-    }
-
-    /// Needs no saturation: 2^64 events at one a nanosecond take five centuries.
-    #[inline(always)]
-    pub fn increment(&self) {
-        self.set(self.get().wrapping_add(1));
-    }
-
-    #[inline(always)]
-    pub fn add(&self, amount: u64) {
-        self.set(self.get().saturating_add(amount));
-    }
-}
 
 /// How a string is stored and what it needs, as one index.
 #[derive(Clone, Copy)]
@@ -136,9 +108,8 @@ impl<const N: usize> Pairs<N> {
     }
 
     fn rows(&self) -> impl Iterator<Item = (Span, Span, [u64; N])> {
-        let cells = self
-            .used_cells()
-            .map(|(first, second, cell)| (first, second, cell.each_ref().map(Counter::get)));
+        let cells =
+            self.used_cells().map(|(first, second, cell)| (first, second, Counter::get_all(cell)));
         cells
             .filter(|(.., counts)| *counts != [0; N])
             .map(|(first, second, counts)| (span(first), span(second), counts))
@@ -227,7 +198,7 @@ impl Histograms {
 
         let short = self.short_concats.iter().zip(0..).flat_map(|(cells, left)| {
             cells.iter().zip(0..).filter_map(move |(cell, right)| {
-                let [unknown, compound, tree, buffer] = cell.each_ref().map(Counter::get);
+                let [unknown, compound, tree, buffer] = Counter::get_all(cell);
                 let count = unknown + compound + tree + buffer;
                 (count > 0).then(|| {
                     (
