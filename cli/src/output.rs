@@ -64,9 +64,9 @@ impl Output {
 
     pub fn json(&self, value: &impl serde::Serialize) -> Result<()> {
         self.write(|out| {
-            serde_json::to_writer_pretty(Inert(&mut *out), value)
-                .map_err(io::Error::from)
-                .and_then(|()| out.write_all(b"\n"))
+            let mut out = BufWriter::new(Inert(out));
+            serde_json::to_writer_pretty(&mut out, value)?;
+            out.write_all(b"\n").and_then(|()| out.flush())
         })
     }
 }
@@ -86,25 +86,19 @@ pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
 }
 
 /// Passes JSON on with nothing in it that a terminal or an HTML parser acts on. `serde_json` writes
-/// whole characters.
+/// whole characters, and a `BufWriter` between the two splits none.
 pub struct Inert<W>(pub W);
 
 impl<W: Write> Write for Inert<W> {
     fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        let is_plain = |byte: u8| byte < 0x7f && byte != b'<';
-        if json.iter().all(|&byte| is_plain(byte)) {
-            self.0.write_all(json)?;
-        } else {
-            for c in String::from_utf8_lossy(json).chars() {
-                // Perfetto misreads an escaped surrogate pair.
-                let stays = c > '\u{ffff}' || u8::try_from(c).is_ok_and(is_plain);
-                if stays {
-                    write!(self.0, "{c}")
-                } else {
-                    write!(self.0, "\\u{:04x}", u32::from(c))
-                }?;
-            }
+        // Perfetto misreads an escaped surrogate pair, so the characters above U+FFFF stay.
+        let is_active = |c: char| matches!(c, '<' | '\x7f'..='\u{ffff}');
+        let (text, mut written) = (str::from_utf8(json).map_err(io::Error::other)?, 0);
+        for (index, c) in text.char_indices().filter(|&(_, c)| is_active(c)) {
+            write!(self.0, "{}\\u{:04x}", &text[written..index], u32::from(c))?;
+            written = index + c.len_utf8();
         }
+        self.0.write_all(&json[written..])?;
         Ok(json.len())
     }
 

@@ -4,6 +4,7 @@ use super::{Cause, Node, Site, Sites, Weight};
 use hashbrown::HashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt;
 
 /// The strings of one line or one function.
@@ -48,7 +49,7 @@ impl Sites {
             .iter()
             .map(|site| SiteTotals { site: site.clone(), ..SiteTotals::default() })
             .collect();
-        let mut makers: HashMap<(usize, Option<usize>, Cause), Weight> = HashMap::new();
+        let mut makers: BTreeMap<(usize, Option<usize>, Cause), Weight> = BTreeMap::new();
         for sample in &self.samples {
             // The builtin that matters is the one that the script called, not its helpers.
             let (mut line, mut builtin) = (None, None);
@@ -66,7 +67,11 @@ impl Sites {
         for ((line, builtin, cause), weight) in makers {
             let builtin =
                 builtin.map(|frame| self.frames[frame].function.clone()).unwrap_or_default();
-            lines[line].makers.push((Maker { builtin, cause }, weight));
+            match &mut lines[line].makers {
+                // Most lines have one, and `push` would make room for four.
+                none if none.is_empty() => *none = vec![(Maker { builtin, cause }, weight)],
+                some => some.push((Maker { builtin, cause }, weight)),
+            }
         }
         for line in &mut lines {
             line.makers

@@ -68,10 +68,9 @@ impl Export {
                 ))
             }
             Format::Csv => {
-                let table = report::table(&profile, &self.table, Rows::All)
-                    .into_iter()
-                    .chain(self.layout.advice(&profile))
-                    .find(|table| table.id == self.table);
+                let table = report::table(&profile, &self.table, Rows::All).or_else(|| {
+                    self.layout.advice(&profile).into_iter().find(|table| table.id == self.table)
+                });
                 self.output.bytes(export::csv::text(&table.context("there is no such table")?)?)
             }
         }

@@ -71,18 +71,18 @@ impl Report {
             [only] => input::load(only)?,
             files => input::merge(files)?,
         };
-        let advice = self.layout.advice(&profile);
+        let advice = || self.layout.advice(&profile);
         match self.format {
             Format::Text if self.advice => self.output.text(
-                &advice
+                &advice()
                     .iter()
                     .fold(report::heading(&profile), |text, table| format!("{text}\n{table}")),
             ),
             Format::Text => self
                 .output
                 .text(&report::text(&profile, if self.all { Rows::All } else { Rows::Top })),
-            Format::Json => self.output.json(&Json::new(&profile, &advice)),
-            Format::Html => self.output.bytes(html::page(&profile, advice, self.all)?),
+            Format::Json => self.output.json(&Json::new(&profile, &advice())),
+            Format::Html => self.output.bytes(html::page(&profile, advice(), self.all)?),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Pairs the lines of two profiles, also after the code has moved or the checkout has.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use strprof::profile::{Site, SiteTotals};
+use strprof::profile::{Maker, Site, SiteTotals};
 
 /// Each round pairs lines in order, so a few rounds also pair functions that have changed places.
 const ROUNDS: usize = 3;
@@ -91,6 +91,11 @@ fn remove(lines: &mut Vec<&SiteTotals>, indices: BTreeSet<usize>) {
     lines.retain(|_| index.next().is_some_and(|index| !indices.contains(&index)));
 }
 
+/// `==` calls `memcmp`, which with AVX-512 is very slow on the dangling address of an empty name.
+fn is_same(a: &Maker, b: &Maker) -> bool {
+    a.cause == b.cause && a.builtin.bytes().eq(b.builtin.bytes())
+}
+
 /// How good a pair two lines make, if they can be the same line at all.
 fn affinity(a: &SiteTotals, b: &SiteTotals, same_engine: bool) -> Option<f64> {
     let offset = |line: &SiteTotals| line.site.line.wrapping_sub(line.site.function_line);
@@ -98,7 +103,7 @@ fn affinity(a: &SiteTotals, b: &SiteTotals, same_engine: bool) -> Option<f64> {
     let same_maker = same_engine
         && b.makers
             .first()
-            .is_some_and(|(main, _)| a.makers.iter().any(|(maker, _)| maker == main));
+            .is_some_and(|(main, _)| a.makers.iter().any(|(maker, _)| is_same(maker, main)));
     (kept_place || same_maker).then(|| {
         let [a, b] = [a, b].map(|line| line.own.bytes as f64 + line.own.strings as f64);
         let likeness = a.min(b) / a.max(b);

@@ -17,6 +17,9 @@ use strprof::report::{self, Cell};
 /// profile has hundreds of lines, each a chance to be wrong.
 const STANDARD_ERRORS: f64 = 4.0;
 
+/// What a string adds to the sampling clock besides its bytes.
+const STRING_COST: f64 = 16.0;
+
 #[derive(Serialize)]
 pub struct Comparison {
     changed: bool,
@@ -205,7 +208,7 @@ fn site_changes(pairs: &[matching::Pair<'_>], profiles: [&Profile; 2]) -> (Vec<S
         );
         let mean_cost = (old.bytes as f64 + new.bytes as f64)
             / (old.strings as f64 + new.strings as f64)
-            + 16.0;
+            + STRING_COST;
         let real = is_real(bytes, [old.bytes_variance, new.bytes_variance], gap)
             || is_real(strings, [old.strings_variance, new.strings_variance], gap / mean_cost);
         let lines = || pair.into_iter().flatten();

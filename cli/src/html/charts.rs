@@ -1,5 +1,6 @@
 //! The figures and labels of the page's charts, as `report.js` takes them.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 use strprof::profile::{ConcatRow, LengthRow, Profile, Site, Span};
@@ -9,8 +10,41 @@ use strprof::report::escape;
 /// Stacks with a smaller share are drawn as part of their caller. They would be under a pixel wide.
 const SMALLEST_FRAME: u64 = 2000;
 
-pub fn data(profile: &Profile) -> Value {
-    json!({"lengths": lengths(profile), "concats": concats(profile), "flame": flame(profile), "timeline": timeline(profile)})
+/// A chart that has nothing to show is null.
+#[derive(Serialize)]
+pub struct Charts {
+    lengths: Value,
+    concats: Value,
+    flame: Option<Flame>,
+    timeline: Value,
+}
+
+impl Charts {
+    pub fn new(profile: &Profile) -> Self {
+        Self {
+            lengths: lengths(profile),
+            concats: concats(profile),
+            flame: flame(profile),
+            timeline: timeline(profile),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Flame {
+    frames: Vec<FlameFrame>,
+    estimated: bool,
+}
+
+#[derive(Serialize)]
+struct FlameFrame {
+    id: String,
+    parent: String,
+    /// What a search matches.
+    name: String,
+    label: String,
+    bytes: u64,
+    hover: String,
 }
 
 /// Plotly reads a few HTML tags in its labels.
@@ -73,7 +107,7 @@ fn concats(profile: &Profile) -> Value {
     }
 }
 
-fn flame(profile: &Profile) -> Value {
+fn flame(profile: &Profile) -> Option<Flame> {
     let (sites, total) = (&profile.sites, profile.totals.bytes);
     let hover = |bytes, strings| {
         format!(
@@ -83,22 +117,33 @@ fn flame(profile: &Profile) -> Value {
             Count(strings)
         )
     };
-    let root = json!({"id": "all", "parent": "", "name": "all", "label": "all", "bytes": total, "hover": hover(total, profile.totals.strings)});
-    let stacks = sites.stacks.iter().zip(sites.subtree_weights()).enumerate();
-    let frames = stacks.filter(|(_, (_, weight))| weight.bytes > total / SMALLEST_FRAME).map(|(id, (node, weight))| {
+    let root = FlameFrame {
+        id: "all".into(),
+        parent: String::new(),
+        name: "all".into(),
+        label: "all".into(),
+        bytes: total,
+        hover: hover(total, profile.totals.strings),
+    };
+    let mut frames = vec![root];
+    for (id, (node, weight)) in sites.stacks.iter().zip(sites.subtree_weights()).enumerate() {
+        if weight.bytes <= total / SMALLEST_FRAME {
+            continue;
+        }
         let site = &sites.frames[node.1 as usize];
         // A label that does not fit its frame is hidden, so it has no folders.
-        let short = Site { file: site.file.rsplit(['/', '\\']).next().unwrap_or_default().into(), ..site.clone() };
-        let (name, hover) = (site.to_string(), format!("{}<br>{}", label(&site.to_string()), hover(weight.bytes, weight.strings)));
-        let parent = node.0.map_or("all".into(), |caller| caller.to_string());
-        json!({"id": id.to_string(), "parent": parent, "label": label(&short.to_string()), "name": name, "bytes": weight.bytes, "hover": hover})
-    });
-    let frames: Vec<Value> = [root].into_iter().chain(frames).collect();
-    if frames.len() == 1 {
-        Value::Null
-    } else {
-        json!({"frames": frames, "estimated": sites.is_sampled()})
+        let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default().into();
+        let name = site.to_string();
+        frames.push(FlameFrame {
+            id: id.to_string(),
+            parent: node.0.map_or("all".into(), |caller| caller.to_string()),
+            label: label(&Site { file, ..site.clone() }.to_string()),
+            bytes: weight.bytes,
+            hover: format!("{}<br>{}", label(&name), hover(weight.bytes, weight.strings)),
+            name,
+        });
     }
+    (frames.len() > 1).then(|| Flame { frames, estimated: sites.is_sampled() })
 }
 
 fn timeline(profile: &Profile) -> Value {

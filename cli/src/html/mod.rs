@@ -32,7 +32,7 @@ pub fn page(profile: &Profile, advice: Vec<Table>, all: bool) -> Result<String> 
         scripts.split_inclusive("</script>").next().context("the chart library has no script")?;
     let mut tables = report::tables(profile, if all { Rows::All } else { Rows::AtMost(ROWS) });
     let mut charts = Inert(Vec::new());
-    serde_json::to_writer(&mut charts, &charts::data(profile))?;
+    serde_json::to_writer(&mut charts, &charts::Charts::new(profile))?;
     let page = Page {
         headline: report::headline(profile),
         warnings: report::warnings(profile),
