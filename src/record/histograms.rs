@@ -84,6 +84,27 @@ impl Classes {
 /// before ropes take over, and is no multiple of a page, so the columns fall in different cache sets.
 pub const DENSE_LENGTHS: usize = 8768;
 
+/// One figure of [`Classes`] for each dense length.
+#[derive(Zeroable)]
+#[repr(C)]
+struct Column {
+    /// The longest length above [`MEDIUM`] that has been counted.
+    longest: Counter,
+    by_length: [Counter; DENSE_LENGTHS],
+}
+
+impl Column {
+    #[inline(always)]
+    fn at(&self, length: usize) -> &Counter {
+        self.longest.set(self.longest.get().max(length as u64));
+        &self.by_length[length]
+    }
+
+    fn used(&self) -> &[Counter] {
+        &self.by_length[..=MEDIUM.max(self.longest.get() as usize)]
+    }
+}
+
 /// `N` counters for each pair of length buckets.
 #[derive(Zeroable)]
 struct Pairs<const N: usize> {
@@ -124,9 +145,8 @@ impl<const N: usize> Pairs<N> {
 /// which keeps a snapshot or a reset away from the rest.
 #[derive(Zeroable)]
 pub struct Histograms {
-    longest: Counter,
     /// By column, so that the common class's short lengths share a few cache lines.
-    lengths: [[Counter; DENSE_LENGTHS]; Class::COUNT + 1],
+    lengths: [Column; Class::COUNT + 1],
     short_concats: [[[Counter; 4]; SHORT + 1]; SHORT + 1],
     /// The four kinds, then the sums of the left and the right lengths.
     long_concats: Pairs<6>,
@@ -140,7 +160,7 @@ impl Histograms {
     /// For a string of at most [`MEDIUM`] units that is not multi-byte UTF-8.
     #[inline(always)]
     pub fn count_short(&self, class: Class, length: usize) {
-        self.lengths[class.0][length].increment();
+        self.lengths[class.0].by_length[length].increment();
     }
 
     /// Returns false, and counts nothing, if the length has no dense counter.
@@ -149,12 +169,9 @@ impl Histograms {
         if length >= DENSE_LENGTHS {
             return false;
         }
-        if length as u64 > self.longest.get() {
-            self.longest.set(length as u64);
-        }
-        self.lengths[class.0][length].increment();
+        self.lengths[class.0].at(length).increment();
         if class.extra_bytes(bytes) > 0 {
-            self.lengths[Class::COUNT][length].add(bytes);
+            self.lengths[Class::COUNT].at(length).add(bytes);
         }
         true
     }
@@ -186,15 +203,13 @@ impl Histograms {
         add_each(&self.substrings.cell(length, parent_length)[3..], [1, length]);
     }
 
-    fn used_lengths(&self) -> std::ops::RangeInclusive<usize> {
-        0..=MEDIUM.max(self.longest.get() as usize)
-    }
-
     pub fn fill(&self, profile: &mut Profile) {
-        let classes =
-            |length: usize| Classes(self.lengths.each_ref().map(|column| column[length].get()));
-        let lengths = self.used_lengths().map(|length| classes(length).row(length as u64));
-        profile.lengths.extend(lengths.filter(|row| row.strings() > 0));
+        let columns = self.lengths.each_ref().map(Column::used);
+        for length in 0..columns.iter().map(|column| column.len()).max().unwrap_or(0) {
+            let row = Classes(columns.map(|column| column.get(length).map_or(0, Counter::get)))
+                .row(length as u64);
+            profile.lengths.extend(Some(row).filter(|row| row.strings() > 0));
+        }
 
         let short = self.short_concats.iter().zip(0..).flat_map(|(cells, left)| {
             cells.iter().zip(0..).filter_map(move |(cell, right)| {
@@ -231,7 +246,7 @@ impl Histograms {
     }
 
     pub fn clear(&self) {
-        (self.lengths.iter().flat_map(|column| &column[self.used_lengths()]))
+        (self.lengths.iter().flat_map(Column::used))
             .chain(self.short_concats.as_flattened().as_flattened())
             .chain(self.long_concats.counters())
             .chain(self.flattens.counters())
