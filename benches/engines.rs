@@ -119,7 +119,7 @@ pub fn quickjs(targets: &mut Targets) {
         ("--live", &|workload| with(run(workload), "STRPROF_LIVE", "on")),
         ("--duplicates", &|workload| with(run(workload), "STRPROF_DUPLICATES", "on")),
     ];
-    let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(7));
+    let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(11));
     let counts = instruction_counts("QuickJS-ng", &workloads, &ways[..3]);
     memory("QuickJS-ng", &workloads, &ways);
     targets.at_most("strprof run, mean CPU time", 1.3, mean(&times[1]), "%");

@@ -65,9 +65,9 @@ pub fn run(targets: &mut Targets) {
         rows,
     );
     targets.at_most(
-        "Memory for a billion ever-new events",
+        "Memory when every table overflows",
         64.0,
-        results[2].2 - results[0].2,
+        results[1].2.max(results[2].2) - results[0].2,
         " MiB",
     );
     targets.at_most("Time for ten times the events", 10.0, results[2].1 / results[1].1, "x");

@@ -76,7 +76,12 @@ fn full_profile(events: &[Event]) -> Profile {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        cases: 128,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn any_sequence_matches_the_model(events in events()) {
@@ -127,56 +132,132 @@ proptest! {
     }
 
     #[test]
-    fn advice_agrees_with_the_raw_strings(events in vec(event(length()), 0..80), header in 0..40u64, align in 1..33u64) {
+    fn advice_agrees_with_the_raw_strings(
+        events in vec(event(length()), 0..80),
+        header in 0..40u64,
+        align in 1..33u64,
+    ) {
         let mut layout = Layout::default();
         (layout.header, layout.align) = (header, align);
         let tables = report::advice(&recorded(&events), &layout);
         prop_assert!(tables.iter().map(|table| table.id).eq(report::ADVICE_IDS));
-        let [storage, inline, caches, ropes, flattening, slices] = &tables[..] else { unreachable!() };
-        let column = |table: &report::Table, index: usize| Vec::from_iter(table.rows.iter().map(|row| row[index].clone()));
-        let counts = |counts: &[u64]| Vec::from_iter(counts.iter().copied().map(Cell::Count));
+        check_layout_advice(&events, &layout, &tables[..3]);
+        check_operation_advice(&events, &tables[3..]);
+    }
+}
 
-        let size = |bytes: usize| (bytes as u64 + header).div_ceil(align) * align;
-        let strings: Vec<_> = events.iter().filter_map(|event| Some((event, event.content()?))).collect();
-        let sum = |each: &dyn Fn(&Event, &[u16], usize) -> u64| strings.iter().map(|(event, (units, bytes))| each(event, units, *bytes)).sum::<u64>();
-        let narrowest = |units: &[u16], limit| units.len() * if units.iter().all(|&unit| unit < limit) { 1 } else { 2 };
-        prop_assert_eq!(column(storage, 1), counts(&[
-            sum(&|event, _, bytes| if matches!(event, Event::Utf8(_)) { bytes as u64 + header } else { size(bytes) }),
+fn check_layout_advice(events: &[Event], layout: &Layout, tables: &[report::Table]) {
+    let [storage, inline, caches] = tables else { unreachable!() };
+    let Layout { header, align, .. } = *layout;
+    let column = |table: &report::Table, index: usize| {
+        Vec::from_iter(table.rows.iter().map(|row| row[index].clone()))
+    };
+    let counts = |counts: &[u64]| Vec::from_iter(counts.iter().copied().map(Cell::Count));
+
+    let size = |bytes: usize| (bytes as u64 + header).div_ceil(align) * align;
+    let strings: Vec<_> =
+        events.iter().filter_map(|event| Some((event, event.content()?))).collect();
+    let sum = |each: &dyn Fn(&Event, &[u16], usize) -> u64| {
+        strings.iter().map(|(event, (units, bytes))| each(event, units, *bytes)).sum::<u64>()
+    };
+    let narrowest = |units: &[u16], limit| {
+        units.len() * if units.iter().all(|&unit| unit < limit) { 1 } else { 2 }
+    };
+    assert_eq!(
+        column(storage, 1),
+        counts(&[
+            sum(&|event, _, bytes| if matches!(event, Event::Utf8(_)) {
+                bytes as u64 + header
+            } else {
+                size(bytes)
+            }),
             sum(&|_, units, _| size(2 * units.len())),
             sum(&|_, units, _| size(narrowest(units, 0x100))),
             sum(&|_, units, _| size(narrowest(units, 0x80))),
-            sum(&|event, units, bytes| if matches!(event, Event::Utf16(_)) { size(bytes) - size(narrowest(units, 0x100)) } else { 0 }),
-        ]));
-        prop_assert_eq!(column(inline, 1), counts(&[7, 15, 23, 31].map(|capacity| sum(&|_, units, _| (narrowest(units, 0x100) <= capacity).into()))));
+            sum(&|event, units, bytes| if matches!(event, Event::Utf16(_)) {
+                size(bytes) - size(narrowest(units, 0x100))
+            } else {
+                0
+            }),
+        ])
+    );
+    assert_eq!(
+        column(inline, 1),
+        counts(
+            &[7, 15, 23, 31]
+                .map(|capacity| sum(&|_, units, _| (narrowest(units, 0x100) <= capacity).into()))
+        )
+    );
 
-        let empty = sum(&|_, units, _| units.is_empty().into()) + events.iter().filter(|event| matches!(event, Event::Unscanned(0))).count() as u64;
-        let [narrow, wide] = [1, 2].map(|bytes| sum(&|_, units, _| (units.len() == 1 && narrowest(units, 0x100) == bytes).into()));
-        prop_assert_eq!(column(caches, 1), counts(&[empty, narrow, wide]));
-        prop_assert_eq!(column(caches, 3), counts(&[empty * size(0), narrow * size(1), wide * size(2)]));
+    let empty = sum(&|_, units, _| units.is_empty().into())
+        + events.iter().filter(|event| matches!(event, Event::Unscanned(0))).count() as u64;
+    let [narrow, wide] = [1, 2].map(|bytes| {
+        sum(&|_, units, _| (units.len() == 1 && narrowest(units, 0x100) == bytes).into())
+    });
+    assert_eq!(column(caches, 1), counts(&[empty, narrow, wide]));
+    assert_eq!(column(caches, 3), counts(&[empty * size(0), narrow * size(1), wide * size(2)]));
+}
 
-        let pick = |pick: fn(&Event) -> Option<(usize, usize)>| Vec::from_iter(events.iter().filter_map(pick).map(|(key, units)| (key as u64, units as u64)));
-        let concats = pick(|event| if let Event::Concat(left, right, _) = *event { Some((left.max(right), left + right)) } else { None });
-        let substrings = pick(|event| if let Event::Slice(length, _) | Event::Substring(length, _) = *event { Some((length, length)) } else { None });
-        for (table, operations) in [(ropes, concats), (slices, substrings)] {
-            prop_assert_eq!(table.rows.is_empty(), operations.is_empty());
-            for row in &table.rows {
-                let Cell::Count(threshold) = row[0] else { unreachable!() };
-                let shares = |above: bool| {
-                    let side = || operations.iter().filter(move |operation| (operation.0 > threshold) == above);
-                    [Cell::share(side().count() as u64, operations.len() as u64), Cell::share(side().map(|o| o.1).sum(), operations.iter().map(|o| o.1).sum())]
+fn check_operation_advice(events: &[Event], tables: &[report::Table]) {
+    let [ropes, flattening, slices] = tables else { unreachable!() };
+    let pick = |pick: fn(&Event) -> Option<(usize, usize)>| {
+        Vec::from_iter(
+            events.iter().filter_map(pick).map(|(key, units)| (key as u64, units as u64)),
+        )
+    };
+    let concats = pick(|event| {
+        if let Event::Concat(left, right, _) = *event {
+            Some((left.max(right), left + right))
+        } else {
+            None
+        }
+    });
+    let substrings = pick(|event| {
+        if let Event::Slice(length, _) | Event::Substring(length, _) = *event {
+            Some((length, length))
+        } else {
+            None
+        }
+    });
+    for (table, operations) in [(ropes, concats), (slices, substrings)] {
+        assert_eq!(table.rows.is_empty(), operations.is_empty());
+        for row in &table.rows {
+            let Cell::Count(threshold) = row[0] else { unreachable!() };
+            let shares = |above: bool| {
+                let side = || {
+                    operations.iter().filter(move |operation| (operation.0 > threshold) == above)
                 };
-                prop_assert_eq!(&row[1..], [shares(false), shares(true)].concat());
-            }
+                [
+                    Cell::share(side().count() as u64, operations.len() as u64),
+                    Cell::share(side().map(|o| o.1).sum(), operations.iter().map(|o| o.1).sum()),
+                ]
+            };
+            assert_eq!(&row[1..], [shares(false), shares(true)].concat());
         }
-
-        let flattens = pick(|event| if let Event::Flatten(length, depth) = *event { Some((depth, length)) } else { None });
-        let mut listed = 0;
-        for row in &flattening.rows {
-            let Cell::Lengths([low, high]) = row[0] else { unreachable!() };
-            let within = || flattens.iter().filter(|flatten| (low..=high).contains(&flatten.0));
-            prop_assert_eq!([&row[1], &row[3]], [&Cell::Count(within().count() as u64), &Cell::Count(within().map(|flatten| flatten.1).sum())]);
-            listed += within().count();
-        }
-        prop_assert_eq!(listed, flattens.len());
     }
+
+    let flattens =
+        pick(
+            |event| {
+                if let Event::Flatten(length, depth) = *event {
+                    Some((depth, length))
+                } else {
+                    None
+                }
+            },
+        );
+    let mut listed = 0;
+    for row in &flattening.rows {
+        let Cell::Lengths([low, high]) = row[0] else { unreachable!() };
+        let within = || flattens.iter().filter(|flatten| (low..=high).contains(&flatten.0));
+        assert_eq!(
+            [&row[1], &row[3]],
+            [
+                &Cell::Count(within().count() as u64),
+                &Cell::Count(within().map(|flatten| flatten.1).sum())
+            ]
+        );
+        listed += within().count();
+    }
+    assert_eq!(listed, flattens.len());
 }

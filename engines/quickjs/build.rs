@@ -85,7 +85,8 @@ fn find_source(out: &Path) -> Result<PathBuf> {
     fs::create_dir_all(out.join("locate"))?;
     fs::write(
         &manifest,
-        "[package]\nname = 'locate'\nedition = '2021'\n[lib]\npath = 'lib.rs'\n[dependencies]\nrquickjs-sys = '=0.15.0'\n[workspace]\n",
+        "[package]\nname = 'locate'\nedition = '2021'\n[lib]\npath = 'lib.rs'\n\
+         [dependencies]\nrquickjs-sys = '=0.15.0'\n[workspace]\n",
     )?;
     let metadata = |network: &[&str]| -> Result<serde_json::Value> {
         let mut cargo = Command::new(env::var("CARGO")?);

@@ -105,7 +105,10 @@ fn storage(profile: &Profile, layout: &Layout) -> Table {
     }
     table.push(["stored wider than needed".into(), Count(too_wide), Cell::share(too_wide, stored)]);
 
-    let mut left_out = "This is all that was allocated, not what was alive at once, and leaves out slices and the time to convert.".to_owned();
+    let mut left_out =
+        "This is all that was allocated, not what was alive at once, and leaves out slices and \
+         the time to convert."
+            .to_owned();
     if profile.lengths.iter().any(|row| row.stored_utf8 > 0) {
         left_out += " Strings stored as UTF-8 are not rounded up.";
     }
@@ -139,7 +142,11 @@ fn inline(profile: &Profile, layout: &Layout) -> Table {
     layout.inline.iter().for_each(|&capacity| {
         table.push([Count(capacity), Count(fitting(capacity)), share(capacity)])
     });
-    table.notes.push("Each string takes one byte a unit if it fits Latin-1, and two if not. This leaves out what larger values would cost.".into());
+    table.notes.push(
+        "Each string takes one byte a unit if it fits Latin-1, and two if not. This leaves out \
+         what larger values would cost."
+            .into(),
+    );
     // 15 bytes and a tag are what fit in a value of two words.
     let usual = layout.inline.iter().min_by_key(|capacity| capacity.abs_diff(15));
     table.notes.extend(usual.map(|&capacity| {
@@ -187,8 +194,15 @@ fn caches(profile: &Profile, layout: &Layout) -> Table {
     }
     let saved = sum([empty.strings(), fits_latin1(&single)]);
     table.notes = vec![
-        "This leaves out filling the caches. A request that allocated nothing was served from a cache already.".into(),
-        format!("Caching the empty string and the 256 Latin-1 characters would save {} allocations, {} of all.", Count(saved), Cell::share(saved, totals.strings)),
+        "This leaves out filling the caches. A request that allocated nothing was served from a \
+         cache already."
+            .into(),
+        format!(
+            "Caching the empty string and the 256 Latin-1 characters would save {} allocations, \
+             {} of all.",
+            Count(saved),
+            Cell::share(saved, totals.strings)
+        ),
     ];
     table
 }
@@ -230,7 +244,9 @@ fn thresholds(mut table: Table, events: &[(u64, u64, u64)], what: &str) -> Table
         table.push(up_to.into_iter().chain(shares));
     }
     table.notes = vec![
-        "This describes this run on this engine, and does not predict another's: a new threshold changes what is made. A unit is one byte or two.".into(),
+        "This describes this run on this engine, and does not predict another's: a new threshold \
+         changes what is made. A unit is one byte or two."
+            .into(),
         conclusion.map_or_else(|| format!("This run had 0 {what}."), |(_, sentence)| sentence),
     ];
     table
@@ -288,7 +304,8 @@ fn flattening(profile: &Profile) -> Table {
     table.notes = vec![
         "This leaves out ropes that were read in place, and rebalancing.".into(),
         format!(
-            "{} concatenations made ropes, and {} flattens followed, at a mean depth of {mean_depth:.1}.",
+            "{} concatenations made ropes, and {} flattens followed, at a mean depth of \
+             {mean_depth:.1}.",
             Count(profile.all_concats().tree),
             Count(all.count)
         ),

@@ -27,22 +27,26 @@ impl Finding {
                     Cause::Flatten => (
                         "flattens",
                         "Each use of the whole string flattens it again. Read it only when it is \
-                         complete and append with +=, or keep the parts in an array and join them once.",
+                         complete and append with +=, or keep the parts in an array and join them \
+                         once.",
                     ),
                     Cause::Concat => (
                         "concatenations",
-                        "Each step copies all that came before. Collect the parts in an array and join them once.",
+                        "Each step copies all that came before. Collect the parts in an array and \
+                         join them once.",
                     ),
                     Cause::Other => (
                         "rewrites",
-                        "Each step copies the whole string to change a part. Make all the changes in one pass, such as one \
-                         replaceAll or one global regular expression, or keep the parts in an array and join them once.",
+                        "Each step copies the whole string to change a part. Make all the changes \
+                         in one pass, such as one replaceAll or one global regular expression, or \
+                         keep the parts in an array and join them once.",
                     ),
                 };
                 let (times, longest) =
                     (Count(self.bytes / longest_bytes.max(&1)), Bytes(*longest_bytes));
                 let evidence = format!(
-                    "{} {what}{} copied {bytes}, {times} times the longest result ({longest}). Each was mostly a copy of the one before.",
+                    "{} {what}{} copied {bytes}, {times} times the longest result ({longest}). \
+                     Each was mostly a copy of the one before.",
                     Count(*copies),
                     by(builtin)
                 );
@@ -54,15 +58,17 @@ impl Finding {
                     Bytes(*slice_bytes),
                     Count(*parents)
                 ),
-                "Copy the part that is kept, for example with part.split(\"\").join(\"\"). In the engine, copy a substring that is \
-                 much shorter than its parent.",
+                "Copy the part that is kept, for example with part.split(\"\").join(\"\"). In the \
+                 engine, copy a substring that is much shorter than its parent.",
             ),
             Evidence::Duplicates { builtin } => (
                 format!(
-                    "About {bytes} of the strings made here{} were alive at once as surplus copies of equal strings.",
+                    "About {bytes} of the strings made here{} were alive at once as surplus \
+                     copies of equal strings.",
                     by(builtin)
                 ),
-                "Pass the values through a Map that keeps one copy of each, or intern them in the engine.",
+                "Pass the values through a Map that keeps one copy of each, or intern them in the \
+                 engine.",
             ),
         };
         let function = if self.site.is_script() {

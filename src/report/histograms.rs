@@ -87,8 +87,9 @@ pub fn totals(profile: &Profile) -> Table {
         let [strings, concats, empty, single, other] =
             [strings, concats, empty_requests, single_char_requests, other].map(Count);
         table.notes.push(format!(
-            "Discarded, from the wrong thread: {strings} strings, {concats} concatenations, {empty} empty requests, \
-             {single} single-char requests and {other} other calls. Each thread that runs scripts must call start."
+            "Discarded, from the wrong thread: {strings} strings, {concats} concatenations, \
+             {empty} empty requests, {single} single-char requests and {other} other calls. Each \
+             thread that runs scripts must call start."
         ));
     }
     table

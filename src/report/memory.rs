@@ -34,7 +34,11 @@ fn live_table(
 ) -> Table {
     let mut table = Table::new(id, title, &[first_column, "at peak", "at end"]);
     if profile.live.as_ref().is_some_and(|live| live.parts > 1) {
-        table.notes.push("Each peak figure is the highest in any one thread or run, so they do not add up to a peak.".into());
+        table.notes.push(
+            "Each peak figure is the highest in any one thread or run, so they do not add up to a \
+             peak."
+                .into(),
+        );
     }
     table
 }
@@ -91,8 +95,9 @@ pub fn duplicates(profile: &Profile, rows: Rows) -> Table {
         ),
     };
     table.notes.push(format!(
-        "A duplicate is made while a string with the same 64-bit hash is alive. {error}. A line is charged for one \
-         stack in every 2 KiB of duplicates, so its standard error is at most the square root of 2,048 times its bytes."
+        "A duplicate is made while a string with the same 64-bit hash is alive. {error}. A line \
+         is charged for one stack in every 2 KiB of duplicates, so its standard error is at most \
+         the square root of 2,048 times its bytes."
     ));
     let items = duplicates.lines.iter();
     by_size(

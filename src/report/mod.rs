@@ -83,7 +83,11 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
         warnings.push(format!("{run} was stopped early by {}.", meta.interrupted_by));
     }
     if meta.folded {
-        warnings.push("A table reached its memory limit, so some detail is folded into ranges and \"(other)\" rows. The totals are exact.".into());
+        warnings.push(
+            "A table reached its memory limit, so some detail is folded into ranges and \
+             \"(other)\" rows. The totals are exact."
+                .into(),
+        );
     }
     let tracked = [
         ("Live bytes", profile.live.as_ref().map(|live| live.runs)),

@@ -22,13 +22,15 @@ fn examples() -> String {
 #[command(after_help = examples())]
 pub struct Check {
     /// A limit, such as bytes=50MB, strings=2M or findings=0
-    #[arg(long, value_name = "METRIC=LIMIT", value_parser = |text: &str| budget(text, amount), required_unless_present = "max_growth")]
+    #[arg(long, value_name = "METRIC=LIMIT", value_parser = |text: &str| budget(text, amount))]
+    #[arg(required_unless_present = "max_growth")]
     max: Vec<Budget>,
     /// The profile that --max-growth compares with
     #[arg(long, value_name = "OLD", requires = "max_growth")]
     baseline: Option<PathBuf>,
     /// A limit on growth over the baseline, such as strings=5%
-    #[arg(long, value_name = "METRIC=PERCENT", value_parser = |text: &str| budget(text, millionths), requires = "baseline")]
+    #[arg(long, value_name = "METRIC=PERCENT", value_parser = |text: &str| budget(text, millionths))]
+    #[arg(requires = "baseline")]
     max_growth: Vec<Budget>,
     /// The profile file; - is standard input
     profile: PathBuf,

@@ -5,6 +5,7 @@ use crate::export::{self, Metric};
 use crate::input;
 use crate::output::Output;
 use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
 use std::path::PathBuf;
 use strprof::report::{self, Rows};
 
@@ -24,7 +25,7 @@ pub struct Export {
     #[arg(long, value_enum, default_value_t = Metric::Bytes)]
     metric: Metric,
     /// The table to write as CSV
-    #[arg(long, default_value = "lengths", value_parser = clap::builder::PossibleValuesParser::new(report::TABLE_IDS.into_iter().chain(report::ADVICE_IDS)))]
+    #[arg(long, default_value = "lengths", value_parser = tables())]
     table: String,
     #[command(flatten)]
     output: Output,
@@ -44,6 +45,10 @@ enum Format {
     Trace,
     /// One table, for spreadsheets
     Csv,
+}
+
+fn tables() -> PossibleValuesParser {
+    PossibleValuesParser::new(report::TABLE_IDS.into_iter().chain(report::ADVICE_IDS))
 }
 
 impl Export {

@@ -49,7 +49,8 @@ pub struct LayoutOptions {
     #[arg(long, value_name = "BYTES", default_value_t = Layout::default().header)]
     header: u64,
     /// The multiple to which the allocator rounds sizes up
-    #[arg(long, value_name = "BYTES", default_value_t = Layout::default().align, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "BYTES", default_value_t = Layout::default().align)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     align: u64,
     /// The inline capacities to try
     #[arg(long, value_name = "BYTES", value_delimiter = ',', default_values_t = Layout::default().inline)]

@@ -43,7 +43,8 @@ pub struct Run {
     #[arg(long)]
     show_contents: bool,
     /// The script, or - for standard input, and its arguments
-    #[arg(value_name = "SCRIPT", trailing_var_arg = true, required_unless_present_any = ["eval", "interactive"], value_hint = clap::ValueHint::FilePath)]
+    #[arg(value_name = "SCRIPT", trailing_var_arg = true)]
+    #[arg(required_unless_present_any = ["eval", "interactive"], value_hint = clap::ValueHint::FilePath)]
     script: Vec<OsString>,
     #[command(flatten)]
     engine: EngineOptions,

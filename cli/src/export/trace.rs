@@ -10,8 +10,13 @@ pub fn events(profile: &Profile, timeline: &Timeline) -> Value {
     for mark in &timeline.marks {
         // A thread's phases follow each other, so they nest as Perfetto requires.
         let (name, tid, ts) = (&mark.name, u64::from(mark.thread) + 1, mark.at_us);
-        events.push(json!({"ph": "X", "cat": "phase", "pid": 1, "tid": tid, "ts": ts, "dur": mark.duration_us, "name": name}));
-        events.push(json!({"ph": "i", "cat": "mark", "pid": 1, "tid": tid, "ts": ts, "s": "t", "name": name}));
+        events.push(json!({
+            "ph": "X", "cat": "phase", "pid": 1, "tid": tid, "ts": ts, "name": name,
+            "dur": mark.duration_us,
+        }));
+        events.push(json!({
+            "ph": "i", "cat": "mark", "pid": 1, "tid": tid, "ts": ts, "name": name, "s": "t",
+        }));
     }
 
     let mut count = |name: &str, ts: u64, value: u64| {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
-use strprof::profile::{ConcatRow, LengthRow, Profile, Site, Span};
+use strprof::profile::{ConcatRow, LengthRow, Mark, Profile, Site, Span};
 use strprof::report::Cell::{self, Bytes, Count, Lengths};
 use strprof::report::escape;
 
@@ -58,7 +58,10 @@ fn ranges(spans: impl IntoIterator<Item = Span>) -> Vec<String> {
 
 fn lengths(profile: &Profile) -> Value {
     let rows = profile.length_distribution();
-    let series = |name: &str, count: fn(&LengthRow<Span>) -> u64| json!({"name": name, "counts": Vec::from_iter(rows.iter().map(count))});
+    let series = |name: &str, count: fn(&LengthRow<Span>) -> u64| {
+        let counts = Vec::from_iter(rows.iter().map(count));
+        json!({"name": name, "counts": counts})
+    };
     let series = [
         series("ascii", |r| r.ascii),
         series("latin1", |r| r.latin1),
@@ -151,6 +154,7 @@ fn timeline(profile: &Profile) -> Value {
         return Value::Null;
     };
     let milliseconds = |micros: u64| micros as f64 / 1000.0;
+    let mark = |mark: &Mark| json!({"label": label(&mark.name), "time": milliseconds(mark.at_us)});
     let points = || timeline.points.iter();
     json!({
         "interval": Cell::Micros(timeline.interval_us).to_string(),
@@ -158,6 +162,6 @@ fn timeline(profile: &Profile) -> Value {
         "bytes": Vec::from_iter(points().map(|point| point.bytes)),
         "strings": Vec::from_iter(points().map(|point| point.strings)),
         "live": profile.live.as_ref().map(|_| Vec::from_iter(points().map(|point| point.live_bytes))),
-        "marks": Vec::from_iter(timeline.marks.iter().map(|mark| json!({"label": label(&mark.name), "time": milliseconds(mark.at_us)}))),
+        "marks": Vec::from_iter(timeline.marks.iter().map(mark)),
     })
 }

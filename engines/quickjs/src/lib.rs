@@ -45,8 +45,9 @@ pub struct PlainEngine;
 impl fmt::Display for PlainEngine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
-            "strprof: the plain QuickJS was linked, so nothing can be profiled. Make strprof-quickjs a dependency of the \
-             crate that is linked last (the binary or the cdylib), use rquickjs 0.15, and link no other copy of QuickJS",
+            "strprof: the plain QuickJS was linked, so nothing can be profiled. Make \
+             strprof-quickjs a dependency of the crate that is linked last (the binary or the \
+             cdylib), use rquickjs 0.15, and link no other copy of QuickJS",
         )
     }
 }

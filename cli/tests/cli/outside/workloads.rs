@@ -34,7 +34,7 @@ fn workloads_give_their_output_counts_and_shares() {
             ("flattens", sampled.all_flattens().count),
         ];
         for (counts, total) in [(&strings[..], all.strings()), (&operations[..], concats.count())] {
-            // The libraries that were added later have no independent counts.
+            // Not all libraries have independent counts.
             for (figure, count, expected) in counts.iter().filter_map(|&(figure, count)| {
                 Some((figure, count, workload.expected[figure].as_u64()?))
             }) {
