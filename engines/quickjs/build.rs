@@ -13,10 +13,10 @@ const SHELL_HOOKS: &[Hook] = &[
     Hook("JS_NewCustomContext", At::Before("return ctx;"), "strprof_qjs_add_marks(ctx);"),
 ];
 
-/// An unhandled rejection exits without returning from `main`.
+/// The shell calls `exit` when it fails, and this is the one call that is the script's own wish.
 const LIBC_HOOKS: &[Hook] = &[
-    Hook("js_std_promise_rejection_check", At::Above, "void strprof_qjs_failed(void);"),
-    Hook("js_std_promise_rejection_check", At::Before("exit(1);"), "strprof_qjs_failed();"),
+    Hook("js_std_exit", At::Above, "void strprof_qjs_exit_as_asked(int status);"),
+    Hook("js_std_exit", At::Before("exit(status);"), "strprof_qjs_exit_as_asked(status);"),
 ];
 
 fn main() -> ExitCode {
@@ -63,6 +63,7 @@ fn build() -> Result<()> {
     if env::var_os("CARGO_FEATURE_SHELL").is_some() {
         hooked
             .define("main", "strprof_qjs_main")
+            .define("exit", "strprof_qjs_exit")
             .file(instrumented("qjs.c", SHELL_HOOKS)?)
             .file(instrumented("quickjs-libc.c", LIBC_HOOKS)?)
             .file("src/marks.c");

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub type Span = [u64; 2];
 
 /// Lengths up to this one have a bucket each. Longer ones share one per power of two.
-const EXACT: u64 = 32;
+pub(crate) const EXACT: u64 = 32;
 
 pub(crate) const BUCKETS: usize = bucket(u64::MAX) + 1;
 
@@ -118,7 +118,7 @@ impl<L> LengthRow<L> {
     }
 
     /// The same counts under another key.
-    pub fn with_length<K>(&self, length: K) -> LengthRow<K> {
+    pub(crate) fn with_length<K>(&self, length: K) -> LengthRow<K> {
         let Self { ascii, latin1, utf16, unscanned, widened, bytes, .. } = *self;
         let Self { stored_latin1, stored_utf16, stored_utf8, .. } = *self;
         LengthRow {

@@ -96,6 +96,7 @@ fn diagnose(text: &str, fault: String) -> LoadError {
     struct Header {
         format: Option<String>,
         version: Option<u64>,
+        findings: Option<serde::de::IgnoredAny>,
     }
     if nests_too_deeply(text) {
         return LoadError::TooDeep;
@@ -108,6 +109,9 @@ fn diagnose(text: &str, fault: String) -> LoadError {
             LoadError::NotAProfile(format!("its \"format\" is not \"{FORMAT}\""))
         }
         Ok(Header { version: Some(version), .. }) if version > VERSION => LoadError::Newer(version),
+        Ok(Header { findings: Some(_), .. }) => {
+            LoadError::NotAProfile("it is a report; give the profile that it was made from".into())
+        }
         Ok(_) => LoadError::Malformed(fault),
     }
 }

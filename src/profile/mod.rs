@@ -13,7 +13,7 @@ mod sites;
 mod time;
 mod validate;
 
-pub(crate) use counts::{BUCKETS, bucket, power_span, span};
+pub(crate) use counts::{BUCKETS, EXACT, bucket, power_span, span};
 pub use counts::{ConcatRow, Discarded, FlattenRow, LengthRow, SliceRow, Span, Totals};
 pub use file::{LoadError, MAX_FILE_BYTES};
 pub use findings::{Evidence, Finding};
@@ -21,7 +21,7 @@ pub use lines::{Maker, SiteTotals};
 pub use memory::{DuplicateRow, DuplicateValue, Duplicates, Live, LiveRow, PinnedRow};
 pub use merge::Merger;
 pub(crate) use merge::Row;
-pub use sites::{Cause, CopyRow, Node, Sample, Site, Sites, Weight};
+pub use sites::{Cause, CopyRow, Node, STRING_COST, Sample, Site, Sites, Weight};
 pub use time::{Mark, Phase, Timeline, TimelinePoint};
 
 use serde::{Deserialize, Serialize};

@@ -4,6 +4,9 @@ use super::is_zero;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// What a string adds to the sampling clock besides its bytes, so that empty ones can be chosen too.
+pub const STRING_COST: u64 = 16;
+
 /// A line of a script, a builtin, or a stand-in such as `(other)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -68,7 +68,7 @@ impl StringProfiler {
     }
 }
 
-/// Wraps all that these calls do beyond counting, so that none of them unwinds into an engine, and
+/// Wraps all that the recording calls do beyond counting, so that none unwinds into an engine, and
 /// the C functions need no guard on their fast path.
 #[inline(always)]
 pub fn contained(work: impl FnOnce()) {

@@ -7,8 +7,7 @@ use super::StringProfiler;
 use super::admission::Call;
 use super::counter::Counter;
 use crate::ConcatKind;
-use crate::profile::Cause;
-use crate::scan::SHORT;
+use crate::profile::{Cause, EXACT};
 
 /// The low bits of a hint. A concatenation puts its kind there.
 const HINT_BITS: u32 = 3;
@@ -22,7 +21,7 @@ impl StringProfiler {
     /// event: the first, and the sum of the rest.
     #[inline(always)]
     pub fn record_concat(&self, left: usize, right: usize, kind: ConcatKind) {
-        if self.gate.is_open() && left.max(right) <= SHORT {
+        if self.gate.is_open() && left.max(right) as u64 <= EXACT {
             self.histograms.count_short_concat(left, right, kind);
             self.hint_concat(left, right, kind);
         } else {
@@ -83,7 +82,7 @@ impl StringProfiler {
     }
 
     /// Records that a slice of a longer string was taken. The slice itself is a new string, to be
-    /// recorded as [`Text::Unscanned`].
+    /// recorded as [`Text::Unscanned`](crate::Text::Unscanned).
     #[inline]
     pub fn record_slice(&self, length: usize, parent_length: usize) {
         if self.admits(Call::Other) {

@@ -3,9 +3,9 @@
 use super::counter::Counter;
 use crate::ConcatKind;
 use crate::profile::{
-    BUCKETS, ConcatRow, FlattenRow, LengthRow, Profile, SliceRow, Span, bucket, span,
+    BUCKETS, ConcatRow, EXACT, FlattenRow, LengthRow, Profile, SliceRow, Span, bucket, span,
 };
-use crate::scan::{Chars, MEDIUM, Need, SHORT};
+use crate::scan::{Chars, MEDIUM, Need};
 use bytemuck::Zeroable;
 
 /// How a string is stored and what it needs, as one index.
@@ -88,7 +88,7 @@ pub const DENSE_LENGTHS: usize = 8768;
 #[derive(Zeroable)]
 #[repr(C)]
 struct Column {
-    /// The longest length above [`MEDIUM`] that has been counted.
+    /// The longest length given to `at`. Those up to [`MEDIUM`] are also counted without it.
     longest: Counter,
     by_length: [Counter; DENSE_LENGTHS],
 }
@@ -147,7 +147,7 @@ impl<const N: usize> Pairs<N> {
 pub struct Histograms {
     /// By column, so that the common class's short lengths share a few cache lines.
     lengths: [Column; Class::COUNT + 1],
-    short_concats: [[[Counter; 4]; SHORT + 1]; SHORT + 1],
+    short_concats: [[[Counter; 4]; EXACT as usize + 1]; EXACT as usize + 1],
     /// The four kinds, then the sums of the left and the right lengths.
     long_concats: Pairs<6>,
     /// The count, and the sums of the lengths and the depths.

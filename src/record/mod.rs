@@ -35,6 +35,7 @@ pub use options::Options;
 pub use snapshot::Stretch;
 pub use stack::Stack;
 
+use crate::profile::STRING_COST;
 use counter::Counter;
 use detail::Detail;
 use fearless_simd::Level;
@@ -194,10 +195,7 @@ impl StringProfiler {
 
     fn total(&self) -> Amount {
         let strings = self.tally.strings.get();
-        Amount {
-            strings,
-            bytes: self.tally.clock.get().saturating_sub(strings * sampler::STRING_COST),
-        }
+        Amount { strings, bytes: self.tally.clock.get().saturating_sub(strings * STRING_COST) }
     }
 
     /// Locks `detail` and brings it up to date.

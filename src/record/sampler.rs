@@ -3,10 +3,8 @@
 //! Gaps are drawn from an exponential distribution on a clock that advances by each string's bytes
 //! plus [`STRING_COST`]. A string of cost `c` is thus chosen with probability `1 - exp(-c / mean)`.
 
+use crate::profile::STRING_COST;
 use std::hash::BuildHasher;
-
-/// What a string adds to the clock besides its bytes, so that empty ones can be chosen too.
-pub const STRING_COST: u64 = 16;
 
 /// The strings that are all attributed before sampling starts.
 const EXACT_STRINGS: u32 = 8192;

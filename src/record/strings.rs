@@ -11,8 +11,8 @@ use super::admission::{Call, contained};
 use super::counter::Counter;
 use super::detail::Made;
 use super::histograms::Class;
-use super::sampler::STRING_COST;
 use crate::Text;
+use crate::profile::STRING_COST;
 use crate::scan::{self, Chars, Need, Probe};
 use std::sync::atomic::{Ordering, fence};
 

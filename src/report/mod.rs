@@ -139,7 +139,7 @@ pub fn text(profile: &Profile, rows: Rows) -> String {
 }
 
 /// The end of a report: where the profile is, and what to type next.
-pub fn saved_to(path: &Path, profile: &Profile) -> String {
+pub(crate) fn saved_to(path: &Path, profile: &Profile) -> String {
     let path = escape(&path.to_string_lossy());
     let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+=:,@%".contains(c));
     let argument =

@@ -32,6 +32,8 @@ pub struct Check {
     #[arg(long, value_name = "METRIC=PERCENT", value_parser = |text: &str| budget(text, millionths))]
     #[arg(requires = "baseline")]
     max_growth: Vec<Budget>,
+    #[command(flatten)]
+    output: Output,
     /// The profile file; - is standard input
     profile: PathBuf,
 }
@@ -89,6 +91,7 @@ impl<'a> Whole<'a> {
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
+        self.output.spare(&Vec::from_iter(self.baseline.iter().chain([&self.profile]).cloned()))?;
         let profile = Whole::load(&self.profile)?;
         let mut table =
             Table::new("budgets", "Budgets", &["result", "metric", "actual", "limit", "budget"]);
@@ -135,8 +138,7 @@ impl Check {
                     .map(|finding| paragraph(&finding.explain().title, "  ")),
             );
         }
-        Output::default()
-            .text(&format!("{text}{broken} of {} budgets broken\n", table.rows.len()))?;
+        self.output.text(&format!("{text}{broken} of {} budgets broken\n", table.rows.len()))?;
         Ok(ExitCode::from(u8::from(broken > 0)))
     }
 }

@@ -8,6 +8,7 @@ use strprof::profile::MAX_FILE_BYTES;
 
 const EXAMPLES: &str = "\
 Example:
+  mkdir profiles
   STRPROF_OUTPUT=$PWD/profiles/%p.json STRPROF_REPORT=off make test
   strprof merge -o suite.json profiles/
 

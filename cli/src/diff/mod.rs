@@ -10,15 +10,12 @@ use matching::Files;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use strprof::profile::{Finding, Profile, Site, Span, Weight};
+use strprof::profile::{Finding, Profile, STRING_COST, Site, Span, Weight};
 use strprof::report::{self, Cell};
 
 /// A sampled difference must be this many standard errors to count. It is strict because a
 /// profile has hundreds of lines, each a chance to be wrong.
 const STANDARD_ERRORS: f64 = 4.0;
-
-/// What a string adds to the sampling clock besides its bytes.
-const STRING_COST: f64 = 16.0;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -208,7 +205,7 @@ fn site_changes(pairs: &[matching::Pair<'_>], profiles: [&Profile; 2]) -> (Vec<S
         );
         let mean_cost = (old.bytes as f64 + new.bytes as f64)
             / (old.strings as f64 + new.strings as f64)
-            + STRING_COST;
+            + STRING_COST as f64;
         let real = is_real(bytes, [old.bytes_variance, new.bytes_variance], gap)
             || is_real(strings, [old.strings_variance, new.strings_variance], gap / mean_cost);
         let lines = || pair.into_iter().flatten();

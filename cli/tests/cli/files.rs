@@ -40,6 +40,7 @@ fn every_command_names_a_bad_file_and_writes_nothing() {
     folder.write("other", "<html>");
     folder.write("newer", good.replace("\"version\":1", "\"version\":2"));
     folder.write("wrong", good.replacen("\"strings\":", "\"strings\":9", 1));
+    folder.strprof("report --format json -o derived good.json").succeeds();
     File::create(folder.join("huge")).unwrap().set_len(1 << 40).unwrap();
     let faults = [
         ("empty", "empty"),
@@ -47,6 +48,7 @@ fn every_command_names_a_bad_file_and_writes_nothing() {
         ("other", "not a strprof profile"),
         ("newer", "upgrade"),
         ("wrong", "contradict"),
+        ("derived", "it is a report"),
         ("huge", "limit"),
         ("absent", "No such file"),
     ];
@@ -56,7 +58,7 @@ fn every_command_names_a_bad_file_and_writes_nothing() {
             "export --format folded -o out",
             "merge -o out good.json",
             "diff good.json",
-            "check --max bytes=1TB",
+            "check --max bytes=1TB -o out",
         ] {
             let refusal = folder.strprof(command).arg(file).refuses();
             assert!(

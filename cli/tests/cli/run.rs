@@ -52,6 +52,7 @@ fn scripts_behave_as_under_qjs() {
         "missing.js",
         "deep.js",
         "--memory-limit 20m hungry.js",
+        "--memory-limit 40k module.js",
     ];
     for arguments in command_lines {
         let run = |mut command: std::process::Command| {
@@ -72,8 +73,8 @@ fn scripts_behave_as_under_qjs() {
         folder.profiles().iter().filter(|profile| profile.meta.complete).count(),
         command_lines.len() - 1
     );
-    // The scripts that throw, reject, do not parse and run out of memory.
-    assert_eq!(folder.profiles().iter().filter(|profile| profile.meta.is_cut_short()).count(), 4);
+    // The scripts that throw, reject or do not parse, and the two without enough memory.
+    assert_eq!(folder.profiles().iter().filter(|profile| profile.meta.is_cut_short()).count(), 5);
 }
 
 #[test]

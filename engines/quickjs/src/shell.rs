@@ -20,16 +20,21 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ! {
     };
     let argv = Vec::leak(arguments.into_iter().map(to_c).chain([std::ptr::null_mut()]).collect());
     // SAFETY: `argv` is as C's `main` takes it: writable strings, and a null after the last.
-    let status = unsafe { strprof_qjs_main(argv.len() as c_int - 1, argv.as_mut_ptr()) };
-    // `std.exit` does not return here, so this status is the shell's own.
-    if status != 0 {
-        strprof_qjs_failed();
-    }
-    std::process::exit(status)
+    strprof_qjs_exit(unsafe { strprof_qjs_main(argv.len() as c_int - 1, argv.as_mut_ptr()) })
 }
 
-/// The script is ending before its time.
+/// The shell's C code calls this in place of `exit`. Any status but 0 means that the script failed.
 #[unsafe(no_mangle)]
-extern "C" fn strprof_qjs_failed() {
-    strprof::finish("an uncaught error");
+extern "C" fn strprof_qjs_exit(status: c_int) -> ! {
+    if status != 0 {
+        strprof::finish("an uncaught error");
+    }
+    strprof_qjs_exit_as_asked(status)
+}
+
+/// For `std.exit`, which ends a whole run whatever its status.
+#[unsafe(no_mangle)]
+extern "C" fn strprof_qjs_exit_as_asked(status: c_int) -> ! {
+    // SAFETY: `qjs` does the same, from any thread. Rust's `exit` would hang a second caller.
+    unsafe { libc::exit(status) }
 }

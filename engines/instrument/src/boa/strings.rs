@@ -7,8 +7,8 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use strprof::{ConcatKind, Handle, Text};
 
-/// Shorter operands are never the source of a string whose descent is followed.
-const MIN_SOURCE: usize = 512;
+/// The descent of shorter strings is never followed.
+const MIN_FOLLOWED: usize = 512;
 
 /// Whether any string has an id. Until one has, a free need not look for the thread's profiler.
 static HAS_IDS: AtomicBool = AtomicBool::new(false);
@@ -35,7 +35,7 @@ pub(crate) fn concatenated(operands: &[JsStr<'_>], result: &JsString) {
     let handle = Handle::current();
     let first = operands.first().map_or(0, JsStr::len);
     handle.record_concat(first, result.len() - first, ConcatKind::Buffer);
-    if result.len() >= MIN_SOURCE
+    if result.len() >= MIN_FOLLOWED
         && let Some(longest) = operands.iter().max_by_key(|operand| operand.len())
     {
         let address = match longest.variant() {
