@@ -9,6 +9,7 @@ mod engines;
 mod limits;
 mod measure;
 mod recording;
+mod shared_library;
 mod streams;
 
 use strprof::report::{Cell, Table};

@@ -3,7 +3,7 @@
 use crate::baseline::{Baseline, answer_of};
 use crate::measure::{geometric_mean, interleave, median, ratio, seconds};
 use crate::streams::{NoHandle, Sink, Stream, into_baseline, only_reading, through_c};
-use crate::{Targets, show};
+use crate::{Targets, shared_library, show};
 use std::hint::black_box;
 use strprof::{Handle, StringProfiler, Text};
 use strprof_testing::workloads;
@@ -22,6 +22,7 @@ enum Way {
     Baseline,
     WideC,
     NativeC,
+    SharedC,
     Inlined,
     WithHandle,
     WithoutHandle,
@@ -55,6 +56,11 @@ fn race(native: &Stream, ways: &[Way]) -> Vec<Vec<f64>> {
             Way::Baseline => seconds(|| wide.replay(&into_baseline(&warm))),
             Way::WideC => private(&|profiler| wide.replay(&through_c(profiler))),
             Way::NativeC => private(&|profiler| native.replay(&through_c(profiler))),
+            Way::SharedC => {
+                let (profile, time) =
+                    shared_library::second_of_two(|sink| seconds(|| native.replay(sink)));
+                check(profile, time)
+            }
             Way::Inlined => private(&|profiler| native.replay(profiler)),
             Way::WithHandle => attached(&|| native.replay(&Handle::current())),
             Way::WithoutHandle => attached(&|| native.replay(&NoHandle)),
@@ -66,7 +72,7 @@ fn race(native: &Stream, ways: &[Way]) -> Vec<Vec<f64>> {
 
 fn real_streams(targets: &mut Targets) {
     use Way::*;
-    let ways = [Baseline, WideC, NativeC, Inlined, WithHandle, WithoutHandle, Reading];
+    let ways = [Baseline, WideC, NativeC, SharedC, Inlined, WithHandle, WithoutHandle, Reading];
     let results = Vec::from_iter(
         workloads::all()
             .iter()
@@ -85,6 +91,7 @@ fn real_streams(targets: &mut Targets) {
         "baseline",
         "C, UTF-16",
         "C, native",
+        "C, dlopen",
         "Rust, inlined",
         "macro, handle",
         "macro, no handle",

@@ -115,14 +115,14 @@ impl Stream {
 
 /// C functions, behind pointers that the compiler cannot see through.
 pub struct Abi<'a, T> {
-    target: &'a T,
-    latin1: unsafe extern "C" fn(&T, *const u8, usize),
-    utf16: unsafe extern "C" fn(&T, *const u16, usize),
-    utf8: unsafe extern "C" fn(&T, *const u8, usize),
-    unscanned: unsafe extern "C" fn(&T, usize),
-    concat: unsafe extern "C" fn(&T, usize, usize, u32),
-    empty_request: unsafe extern "C" fn(&T),
-    single_char_request: unsafe extern "C" fn(&T),
+    pub target: &'a T,
+    pub latin1: unsafe extern "C" fn(&T, *const u8, usize),
+    pub utf16: unsafe extern "C" fn(&T, *const u16, usize),
+    pub utf8: unsafe extern "C" fn(&T, *const u8, usize),
+    pub unscanned: unsafe extern "C" fn(&T, usize),
+    pub concat: unsafe extern "C" fn(&T, usize, usize, u32),
+    pub empty_request: unsafe extern "C" fn(&T),
+    pub single_char_request: unsafe extern "C" fn(&T),
 }
 
 #[allow(improper_ctypes, reason = "the profiler is only pointed at")]
