@@ -1,16 +1,13 @@
 //! Long strings, in one pass that counts as it goes.
 
-use super::{Need, Scan};
-use fearless_simd::{Level, dispatch, prelude::*};
+use super::{Need, Scan, utf8_units};
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 
 /// The bytes of the widest vector, and so the shortest string that is scanned here.
 pub const MIN_BYTES: usize = 64;
 
 /// Vectors per step of the main loop.
 const UNROLL: usize = 4;
-
-/// Steps before a lane, which counts up to one per vector and the two ends, could pass 255.
-const STEPS_PER_SUM: usize = 63;
 
 #[inline(always)]
 pub fn latin1(level: Level, bytes: &[u8]) -> Scan {
@@ -34,8 +31,8 @@ pub fn utf16(level: Level, units: &[u16]) -> Scan {
 pub fn utf8(level: Level, bytes: &[u8]) -> Scan {
     #[inline(always)]
     fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
-        let (max, [nuls, continuations, pairs]) = pass::<S, S::u8s, Utf8, 3>(simd, bytes);
-        Scan::of_utf8(bytes.len(), max.reduce_max(), nuls, continuations, pairs)
+        let (max, [nuls, surplus]) = pass::<S, S::u8s, Utf8, 2>(simd, bytes);
+        Scan::of_utf8(bytes.len().wrapping_sub(surplus), max.reduce_max(), nuls)
     }
     dispatch!(level, simd => at(simd, bytes))
 }
@@ -50,6 +47,9 @@ fn fixed_width<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, units: &[V::Eleme
 
 /// What a pass works out: a bound on the units, and `N` counts of them.
 trait Encoding<S: Simd, V, const N: usize> {
+    /// How far below 0 a lane may count. It may count up to 255 less this.
+    const BIAS: u8;
+
     fn bound(a: V, b: V) -> V;
     /// Adds each vector to its own lanes, so that no addition waits for another. `bound` is theirs.
     fn count<const VECTORS: usize>(simd: S, vectors: [V; VECTORS], bound: V, lanes: &mut [[V; N]]);
@@ -58,6 +58,8 @@ trait Encoding<S: Simd, V, const N: usize> {
 struct FixedWidth;
 
 impl<S: Simd, V: SimdInt<S, Element: Unit>, const N: usize> Encoding<S, V, N> for FixedWidth {
+    const BIAS: u8 = 0;
+
     #[inline(always)]
     fn bound(a: V, b: V) -> V {
         a | b
@@ -71,29 +73,32 @@ impl<S: Simd, V: SimdInt<S, Element: Unit>, const N: usize> Encoding<S, V, N> fo
     }
 }
 
-/// Counts NULs, continuation bytes and the first bytes of surrogate pairs. Text tends to stay in
-/// one script, so the branches that skip the last two are well predicted.
+/// Counts NULs, and how many more bytes there are than units.
 struct Utf8;
 
-impl<S: Simd, V: SimdInt<S, Element = u8>> Encoding<S, V, 3> for Utf8 {
+impl<S: Simd> Encoding<S, S::u8s, 2> for Utf8 {
+    const BIAS: u8 = 128;
+
     #[inline(always)]
-    fn bound(a: V, b: V) -> V {
+    fn bound(a: S::u8s, b: S::u8s) -> S::u8s {
         a.max(b)
     }
 
     #[inline(always)]
-    fn count<const VECTORS: usize>(simd: S, vectors: [V; VECTORS], max: V, lanes: &mut [[V; 3]]) {
+    fn count<const VECTORS: usize>(
+        simd: S,
+        vectors: [S::u8s; VECTORS],
+        max: S::u8s,
+        lanes: &mut [[S::u8s; 2]],
+    ) {
         FixedWidth::count(simd, vectors, max, lanes);
+        // Text tends to stay in one script, so this is well predicted.
         if max.simd_ge(0x80).any_true() {
-            for (vector, [_, continuations, _]) in vectors.into_iter().zip(&mut *lanes) {
-                let continues =
-                    vector.cast_signed().simd_lt(splat::<S, V>(simd, 0xc0).cast_signed());
-                *continuations = continues.select(*continuations + 1, *continuations);
-            }
-            if max.simd_ge(0xf0).any_true() {
-                for (vector, [.., pairs]) in vectors.into_iter().zip(lanes) {
-                    *pairs = vector.simd_ge(0xf0).select(*pairs + 1, *pairs);
-                }
+            let surpluses =
+                std::array::from_fn(|high| 1u8.wrapping_sub(utf8_units((high as u8) << 4)));
+            let surpluses = S::u8s::block_splat(u8x16::load_array(simd, surpluses));
+            for (vector, [_, surplus]) in vectors.into_iter().zip(lanes) {
+                *surplus += surpluses.swizzle_dyn_within_blocks(vector >> 4);
             }
         }
     }
@@ -125,9 +130,11 @@ fn pass<S: Simd, V: SimdInt<S, Element: Unit>, E: Encoding<S, V, N>, const N: us
     // Two bounds, because one would be the longest chain of dependent operations in a step.
     let (mut sums, mut other_bound) = ([0; N], zero);
     let mut body = &units[head..units.len() - tail];
+    // A lane counts at most one per vector, the two ends included.
+    let steps_per_sum = (usize::from(u8::MAX - E::BIAS) - 2) / UNROLL;
     loop {
         let block;
-        (block, body) = body.split_at(body.len().min(STEPS_PER_SUM * UNROLL * V::LEN));
+        (block, body) = body.split_at(body.len().min(steps_per_sum * UNROLL * V::LEN));
         let mut steps = block.chunks_exact(UNROLL * V::LEN);
         for units in &mut steps {
             let [a, b, c, d] = [
@@ -146,7 +153,8 @@ fn pass<S: Simd, V: SimdInt<S, Element: Unit>, E: Encoding<S, V, N>, const N: us
         }
         let [a, b, c, d] = std::mem::replace(&mut lanes, [[zero; N]; UNROLL]);
         for count in 0..N {
-            sums[count] += sum(simd, a[count] + b[count] + c[count] + d[count]);
+            let lanes = a[count] + b[count] + c[count] + d[count];
+            sums[count] = sum(simd, lanes, E::BIAS).wrapping_add(sums[count]);
         }
         if body.is_empty() {
             return (E::bound(bound, other_bound), sums);
@@ -175,13 +183,15 @@ fn splat<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, value: u8) -> V {
     V::splat(simd, value.into())
 }
 
-/// For lanes that each hold at most 255.
+/// For lanes that each hold from 0 to 255 once `bias` is added. A negative sum wraps.
 #[inline(always)]
-fn sum<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, lanes: V) -> usize {
+fn sum<S: Simd, V: SimdInt<S, Element: Unit>>(simd: S, lanes: V, bias: u8) -> usize {
     let zero: V = splat(simd, 0);
     if lanes.simd_eq(zero).all_true() {
         return 0;
     }
+    let lanes = lanes + splat::<S, V>(simd, bias);
     let pairs: S::u16s = Bytes::from_bytes(S::u8s::from_slice(simd, lanes.to_bytes().as_slice()));
-    ((pairs & 0xff) + (pairs >> 8)).reduce_sum().into()
+    usize::from(((pairs & 0xff) + (pairs >> 8)).reduce_sum())
+        .wrapping_sub(usize::from(bias) * V::LEN)
 }

@@ -47,15 +47,18 @@ pub struct Scan {
 }
 
 impl Scan {
-    /// For any bytes: a byte that is no continuation is one unit, and one from 0xF0 up is two.
+    /// `max` is the highest byte.
     #[inline(always)]
-    fn of_utf8(bytes: usize, max: u8, nuls: usize, continuations: usize, pairs: usize) -> Self {
-        Self {
-            length: bytes - continuations + pairs,
-            need: Need::exceeding(max > 0x7f, max > 0xc3),
-            nuls,
-        }
+    fn of_utf8(length: usize, max: u8, nuls: usize) -> Self {
+        Self { length, need: Need::exceeding(max > 0x7f, max > 0xc3), nuls }
     }
+}
+
+/// The UTF-16 units that a byte of UTF-8 stands for: none if it continues a character, and two if
+/// it starts a surrogate pair. That gives any bytes a length. Only the high four bits matter.
+#[inline(always)]
+fn utf8_units(byte: u8) -> u8 {
+    u8::from(byte & 0xc0 != 0x80) + u8::from(byte >= 0xf0)
 }
 
 /// A string's characters. Unlike [`Text`], its UTF-8 may be any bytes, as C callers pass them.
@@ -134,13 +137,9 @@ impl<'a> Chars<'a> {
         match self {
             Self::Utf8(bytes) if self.needs_decoding(probe) => {
                 let max = bytes.iter().fold(0, |max, &byte| byte.max(max));
-                Scan::of_utf8(
-                    length,
-                    max,
-                    nuls,
-                    count(bytes, |byte| byte & 0xc0 == 0x80),
-                    count(bytes, |byte| byte >= 0xf0),
-                )
+                // There are fewer than 64 bytes, and a sum of one byte keeps the compiler's vectors narrow.
+                let units: u8 = bytes.iter().map(|&byte| utf8_units(byte)).sum();
+                Scan::of_utf8(units.into(), max, nuls)
             }
             _ => Scan { length, need: probe.need(), nuls },
         }
@@ -159,12 +158,6 @@ impl<'a> Chars<'a> {
     }
 }
 
-/// For at most [`MEDIUM`] units. A count of one byte keeps the compiler's vectors narrow.
-#[inline(always)]
-fn count<T: Copy>(units: &[T], counts: impl Fn(T) -> bool) -> usize {
-    units.iter().fold(0u8, |count, &unit| count + u8::from(counts(unit))).into()
-}
-
 /// For at most [`MEDIUM`] units, of which at least one is a NUL.
 #[inline(always)]
 pub fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
@@ -173,6 +166,7 @@ pub fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
     match *units {
         [_] => 1,
         [a, b] => usize::from(is_nul(a)) + usize::from(is_nul(b)),
-        _ => count(units, is_nul),
+        // A count of one byte keeps the compiler's vectors narrow.
+        _ => units.iter().fold(0u8, |count, &unit| count + u8::from(is_nul(unit))).into(),
     }
 }

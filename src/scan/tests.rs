@@ -91,6 +91,12 @@ fn lane_counts_do_not_overflow() {
     for unit in ["a", "\0", "é", "🎉"] {
         (0..3).for_each(|offset| check_at(offset, &unit.repeat(70_001)));
     }
+    for ((byte, units), level) in [(0x80, 0), (0xf0, 2)]
+        .into_iter()
+        .flat_map(|case| levels().into_iter().map(move |level| (case, level)))
+    {
+        assert_eq!(Chars::Utf8(&[byte; 70_002][1..]).scan(level).length, 70_001 * units);
+    }
 }
 
 proptest! {
