@@ -190,6 +190,7 @@ fn keep_checkpoints() {
             std::thread::park_timeout(due.saturating_duration_since(Instant::now()));
         }
         let goes_on = with_session(|session| {
+            session.end();
             let is_last = is_deserted && session.attached == 0;
             if session.wants_checkpoints() && (is_last || Instant::now() >= due) {
                 due = Instant::now() + CHECKPOINT_PERIOD;
@@ -264,8 +265,18 @@ pub fn finish(interrupted_by: &str) {
     };
     let checkpoints = patiently(try_lock).and_then(|mut session| {
         let session = session.as_mut()?;
-        if std::mem::replace(&mut session.stage, Stage::Finished) == Stage::Recording {
-            session.dump(interrupted_by);
+        match session.stage {
+            Stage::Idle => session.stage = Stage::Finished,
+            Stage::Recording => session.stage = Stage::Ending(interrupted_by.into()),
+            Stage::Ending(_) | Stage::Finished => {}
+        }
+        // The allocator keeps what a checkpoint has freed for the thread that made it, so a dump
+        // from this one would need as much again. But only an owner can survey its live strings.
+        let leaves_it_to_checkpoints = session.checkpoint_thread.is_some()
+            && session.epoch.elapsed() > CHECKPOINT_PERIOD
+            && !session.settings.options.live;
+        if !leaves_it_to_checkpoints {
+            session.end();
         }
         session.checkpoint_thread.take()
     });
@@ -273,6 +284,8 @@ pub fn finish(interrupted_by: &str) {
     if let Some(checkpoints) = checkpoints {
         checkpoints.thread().unpark();
         _ = checkpoints.join();
+        // Some systems end the other threads before they run exit handlers.
+        patiently(try_lock).iter_mut().flat_map(|session| &mut **session).for_each(Session::end);
     }
 }
 

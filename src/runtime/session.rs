@@ -28,11 +28,13 @@ pub struct Session {
     write_has_failed: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub enum Stage {
     /// Nothing is written: `start` has not been called, or a forked child has recorded nothing.
     Idle,
     Recording,
+    /// The last dump is due. This is what cut the run short, or empty.
+    Ending(String),
     Finished,
 }
 
@@ -140,6 +142,15 @@ impl Session {
                 &report::saved_to(output.path.strip_prefix(here).unwrap_or(&output.path), &profile);
         }
         print(&text);
+    }
+
+    /// Makes the last dump, if it is due.
+    pub fn end(&mut self) {
+        if let Stage::Ending(interrupted_by) = &mut self.stage {
+            let interrupted_by = std::mem::take(interrupted_by);
+            self.stage = Stage::Finished;
+            self.dump(&interrupted_by);
+        }
     }
 
     /// A failure is told once, however often it repeats.

@@ -112,3 +112,26 @@ fn an_idle_script_that_is_killed_leaves_its_checkpoint() {
     child.wait_with_output().unwrap();
     assert!(folder.strprof("report .").succeeds().stdout.contains("cut short"));
 }
+
+/// After the first checkpoint, it is the checkpoint thread that makes the last dump.
+#[test]
+fn a_long_run_gets_one_dump_however_it_ends() {
+    for (ending, interrupted_by) in [("", ""), ("os.sleep(1e6);", "SIGTERM")] {
+        let folder = Folder::default();
+        let child = start(&folder, &format!("os.sleep(1700); {READY} {ending}"));
+        if !ending.is_empty() {
+            send(&child, SIGTERM);
+        }
+        let report = String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap();
+        let profile = folder.profile();
+        assert_eq!(
+            (
+                profile.meta.complete,
+                profile.meta.interrupted_by.as_str(),
+                profile.totals.max_length
+            ),
+            (true, interrupted_by, 12_345)
+        );
+        assert_eq!(report.matches("\nTotals\n").count(), 1);
+    }
+}
