@@ -93,10 +93,11 @@ impl Comparison {
         };
         let (sites, sites_within_error) = site_changes(&pairs, [old, new]);
         // A finding is neither gone nor new if one side did not look for its kind.
-        let was_sought = |finding: &Finding| {
-            metrics::find(finding.kind())
-                .is_ok_and(|kind| (kind.read)(old).and((kind.read)(new)).is_ok())
-        };
+        let mut sought = Vec::from(Finding::KINDS);
+        sought.retain(|kind| {
+            metrics::find(kind).is_ok_and(|kind| (kind.read)(old).and((kind.read)(new)).is_ok())
+        });
+        let was_sought = |finding: &Finding| sought.contains(&finding.kind());
         let findings =
             [old, new].map(|profile| profile.findings().into_iter().filter(was_sought).collect());
         let mut comparison = Self {
