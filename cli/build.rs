@@ -6,9 +6,15 @@ fn main() {
         "cargo::rustc-env=STRPROF_LIBRARY={}/..",
         std::env::var("DEP_STRPROF_INCLUDE").unwrap_or_default()
     );
+    println!(
+        "cargo::rustc-env=STRPROF_CARGO_HOME={}",
+        std::env::var("CARGO_HOME").unwrap_or_default()
+    );
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "linux") {
-        println!(
-            "cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=JS_*,--export-dynamic-symbol=js_*"
-        );
+        // Of the ways to name symbols by a pattern, this is the one that every linker takes.
+        let list =
+            std::path::Path::new(&std::env::var("OUT_DIR").unwrap_or_default()).join("exports");
+        std::fs::write(&list, "{ JS_*; js_*; __JS_*; };\n").expect("the output folder is writable");
+        println!("cargo::rustc-link-arg-bins=-Wl,--dynamic-list={}", list.display());
     }
 }

@@ -20,7 +20,8 @@ function toCsv(orders) {
   return csv;
 }
 
-performance.mark("load");
+// With --marks, these start phases.
+performance.mark?.("load");
 const orders = loadOrders(6000);
-performance.mark("export");
+performance.mark?.("export");
 console.log(toCsv(orders).length, "characters of CSV");

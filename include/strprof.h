@@ -14,7 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/** Records the strings of one thread. */
+/** Records the strings of one thread, or of one runtime. */
 typedef struct strprof_profiler strprof_profiler;
 /** What a stack source fills. */
 typedef struct strprof_stack strprof_stack;
@@ -42,6 +42,56 @@ typedef struct strprof_stretch strprof_stretch;
 #define STRPROF_CONCAT_BUFFER 3
 
 /**
+ * No more is known, or only what it was copied from.
+ */
+#define STRPROF_ORIGIN_COPY 0
+
+/**
+ * A concatenation copied its operands. `length` is that of the first.
+ */
+#define STRPROF_ORIGIN_CONCAT 1
+
+/**
+ * It was copied out of a string of `length` units.
+ */
+#define STRPROF_ORIGIN_SUBSTRING 2
+
+/**
+ * A concatenation that made a rope copied into this leaf of it.
+ */
+#define STRPROF_ORIGIN_LEAF 3
+
+/**
+ * The rope `parent` was flattened. `length` is its depth.
+ */
+#define STRPROF_ORIGIN_FLATTEN 4
+
+/**
+ * It starts at `position` in the string `parent`, of `length` units. Its characters are null.
+ */
+#define STRPROF_ORIGIN_SLICE 5
+
+/**
+ * It is no string of the script's, but a copy of one in another encoding.
+ */
+#define STRPROF_ORIGIN_CONVERSION 6
+
+/**
+ * Columns count UTF-16 code units.
+ */
+#define STRPROF_COLUMNS_UTF16 0
+
+/**
+ * Columns count bytes of UTF-8.
+ */
+#define STRPROF_COLUMNS_BYTES 1
+
+/**
+ * Columns count code points.
+ */
+#define STRPROF_COLUMNS_CODE_POINTS 2
+
+/**
  * For `strprof_new_with`: track live bytes.
  */
 #define STRPROF_TRACK_LIVE 1
@@ -62,10 +112,54 @@ typedef struct strprof_stretch strprof_stretch;
 #define STRPROF_PRINT_ADVICE 2
 
 /**
- * Pushes the script's frames, innermost first. It is called on the owner's thread, from within a
- * recording call, and may itself record.
+ * How a string came about. Leave at 0 what is not known. Lengths are in UTF-16 code units.
+ */
+typedef struct strprof_origin {
+  /**
+   * One of `STRPROF_ORIGIN_*`.
+   */
+  uint32_t kind;
+  /**
+   * For a flatten: below 0 if the rope's left side was the deeper, above 0 if its right.
+   */
+  int32_t lean;
+  /**
+   * See `STRPROF_ORIGIN_*`.
+   */
+  size_t length;
+  /**
+   * Characters of an earlier string that it was taken from. They are compared and never read.
+   */
+  const void *source;
+  /**
+   * How many units came from there. For a piece that was parsed out of a text, the whole text's.
+   */
+  size_t units;
+  /**
+   * Where they start in the new string.
+   */
+  size_t position;
+  /**
+   * The id of a slice's parent, or of the rope that was flattened.
+   */
+  size_t parent;
+} strprof_origin;
+
+/**
+ * Pushes the script's frames, innermost first. It is called from within a recording call, and may
+ * itself record.
  */
 typedef void (*strprof_stack_source)(strprof_stack *stack, void *data);
+
+/**
+ * The place being run, and that at which its function starts. All count from 1, and 0 is none.
+ */
+typedef struct strprof_position {
+  uint32_t line;
+  uint32_t column;
+  uint32_t function_line;
+  uint32_t function_column;
+} strprof_position;
 
 /**
  * Pushes one frame with `strprof_stack_push`.
@@ -73,9 +167,14 @@ typedef void (*strprof_stack_source)(strprof_stack *stack, void *data);
 typedef void (*strprof_describe_frame)(strprof_stack *stack, void *data);
 
 /**
- * Returns the number of references to the live string `id`. It is called on the owner's thread.
+ * Returns the number of references to the live string `id`.
  */
 typedef size_t (*strprof_reference_counter)(size_t id, void *data);
+
+/**
+ * Returns the bytes of the engine's whole heap.
+ */
+typedef size_t (*strprof_heap_meter)(void *data);
 
 #ifdef __cplusplus
 extern "C" {
@@ -84,115 +183,165 @@ extern "C" {
 /**
  * Records a new string of one byte per unit. Null `chars` record it as unscanned.
  */
-void strprof_record_latin1(strprof_profiler *profiler, const uint8_t *chars, size_t length);
+void strprof_record_latin1(strprof_profiler * profiler, const uint8_t *chars, size_t length);
 
 /**
  * Records a new string of two bytes per unit. Null `chars` record it as unscanned.
  */
-void strprof_record_utf16(strprof_profiler *profiler, const uint16_t *chars, size_t length);
+void strprof_record_utf16(strprof_profiler * profiler, const uint16_t *chars, size_t length);
 
 /**
  * Records a new string of `bytes` bytes of UTF-8. Any bytes will do, WTF-8 included.
  */
-void strprof_record_utf8(strprof_profiler *profiler, const char *chars, size_t bytes);
+void strprof_record_utf8(strprof_profiler * profiler, const char *chars, size_t bytes);
 
 /**
  * Records a new string that owns no characters, such as a slice.
  */
-void strprof_record_unscanned(strprof_profiler *profiler, size_t length);
+void strprof_record_unscanned(strprof_profiler * profiler, size_t length);
 
 /**
- * Records a concatenation, just before the string that it makes, if any. `kind` is one of
- * `STRPROF_CONCAT_*`; any other value counts as unknown.
+ * Records a new string with all that is known of it, and counts what `origin` names. `id` is what
+ * it is later freed by, such as its address, and `size` its bytes as the allocator counts them.
+ * Each of the three may be 0. A size without an id says that the block is not kept.
  */
-void strprof_record_concat(strprof_profiler *profiler, size_t left, size_t right, uint32_t kind);
+void strprof_record_new_latin1(strprof_profiler * profiler,
+                               const uint8_t *chars,
+                               size_t length,
+                               size_t id,
+                               size_t size,
+                               const struct strprof_origin *origin);
+
+/**
+ * The same for two bytes per unit.
+ */
+void strprof_record_new_utf16(strprof_profiler * profiler,
+                              const uint16_t *chars,
+                              size_t length,
+                              size_t id,
+                              size_t size,
+                              const struct strprof_origin *origin);
+
+/**
+ * The same for `bytes` bytes of UTF-8.
+ */
+void strprof_record_new_utf8(strprof_profiler * profiler,
+                             const char *chars,
+                             size_t bytes,
+                             size_t id,
+                             size_t size,
+                             const struct strprof_origin *origin);
+
+/**
+ * Records a concatenation of operands of these lengths, in UTF-16 code units. `kind` is one of
+ * `STRPROF_CONCAT_*`; any other value counts as unknown. A buffer concatenation is the cause of the
+ * next string.
+ */
+void strprof_record_concat(strprof_profiler * profiler, size_t left, size_t right, uint32_t kind);
 
 /**
  * Records a request for the empty string.
  */
-void strprof_record_empty_request(strprof_profiler *profiler);
+void strprof_record_empty_request(strprof_profiler * profiler);
 
 /**
  * Records a request for a one-character string.
  */
-void strprof_record_single_char_request(strprof_profiler *profiler);
+void strprof_record_single_char_request(strprof_profiler * profiler);
 
 /**
- * Records that a rope was flattened, just before the string that this makes.
+ * Records a concatenation that appended in place. The block's characters then take `bytes`.
  */
-void strprof_record_flatten(strprof_profiler *profiler, size_t length, size_t depth);
+void strprof_record_append(strprof_profiler * profiler,
+                           size_t left,
+                           size_t right,
+                           size_t bytes,
+                           size_t id,
+                           size_t size);
 
 /**
- * Records that a slice was taken. Record the slice itself as an unscanned string.
+ * Records a new node of a rope, one made by rebalancing too.
  */
-void strprof_record_slice(strprof_profiler *profiler, size_t length, size_t parent_length);
+void strprof_record_node(strprof_profiler * profiler, size_t id, size_t size);
 
 /**
- * Records that a substring was copied and not sliced.
+ * Records that a concatenation of the ids `left` and `right` gave the rope whose top node is `id`.
  */
-void strprof_record_substring(strprof_profiler *profiler, size_t length, size_t parent_length);
+void strprof_record_rope(strprof_profiler * profiler, size_t id, size_t left, size_t right);
 
 /**
- * Says that the next string is a rope's leaf, made by the concatenation just recorded.
+ * Records a look-up in the table of interned strings.
  */
-void strprof_record_rope_leaf(strprof_profiler *profiler);
+void strprof_record_lookup(strprof_profiler * profiler, size_t hashed_bytes, bool found);
 
 /**
- * Says that `units` of the next string come from an earlier string. `source` is any address within
- * that string's characters; it is compared and never read.
+ * Records a hash of a script's text, so that a report can show its code and follow its source map.
+ * `columns` is one of `STRPROF_COLUMNS_*`.
  */
-void strprof_record_copy(strprof_profiler *profiler, const void *source, size_t units);
+void strprof_record_script(strprof_profiler * profiler,
+                           const char *file,
+                           const char *text,
+                           size_t bytes,
+                           uint32_t columns);
+
+/**
+ * A byte that is not 0 while a sample of time is due. It lasts as long as the profiler, and is never
+ * null. Read it atomically, or as `volatile`.
+ */
+const uint8_t *strprof_time_flag(strprof_profiler * profiler);
+
+/**
+ * Takes a sample of CPU time, if one is due. Call it at each call, return and loop of the script at
+ * which `strprof_time_flag` is set.
+ */
+void strprof_poll_time(strprof_profiler * profiler);
+
+/**
+ * States the bytes of a string's block besides its characters and slack, and the multiple to which
+ * the allocator rounds sizes up.
+ */
+void strprof_set_layout(strprof_profiler * profiler, size_t header, size_t align);
 
 /**
  * States the length from which concatenations make ropes. Copying below it is no finding.
  */
-void strprof_set_rope_threshold(strprof_profiler *profiler, size_t length);
+void strprof_set_rope_threshold(strprof_profiler * profiler, size_t length);
 
 /**
- * Whether the settings ask for the five calls below. If not, a host may skip them.
+ * Whether the settings ask for ids and frees. If not, a host may skip the calls that give them.
  */
-bool strprof_tracks_lifetimes(strprof_profiler *profiler);
+bool strprof_tracks_lifetimes(strprof_profiler * profiler);
 
 /**
- * Gives the string just recorded an id, such as its address, that no other live string has.
+ * Records that a collector has moved a block whose id is its address.
  */
-void strprof_record_made(strprof_profiler *profiler, size_t id);
+void strprof_record_moved(strprof_profiler * profiler, size_t from, size_t to);
 
 /**
- * Records the new length and size of a string that was appended to in place.
+ * Records that a block is being freed: a slice, before its parent is released. Any thread may call
+ * it. An id that was never given is ignored.
  */
-void strprof_record_grown(strprof_profiler *profiler, size_t id, size_t length, size_t bytes);
-
-/**
- * Gives the slice just recorded an id, and names the string to which it holds a reference.
- */
-void strprof_record_sliced(strprof_profiler *profiler, size_t id, size_t parent);
-
-/**
- * Records that a string is being freed: a slice, before its parent is released. An id that was
- * never given is ignored.
- */
-void strprof_record_freed(strprof_profiler *profiler, size_t id);
+void strprof_record_freed(strprof_profiler * profiler, size_t id);
 
 /**
  * Records that the script is over and the engine is about to be torn down.
  */
-void strprof_record_script_end(strprof_profiler *profiler);
+void strprof_record_script_end(strprof_profiler * profiler);
 
 /**
  * Ends this thread's current phase and starts one of this name.
  */
-void strprof_mark(strprof_profiler *profiler, const char *phase);
+void strprof_mark(strprof_profiler * profiler, const char *phase);
 
 /**
- * Stops recording new strings, until `strprof_resume`.
+ * Stops recording this thread's new strings, until `strprof_resume`.
  */
-void strprof_pause(strprof_profiler *profiler);
+void strprof_pause(strprof_profiler * profiler);
 
 /**
  * Starts recording again.
  */
-void strprof_resume(strprof_profiler *profiler);
+void strprof_resume(strprof_profiler * profiler);
 
 /**
  * A private profiler, owned by the calling thread. It prints and writes nothing by itself.
@@ -205,7 +354,14 @@ strprof_profiler *strprof_new(void);
 strprof_profiler *strprof_new_with(uint64_t sample_bytes, uint32_t track);
 
 /**
- * Frees a private profiler. On one from `strprof_start` it does nothing.
+ * Calls `strprof_start`, and adds a runtime to the process-wide profile. Its profiler records on
+ * whichever thread runs it, and keeps its callbacks, findings, live bytes and duplicates when it
+ * moves. Free it after the runtime's last string. Returns null when `STRPROF=off`.
+ */
+strprof_profiler *strprof_open(const char *engine);
+
+/**
+ * Frees a private profiler, or a runtime's. On one from `strprof_start` it does nothing.
  */
 void strprof_free(strprof_profiler *profiler);
 
@@ -224,15 +380,15 @@ strprof_profiler *strprof_start(const char *engine);
 /**
  * Gives up ownership, for another thread to claim. Returns false if the caller is not the owner.
  */
-bool strprof_release(strprof_profiler *profiler);
+bool strprof_release(strprof_profiler * profiler);
 
 /**
  * Makes the calling thread the owner. Returns false if there is one already.
  */
-bool strprof_claim(strprof_profiler *profiler);
+bool strprof_claim(strprof_profiler * profiler);
 
 /**
- * Writes the profile file: the whole process's, for a profiler from `strprof_start`. Returns 0, or
+ * Writes the profile file: the whole process's, unless the profiler is private. Returns 0, or
  * says on standard error what went wrong. With a null profiler it only fails.
  */
 int strprof_save(const strprof_profiler *profiler, const char *path);
@@ -254,9 +410,15 @@ void strprof_dump(void);
 void strprof_finish(const char *interrupted_by);
 
 /**
+ * Says that the run is no success, though it goes on, so that `strprof check` passes no budget on
+ * it. An exit status other than 0 says the same by itself, with glibc.
+ */
+void strprof_fail(const char *reason);
+
+/**
  * Starts a stretch of this thread's run. End it before the profiler is freed.
  */
-strprof_stretch *strprof_stretch_begin(strprof_profiler *profiler);
+strprof_stretch *strprof_stretch_begin(strprof_profiler * profiler);
 
 /**
  * Writes the profile of just the stretch, and frees it. Returns as `strprof_save` does.
@@ -266,7 +428,7 @@ int strprof_stretch_end(strprof_stretch *stretch, const char *path);
 /**
  * Gives the profiler a way to read the script's stack. Null removes it.
  */
-void strprof_set_stack_source(strprof_profiler *profiler, strprof_stack_source source, void *data);
+void strprof_set_stack_source(strprof_profiler * profiler, strprof_stack_source source, void *data);
 
 /**
  * Adds the next frame outwards. The names are UTF-8 and are copied. A builtin has no file.
@@ -279,6 +441,16 @@ bool strprof_stack_push(strprof_stack *stack,
                         size_t file_bytes,
                         uint32_t line,
                         uint32_t function_line);
+
+/**
+ * The same with columns.
+ */
+bool strprof_stack_push_at(strprof_stack *stack,
+                           const char *function,
+                           size_t function_bytes,
+                           const char *file,
+                           size_t file_bytes,
+                           const struct strprof_position *position);
 
 /**
  * Adds the frame that `function` and `position` stand for, and calls `describe` only if they are
@@ -294,104 +466,22 @@ bool strprof_stack_push_cached(strprof_stack *stack,
  * Says that what was given to `strprof_stack_push_cached` may now mean other frames. Call it when
  * a function is freed.
  */
-void strprof_forget_frames(strprof_profiler *profiler);
+void strprof_forget_frames(strprof_profiler * profiler);
 
 /**
  * Gives the profiler a way to count a string's references, to find those that only slices hold.
  */
-void strprof_set_reference_counter(strprof_profiler *profiler,
+void strprof_set_reference_counter(strprof_profiler * profiler,
                                    strprof_reference_counter counter,
                                    void *data);
+
+/**
+ * Gives the profiler a way to read the size of the engine's whole heap.
+ */
+void strprof_set_heap_meter(strprof_profiler * profiler, strprof_heap_meter meter, void *data);
 
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
-
-/* STRPROF_ONLY is for declarations and statements that only the profiler needs. */
-#ifdef STRPROF_ENABLED
-#define STRPROF_ONLY(...) __VA_ARGS__
-#define STRPROF_RECORD_LATIN1(...) strprof_record_latin1(__VA_ARGS__)
-#define STRPROF_RECORD_UTF16(...) strprof_record_utf16(__VA_ARGS__)
-#define STRPROF_RECORD_UTF8(...) strprof_record_utf8(__VA_ARGS__)
-#define STRPROF_RECORD_UNSCANNED(...) strprof_record_unscanned(__VA_ARGS__)
-#define STRPROF_RECORD_CONCAT(...) strprof_record_concat(__VA_ARGS__)
-#define STRPROF_RECORD_EMPTY_REQUEST(...) strprof_record_empty_request(__VA_ARGS__)
-#define STRPROF_RECORD_SINGLE_CHAR_REQUEST(...) strprof_record_single_char_request(__VA_ARGS__)
-#define STRPROF_RECORD_FLATTEN(...) strprof_record_flatten(__VA_ARGS__)
-#define STRPROF_RECORD_SLICE(...) strprof_record_slice(__VA_ARGS__)
-#define STRPROF_RECORD_SUBSTRING(...) strprof_record_substring(__VA_ARGS__)
-#define STRPROF_RECORD_ROPE_LEAF(...) strprof_record_rope_leaf(__VA_ARGS__)
-#define STRPROF_RECORD_COPY(...) strprof_record_copy(__VA_ARGS__)
-#define STRPROF_SET_ROPE_THRESHOLD(...) strprof_set_rope_threshold(__VA_ARGS__)
-#define STRPROF_TRACKS_LIFETIMES(...) strprof_tracks_lifetimes(__VA_ARGS__)
-#define STRPROF_RECORD_MADE(...) strprof_record_made(__VA_ARGS__)
-#define STRPROF_RECORD_GROWN(...) strprof_record_grown(__VA_ARGS__)
-#define STRPROF_RECORD_SLICED(...) strprof_record_sliced(__VA_ARGS__)
-#define STRPROF_RECORD_FREED(...) strprof_record_freed(__VA_ARGS__)
-#define STRPROF_RECORD_SCRIPT_END(...) strprof_record_script_end(__VA_ARGS__)
-#define STRPROF_MARK(...) strprof_mark(__VA_ARGS__)
-#define STRPROF_PAUSE(...) strprof_pause(__VA_ARGS__)
-#define STRPROF_RESUME(...) strprof_resume(__VA_ARGS__)
-#define STRPROF_NEW(...) strprof_new(__VA_ARGS__)
-#define STRPROF_NEW_WITH(...) strprof_new_with(__VA_ARGS__)
-#define STRPROF_FREE(...) strprof_free(__VA_ARGS__)
-#define STRPROF_SET(...) strprof_set(__VA_ARGS__)
-#define STRPROF_START(...) strprof_start(__VA_ARGS__)
-#define STRPROF_RELEASE(...) strprof_release(__VA_ARGS__)
-#define STRPROF_CLAIM(...) strprof_claim(__VA_ARGS__)
-#define STRPROF_SAVE(...) strprof_save(__VA_ARGS__)
-#define STRPROF_PRINT(...) strprof_print(__VA_ARGS__)
-#define STRPROF_DUMP(...) strprof_dump(__VA_ARGS__)
-#define STRPROF_FINISH(...) strprof_finish(__VA_ARGS__)
-#define STRPROF_STRETCH_BEGIN(...) strprof_stretch_begin(__VA_ARGS__)
-#define STRPROF_STRETCH_END(...) strprof_stretch_end(__VA_ARGS__)
-#define STRPROF_SET_STACK_SOURCE(...) strprof_set_stack_source(__VA_ARGS__)
-#define STRPROF_STACK_PUSH(...) strprof_stack_push(__VA_ARGS__)
-#define STRPROF_STACK_PUSH_CACHED(...) strprof_stack_push_cached(__VA_ARGS__)
-#define STRPROF_FORGET_FRAMES(...) strprof_forget_frames(__VA_ARGS__)
-#define STRPROF_SET_REFERENCE_COUNTER(...) strprof_set_reference_counter(__VA_ARGS__)
-#else
-#define STRPROF_ONLY(...)
-#define STRPROF_RECORD_LATIN1(...) ((void)0)
-#define STRPROF_RECORD_UTF16(...) ((void)0)
-#define STRPROF_RECORD_UTF8(...) ((void)0)
-#define STRPROF_RECORD_UNSCANNED(...) ((void)0)
-#define STRPROF_RECORD_CONCAT(...) ((void)0)
-#define STRPROF_RECORD_EMPTY_REQUEST(...) ((void)0)
-#define STRPROF_RECORD_SINGLE_CHAR_REQUEST(...) ((void)0)
-#define STRPROF_RECORD_FLATTEN(...) ((void)0)
-#define STRPROF_RECORD_SLICE(...) ((void)0)
-#define STRPROF_RECORD_SUBSTRING(...) ((void)0)
-#define STRPROF_RECORD_ROPE_LEAF(...) ((void)0)
-#define STRPROF_RECORD_COPY(...) ((void)0)
-#define STRPROF_SET_ROPE_THRESHOLD(...) ((void)0)
-#define STRPROF_TRACKS_LIFETIMES(...) ((bool)0)
-#define STRPROF_RECORD_MADE(...) ((void)0)
-#define STRPROF_RECORD_GROWN(...) ((void)0)
-#define STRPROF_RECORD_SLICED(...) ((void)0)
-#define STRPROF_RECORD_FREED(...) ((void)0)
-#define STRPROF_RECORD_SCRIPT_END(...) ((void)0)
-#define STRPROF_MARK(...) ((void)0)
-#define STRPROF_PAUSE(...) ((void)0)
-#define STRPROF_RESUME(...) ((void)0)
-#define STRPROF_NEW(...) ((strprof_profiler *)0)
-#define STRPROF_NEW_WITH(...) ((strprof_profiler *)0)
-#define STRPROF_FREE(...) ((void)0)
-#define STRPROF_SET(...) ((int)0)
-#define STRPROF_START(...) ((strprof_profiler *)0)
-#define STRPROF_RELEASE(...) ((bool)0)
-#define STRPROF_CLAIM(...) ((bool)0)
-#define STRPROF_SAVE(...) ((int)0)
-#define STRPROF_PRINT(...) ((void)0)
-#define STRPROF_DUMP(...) ((void)0)
-#define STRPROF_FINISH(...) ((void)0)
-#define STRPROF_STRETCH_BEGIN(...) ((strprof_stretch *)0)
-#define STRPROF_STRETCH_END(...) ((int)0)
-#define STRPROF_SET_STACK_SOURCE(...) ((void)0)
-#define STRPROF_STACK_PUSH(...) ((bool)0)
-#define STRPROF_STACK_PUSH_CACHED(...) ((bool)0)
-#define STRPROF_FORGET_FRAMES(...) ((void)0)
-#define STRPROF_SET_REFERENCE_COUNTER(...) ((void)0)
-#endif
 
 #endif  /* STRPROF_H */

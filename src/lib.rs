@@ -25,13 +25,17 @@ mod event;
 #[macro_use]
 mod macros;
 
-pub use event::{ConcatKind, Frame, Text};
+pub use event::{Block, Columns, ConcatKind, Frame, Origin, Text};
 
 #[cfg(not(feature = "profile-strings"))]
 mod off;
 #[cfg(not(feature = "profile-strings"))]
-pub use off::{Handle, Stack, start};
+pub use off::{Handle, Runtime, Stack, fail, start};
 
+#[cfg(feature = "profile-strings")]
+mod fault;
+#[cfg(feature = "profile-strings")]
+mod os;
 #[cfg(feature = "profile-strings")]
 pub mod profile;
 #[cfg(feature = "profile-strings")]
@@ -46,9 +50,17 @@ mod scan;
 pub use {
     profile::Profile,
     record::{Options, Stack, Stretch, StringProfiler},
-    runtime::{Handle, ReportMode, SettingError, Settings},
-    runtime::{configure, dump, finish, is_enabled, measure, snapshot, start, write_atomically},
+    runtime::{Handle, ReportMode, Runtime, SettingError, Settings},
+    runtime::{configure, dump, fail, finish, measure, snapshot, start},
 };
+
+/// What only the `strprof` command needs. It may change in any release.
+#[cfg(feature = "profile-strings")]
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::os::without_signals;
+    pub use crate::runtime::{Presenter, is_enabled, set_presenter, write_atomically};
+}
 
 #[cfg(feature = "capi")]
 #[allow(unsafe_code)]

@@ -1,4 +1,5 @@
-//! The calls that an engine makes. Each takes an optional [`Handle`](crate::Handle) first.
+//! The calls that an engine makes. Each takes an optional [`Handle`](crate::Handle) or
+//! [`Runtime`](crate::Runtime) first.
 
 /// Defines one public macro per event. `$d` is a literal `$`, which a macro cannot otherwise emit.
 macro_rules! event_macros {
@@ -19,36 +20,37 @@ macro_rules! event_macros {
     )*};
 }
 
-/// The list of events, from which the macros and both kinds of handle are generated.
+/// The list of events, from which the macros and the handles are generated.
 macro_rules! for_each_event {
     ($apply:ident) => {
         $apply! {
             /// Records a new string.
             record_string(text: $crate::Text<'_>);
-            /// Records a concatenation, just before the string that it makes, if any.
+            /// Records a new string with its origin and its block, in place of `record_string` and
+            /// of the `record_concat` before it.
+            record_new(text: $crate::Text<'_>, origin: $crate::Origin, block: $crate::Block);
+            /// Records a concatenation. One of the kind `Buffer` is the cause of the next string.
             record_concat(left: usize, right: usize, kind: $crate::ConcatKind);
             /// Records a request for the empty string.
             record_empty_request();
             /// Records a request for a one-character string.
             record_single_char_request();
-            /// Records that a rope was flattened, just before the string that this makes.
-            record_flatten(length: usize, depth: usize);
-            /// Records that a slice of a longer string was taken.
-            record_slice(length: usize, parent_length: usize);
-            /// Records that a substring was copied and not sliced.
-            record_substring(length: usize, parent_length: usize);
-            /// Says that the next string is a rope's leaf, made by a concatenation.
-            record_rope_leaf();
-            /// Says that `units` of the next string come from the earlier string at `source`.
-            record_copy(source: *const u8, units: usize);
-            /// Gives the string just recorded an id, by which it is later grown or freed.
-            record_made(id: usize);
-            /// Records the new length and size of a string that was appended to in place.
-            record_grown(id: usize, length: usize, bytes: usize);
-            /// Gives the slice just recorded an id, and names the string that it keeps alive.
-            record_sliced(id: usize, parent: usize);
-            /// Records that a string was freed.
+            /// Records a concatenation that appended in place. The characters then take `bytes`.
+            record_append(left: usize, right: usize, bytes: usize, block: $crate::Block);
+            /// Records a new node of a rope.
+            record_node(block: $crate::Block);
+            /// Records that a concatenation of these ids gave the rope whose top node is `id`.
+            record_rope(id: usize, operands: [usize; 2]);
+            /// Records a look-up in the table of interned strings.
+            record_lookup(hashed_bytes: usize, found: bool);
+            /// Records that a block is being freed.
             record_freed(id: usize);
+            /// Records that a collector has moved a block whose id is its address.
+            record_moved(from: usize, to: usize);
+            /// Records a hash of a script's text, so that a report can show its code.
+            record_script(file: &str, text: &[u8], columns: $crate::Columns);
+            /// Takes a sample of CPU time, if one is due.
+            poll_time();
             /// Records that the script is over and the engine is about to be torn down.
             record_script_end();
             /// Ends this thread's current phase and starts one of this name.
@@ -59,9 +61,13 @@ macro_rules! for_each_event {
             forget_frames();
             /// Gives the profiler a way to count the references to a live string.
             set_reference_counter(counter: impl FnMut(usize) -> usize + Send + 'static);
+            /// Gives the profiler a way to read the size of the engine's whole heap.
+            set_heap_meter(meter: impl FnMut() -> usize + Send + 'static);
+            /// States the bytes of a string's header, and the allocator's alignment.
+            set_layout(header: usize, align: usize);
             /// States the length from which the engine's concatenations make ropes.
             set_rope_threshold(length: usize);
-            /// Stops recording, until `resume`.
+            /// Stops recording on this thread, until `resume`.
             pause();
             /// Starts recording again after `pause`.
             resume();

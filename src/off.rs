@@ -17,7 +17,7 @@ macro_rules! ignore {
     ($($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*);)*) => {$(
         $(#[$doc])*
         #[inline(always)]
-        pub fn $name(self, $(_: $type),*) {}
+        pub fn $name(&self, $(_: $type),*) {}
     )*};
 }
 
@@ -49,6 +49,30 @@ impl Handle {
     for_each_event!(ignore);
 }
 
+/// Does nothing.
+#[inline(always)]
+pub fn fail(_reason: &str) {}
+
+/// Stands in for a runtime's profiler. Zero-sized.
+#[derive(Debug)]
+pub struct Runtime(());
+
+impl Runtime {
+    /// Does nothing.
+    #[inline(always)]
+    pub fn open(_engine: &str) -> Self {
+        Self(())
+    }
+
+    /// Always false: nothing is tracked.
+    #[inline(always)]
+    pub fn tracks_lifetimes(&self) -> bool {
+        false
+    }
+
+    for_each_event!(ignore);
+}
+
 /// Stands in for the stack that a stack source fills. None is ever made.
 #[derive(Debug)]
 pub struct Stack<'a>(PhantomData<&'a ()>);
@@ -57,6 +81,10 @@ impl Stack<'_> {
     /// Does nothing.
     #[inline(always)]
     pub fn push(&mut self, _frame: Frame<'_>) {}
+
+    /// Does nothing.
+    #[inline(always)]
+    pub fn push_at(&mut self, _frame: Frame<'_>, _column: u32, _function_column: u32) {}
 
     /// Does nothing.
     #[inline(always)]

@@ -1,12 +1,16 @@
 //! The `strprof` command.
 
+mod accepted;
 mod commands;
 mod diff;
+mod document;
 mod export;
+mod growth;
 mod html;
 mod input;
 mod metrics;
 mod output;
+mod sources;
 
 use clap::Parser;
 use std::io::Write;
@@ -29,6 +33,9 @@ Examples:
 Exit status: 0 done, 1 over budget, 2 could not do it. `run` exits as the script does.";
 
 fn main() -> ExitCode {
+    if strprof_quickjs::shell::is_started_as_qjs() {
+        commands::run_unprofiled();
+    }
     Cli::parse().command.run().unwrap_or_else(|error| {
         _ = writeln!(
             std::io::stderr(),

@@ -1,10 +1,12 @@
 //! The exact figures that `diff` compares and `check` holds to budgets.
 
-use strprof::profile::Profile;
+use strprof::profile::{self, Profile, sum};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Group {
     Totals,
+    /// Those that are real sizes in some profiles, and only characters in others.
+    Memory,
     Encodings,
     ConcatKinds,
     Findings,
@@ -18,6 +20,13 @@ pub struct Metric {
     pub read: fn(&Profile) -> Result<u64, &'static str>,
 }
 
+impl Metric {
+    /// Whether it means the same in both.
+    pub fn is_comparable(&self, [a, b]: [&Profile; 2]) -> bool {
+        self.group != Group::Memory || a.meta.has_real_sizes() == b.meta.has_real_sizes()
+    }
+}
+
 const fn metric(
     group: Group,
     name: &'static str,
@@ -28,10 +37,15 @@ const fn metric(
 
 #[rustfmt::skip]
 pub const METRICS: &[Metric] = {
-    use Group::*;
+    use Group::{ConcatKinds, Encodings, Findings, Memory, Totals};
     &[
         metric(Totals, "strings", |p| Ok(p.totals.strings)),
         metric(Totals, "bytes", |p| Ok(p.totals.bytes)),
+        metric(Totals, "allocations", |p| Ok(sized(p)?.allocations)),
+        metric(Totals, "allocated_bytes", |p| Ok(sized(p)?.allocated_bytes)),
+        metric(Totals, "rope_nodes", |p| Ok(sized(p)?.rope_nodes)),
+        metric(Totals, "conversions", |p| Ok(sized(p)?.conversions)),
+        metric(Totals, "converted_bytes", |p| Ok(sized(p)?.converted_bytes)),
         metric(Totals, "max_length", |p| Ok(p.totals.max_length)),
         metric(Totals, "nul_strings", |p| Ok(p.totals.nul_strings)),
         metric(Totals, "nul_chars", |p| Ok(p.totals.nul_chars)),
@@ -40,9 +54,13 @@ pub const METRICS: &[Metric] = {
         metric(Totals, "concats", |p| Ok(p.totals.concats)),
         metric(Totals, "flattens", |p| Ok(p.all_flattens().count)),
         metric(Totals, "slices", |p| Ok(p.all_slices().count)),
-        metric(Totals, "peak_bytes", |p| Ok(live(p)?.peak_bytes)),
-        metric(Totals, "end_bytes", |p| Ok(live(p)?.end_bytes)),
-        metric(Totals, "duplicate_bytes", |p| Ok(duplicates(p)?.bytes)),
+        metric(Memory, "peak_bytes", |p| Ok(live(p)?.peak_bytes)),
+        metric(Memory, "end_bytes", |p| Ok(live(p)?.end_bytes)),
+        metric(Memory, "unfreed_bytes", |p| Ok(live(p)?.unfreed_bytes)),
+        metric(Memory, "heap_bytes", |p| Some(live(p)?.heap_bytes).filter(|&bytes| bytes > 0).ok_or("an engine that gives its heap's size")),
+        metric(Memory, "pinned_bytes", |p| Ok(sum(live(p)?.pinned.iter().map(|row| row.bytes)))),
+        metric(Memory, "duplicate_bytes", |p| Ok(duplicates(p)?.bytes)),
+        metric(Memory, "duplicate_peak_bytes", |p| Ok(duplicates(p)?.peak_bytes)),
         metric(Encodings, "ascii", |p| Ok(p.all_lengths().ascii)),
         metric(Encodings, "latin1", |p| Ok(p.all_lengths().latin1)),
         metric(Encodings, "utf16", |p| Ok(p.all_lengths().utf16)),
@@ -53,10 +71,20 @@ pub const METRICS: &[Metric] = {
         metric(ConcatKinds, "unknown", |p| Ok(p.all_concats().unknown)),
         metric(Findings, "findings", |p| stacks(p).map(|()| p.findings().len() as u64)),
         metric(Findings, "quadratic-copy", |p| stacks(p).map(|()| findings(p, "quadratic-copy"))),
+        metric(Findings, "repeated-copy", |p| stacks(p).map(|()| findings(p, "repeated-copy"))),
+        metric(Findings, "growing-memory", |p| live(p).map(|_| findings(p, "growing-memory"))),
         metric(Findings, "pinned-by-slices", |p| live(p).map(|_| findings(p, "pinned-by-slices"))),
         metric(Findings, "duplicates", |p| duplicates(p).map(|_| findings(p, "duplicates"))),
     ]
 };
+
+fn sized(profile: &Profile) -> Result<&profile::Totals, &'static str> {
+    profile
+        .meta
+        .has_real_sizes()
+        .then_some(&profile.totals)
+        .ok_or("an engine that gives real sizes")
+}
 
 fn stacks(profile: &Profile) -> Result<(), &'static str> {
     (profile.totals.strings == 0 || !profile.sites.samples.is_empty())
@@ -64,15 +92,17 @@ fn stacks(profile: &Profile) -> Result<(), &'static str> {
         .ok_or("an engine that gives script stacks")
 }
 
-fn live(profile: &Profile) -> Result<&strprof::profile::Live, &'static str> {
+fn live(profile: &Profile) -> Result<&profile::Live, &'static str> {
     profile
         .live
         .as_ref()
-        .filter(|live| !live.unreported && live.runs >= profile.meta.runs)
+        .filter(|live| {
+            !live.unreported && live.untracked_bytes == 0 && live.runs >= profile.meta.runs
+        })
         .ok_or("--live in every run")
 }
 
-fn duplicates(profile: &Profile) -> Result<&strprof::profile::Duplicates, &'static str> {
+fn duplicates(profile: &Profile) -> Result<&profile::Duplicates, &'static str> {
     profile
         .duplicates
         .as_ref()

@@ -34,7 +34,7 @@ impl Output {
     /// A reader that has seen enough and closed the pipe is no error.
     pub fn write(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         if let Some(path) = self.file() {
-            return strprof::write_atomically(path, write)
+            return strprof::internal::write_atomically(path, write)
                 .with_context(|| format!("cannot write {}", path.display()));
         }
         let mut out = BufWriter::new(io::stdout().lock());
@@ -71,12 +71,19 @@ impl Output {
     }
 }
 
-pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+/// Whether `input`, which may be `-`, is the file `output`.
+pub fn is_same(output: &Path, input: &Path) -> bool {
+    use same_file::Handle;
     // Comparing opens both files, which would block on a pipe.
-    let is_input = output.is_file()
-        && inputs.iter().any(|input| {
-            input.is_file() && same_file::is_same_file(input, output).unwrap_or(false)
-        });
+    let input = match input.as_os_str() == "-" {
+        true => Handle::stdin().ok(),
+        false => input.is_file().then(|| Handle::from_path(input).ok()).flatten(),
+    };
+    output.is_file() && input.is_some() && input == Handle::from_path(output).ok()
+}
+
+pub fn spare(output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let is_input = inputs.iter().any(|input| is_same(output, input));
     ensure!(
         !is_input,
         "the output {} is also the input, and would be overwritten",

@@ -2,7 +2,7 @@
 
 use super::{Profiler, c_bytes, name, slice, with};
 use crate::scan::Chars;
-use crate::{ConcatKind, StringProfiler, Text};
+use crate::{Block, Columns, ConcatKind, Origin};
 use std::ffi::{c_char, c_void};
 
 /// The kind is not known, or nothing was made because an operand was empty.
@@ -14,21 +14,66 @@ pub const STRPROF_CONCAT_TREE: u32 = 2;
 /// Both sides were copied to a new flat string.
 pub const STRPROF_CONCAT_BUFFER: u32 = 3;
 
-/// For the calls that contain their own panics, on their slow paths, where a guard costs nothing.
-#[inline(always)]
-fn counting(profiler: Profiler<'_>, work: impl FnOnce(&StringProfiler)) {
-    if let Some(profiler) = profiler {
-        work(profiler);
-    }
+/// No more is known, or only what it was copied from.
+pub const STRPROF_ORIGIN_COPY: u32 = 0;
+/// A concatenation copied its operands. `length` is that of the first.
+pub const STRPROF_ORIGIN_CONCAT: u32 = 1;
+/// It was copied out of a string of `length` units.
+pub const STRPROF_ORIGIN_SUBSTRING: u32 = 2;
+/// A concatenation that made a rope copied into this leaf of it.
+pub const STRPROF_ORIGIN_LEAF: u32 = 3;
+/// The rope `parent` was flattened. `length` is its depth.
+pub const STRPROF_ORIGIN_FLATTEN: u32 = 4;
+/// It starts at `position` in the string `parent`, of `length` units. Its characters are null.
+pub const STRPROF_ORIGIN_SLICE: u32 = 5;
+/// It is no string of the script's, but a copy of one in another encoding.
+pub const STRPROF_ORIGIN_CONVERSION: u32 = 6;
+
+/// Columns count UTF-16 code units.
+pub const STRPROF_COLUMNS_UTF16: u32 = 0;
+/// Columns count bytes of UTF-8.
+pub const STRPROF_COLUMNS_BYTES: u32 = 1;
+/// Columns count code points.
+pub const STRPROF_COLUMNS_CODE_POINTS: u32 = 2;
+
+/// How a string came about. Leave at 0 what is not known. Lengths are in UTF-16 code units.
+#[repr(C)]
+pub struct COrigin {
+    /// One of `STRPROF_ORIGIN_*`.
+    pub kind: u32,
+    /// For a flatten: below 0 if the rope's left side was the deeper, above 0 if its right.
+    pub lean: i32,
+    /// See `STRPROF_ORIGIN_*`.
+    pub length: usize,
+    /// Characters of an earlier string that it was taken from. They are compared and never read.
+    pub source: *const c_void,
+    /// How many units came from there. For a piece that was parsed out of a text, the whole text's.
+    pub units: usize,
+    /// Where they start in the new string.
+    pub position: usize,
+    /// The id of a slice's parent, or of the rope that was flattened.
+    pub parent: usize,
 }
 
+const _: () = {
+    use crate::event::kinds::*;
+    assert!(size_of::<COrigin>() == size_of::<Origin>());
+    assert!(STRPROF_ORIGIN_COPY == COPY && STRPROF_ORIGIN_CONCAT == CONCAT);
+    assert!(STRPROF_ORIGIN_SUBSTRING == SUBSTRING && STRPROF_ORIGIN_LEAF == LEAF);
+    assert!(STRPROF_ORIGIN_FLATTEN == FLATTEN && STRPROF_ORIGIN_SLICE == SLICE);
+    assert!(STRPROF_ORIGIN_CONVERSION == CONVERSION);
+};
+
 #[inline(always)]
-fn record(profiler: Profiler<'_>, chars: Option<Chars<'_>>, length: usize) {
-    match (profiler, chars) {
-        (Some(profiler), Some(chars)) => profiler.record_chars(chars),
-        (Some(profiler), None) => profiler.record_string(Text::Unscanned(length)),
-        (None, _) => {}
-    }
+fn record(
+    profiler: Profiler<'_>,
+    (chars, length): (Option<Chars<'_>>, usize),
+    block: Block,
+    origin: Option<&COrigin>,
+) {
+    // SAFETY: the two have the same fields, but for an address in place of the pointer.
+    let origin = origin.map(|origin| unsafe { &*std::ptr::from_ref(origin).cast::<Origin>() });
+    with(profiler, |profiler| profiler.record_text(chars.ok_or(length), block, origin));
 }
 
 /// Records a new string of one byte per unit. Null `chars` record it as unscanned.
@@ -39,7 +84,12 @@ pub unsafe extern "C" fn strprof_record_latin1(
     length: usize,
 ) {
     // SAFETY: the module's contract.
-    record(profiler, unsafe { slice(chars, length) }.map(Chars::Latin1), length);
+    record(
+        profiler,
+        (unsafe { slice(chars, length) }.map(Chars::Latin1), length),
+        Block::default(),
+        None,
+    );
 }
 
 /// Records a new string of two bytes per unit. Null `chars` record it as unscanned.
@@ -50,7 +100,12 @@ pub unsafe extern "C" fn strprof_record_utf16(
     length: usize,
 ) {
     // SAFETY: the module's contract.
-    record(profiler, unsafe { slice(chars, length) }.map(Chars::Utf16), length);
+    record(
+        profiler,
+        (unsafe { slice(chars, length) }.map(Chars::Utf16), length),
+        Block::default(),
+        None,
+    );
 }
 
 /// Records a new string of `bytes` bytes of UTF-8. Any bytes will do, WTF-8 included.
@@ -61,17 +116,70 @@ pub unsafe extern "C" fn strprof_record_utf8(
     bytes: usize,
 ) {
     // SAFETY: the module's contract.
-    record(profiler, unsafe { slice(chars.cast(), bytes) }.map(Chars::Utf8), bytes);
+    record(
+        profiler,
+        (unsafe { slice(chars.cast(), bytes) }.map(Chars::Utf8), bytes),
+        Block::default(),
+        None,
+    );
 }
 
 /// Records a new string that owns no characters, such as a slice.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_unscanned(profiler: Profiler<'_>, length: usize) {
-    record(profiler, None, length);
+    record(profiler, (None, length), Block::default(), None);
 }
 
-/// Records a concatenation, just before the string that it makes, if any. `kind` is one of
-/// `STRPROF_CONCAT_*`; any other value counts as unknown.
+/// Records a new string with all that is known of it, and counts what `origin` names. `id` is what
+/// it is later freed by, such as its address, and `size` its bytes as the allocator counts them.
+/// Each of the three may be 0. A size without an id says that the block is not kept.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_record_new_latin1(
+    profiler: Profiler<'_>,
+    chars: *const u8,
+    length: usize,
+    id: usize,
+    size: usize,
+    origin: Option<&COrigin>,
+) {
+    // SAFETY: the module's contract.
+    let chars = unsafe { slice(chars, length) }.map(Chars::Latin1);
+    record(profiler, (chars, length), Block { id, size }, origin);
+}
+
+/// The same for two bytes per unit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_record_new_utf16(
+    profiler: Profiler<'_>,
+    chars: *const u16,
+    length: usize,
+    id: usize,
+    size: usize,
+    origin: Option<&COrigin>,
+) {
+    // SAFETY: the module's contract.
+    let chars = unsafe { slice(chars, length) }.map(Chars::Utf16);
+    record(profiler, (chars, length), Block { id, size }, origin);
+}
+
+/// The same for `bytes` bytes of UTF-8.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_record_new_utf8(
+    profiler: Profiler<'_>,
+    chars: *const c_char,
+    bytes: usize,
+    id: usize,
+    size: usize,
+    origin: Option<&COrigin>,
+) {
+    // SAFETY: the module's contract.
+    let chars = unsafe { slice(chars.cast(), bytes) }.map(Chars::Utf8);
+    record(profiler, (chars, bytes), Block { id, size }, origin);
+}
+
+/// Records a concatenation of operands of these lengths, in UTF-16 code units. `kind` is one of
+/// `STRPROF_CONCAT_*`; any other value counts as unknown. A buffer concatenation is the cause of the
+/// next string.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_concat(
     profiler: Profiler<'_>,
@@ -85,58 +193,96 @@ pub extern "C" fn strprof_record_concat(
         STRPROF_CONCAT_BUFFER => ConcatKind::Buffer,
         STRPROF_CONCAT_UNKNOWN | 4.. => ConcatKind::Unknown,
     };
-    counting(profiler, |profiler| profiler.record_concat(left, right, kind));
+    with(profiler, |profiler| profiler.record_concat(left, right, kind));
 }
 
 /// Records a request for the empty string.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_empty_request(profiler: Profiler<'_>) {
-    counting(profiler, |profiler| profiler.record_empty_request());
+    with(profiler, |profiler| profiler.record_empty_request());
 }
 
 /// Records a request for a one-character string.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_single_char_request(profiler: Profiler<'_>) {
-    counting(profiler, |profiler| profiler.record_single_char_request());
+    with(profiler, |profiler| profiler.record_single_char_request());
 }
 
-/// Records that a rope was flattened, just before the string that this makes.
+/// Records a concatenation that appended in place. The block's characters then take `bytes`.
 #[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_flatten(profiler: Profiler<'_>, length: usize, depth: usize) {
-    counting(profiler, |profiler| profiler.record_flatten(length, depth));
-}
-
-/// Records that a slice was taken. Record the slice itself as an unscanned string.
-#[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_slice(
+pub extern "C" fn strprof_record_append(
     profiler: Profiler<'_>,
-    length: usize,
-    parent_length: usize,
+    left: usize,
+    right: usize,
+    bytes: usize,
+    id: usize,
+    size: usize,
 ) {
-    counting(profiler, |profiler| profiler.record_slice(length, parent_length));
+    with(profiler, |profiler| profiler.record_append(left, right, bytes, Block { id, size }));
 }
 
-/// Records that a substring was copied and not sliced.
+/// Records a new node of a rope, one made by rebalancing too.
 #[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_substring(
+pub extern "C" fn strprof_record_node(profiler: Profiler<'_>, id: usize, size: usize) {
+    with(profiler, |profiler| profiler.record_node(Block { id, size }));
+}
+
+/// Records that a concatenation of the ids `left` and `right` gave the rope whose top node is `id`.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_record_rope(
     profiler: Profiler<'_>,
-    length: usize,
-    parent_length: usize,
+    id: usize,
+    left: usize,
+    right: usize,
 ) {
-    counting(profiler, |profiler| profiler.record_substring(length, parent_length));
+    with(profiler, |profiler| profiler.record_rope(id, [left, right]));
 }
 
-/// Says that the next string is a rope's leaf, made by the concatenation just recorded.
+/// Records a look-up in the table of interned strings.
 #[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_rope_leaf(profiler: Profiler<'_>) {
-    counting(profiler, |profiler| profiler.record_rope_leaf());
+pub extern "C" fn strprof_record_lookup(profiler: Profiler<'_>, hashed_bytes: usize, found: bool) {
+    with(profiler, |profiler| profiler.record_lookup(hashed_bytes, found));
 }
 
-/// Says that `units` of the next string come from an earlier string. `source` is any address within
-/// that string's characters; it is compared and never read.
+/// Records a hash of a script's text, so that a report can show its code and follow its source map.
+/// `columns` is one of `STRPROF_COLUMNS_*`.
 #[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_copy(profiler: Profiler<'_>, source: *const c_void, units: usize) {
-    counting(profiler, |profiler| profiler.record_copy(source.cast(), units));
+pub unsafe extern "C" fn strprof_record_script(
+    profiler: Profiler<'_>,
+    file: *const c_char,
+    text: *const c_char,
+    bytes: usize,
+    columns: u32,
+) {
+    let columns = match columns {
+        STRPROF_COLUMNS_BYTES => Columns::Bytes,
+        STRPROF_COLUMNS_CODE_POINTS => Columns::CodePoints,
+        STRPROF_COLUMNS_UTF16 | 3.. => Columns::Utf16,
+    };
+    // SAFETY: the module's contract.
+    let (file, text) = unsafe { (c_bytes(file), slice(text.cast(), bytes).unwrap_or_default()) };
+    with(profiler, |profiler| profiler.record_script(&name(file), text, columns));
+}
+
+/// A byte that is not 0 while a sample of time is due. It lasts as long as the profiler, and is never
+/// null. Read it atomically, or as `volatile`.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_time_flag(profiler: Profiler<'_>) -> *const u8 {
+    profiler.map_or(&0, |profiler| profiler.time_flag().as_ptr().cast_const().cast())
+}
+
+/// Takes a sample of CPU time, if one is due. Call it at each call, return and loop of the script at
+/// which `strprof_time_flag` is set.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_poll_time(profiler: Profiler<'_>) {
+    with(profiler, |profiler| profiler.poll_time());
+}
+
+/// States the bytes of a string's block besides its characters and slack, and the multiple to which
+/// the allocator rounds sizes up.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_set_layout(profiler: Profiler<'_>, header: usize, align: usize) {
+    with(profiler, |profiler| profiler.set_layout(header, align));
 }
 
 /// States the length from which concatenations make ropes. Copying below it is no finding.
@@ -145,37 +291,20 @@ pub extern "C" fn strprof_set_rope_threshold(profiler: Profiler<'_>, length: usi
     with(profiler, |profiler| profiler.set_rope_threshold(length));
 }
 
-/// Whether the settings ask for the five calls below. If not, a host may skip them.
+/// Whether the settings ask for ids and frees. If not, a host may skip the calls that give them.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_tracks_lifetimes(profiler: Profiler<'_>) -> bool {
     profiler.is_some_and(|profiler| profiler.tracks_lifetimes())
 }
 
-/// Gives the string just recorded an id, such as its address, that no other live string has.
+/// Records that a collector has moved a block whose id is its address.
 #[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_made(profiler: Profiler<'_>, id: usize) {
-    with(profiler, |profiler| profiler.record_made(id));
+pub extern "C" fn strprof_record_moved(profiler: Profiler<'_>, from: usize, to: usize) {
+    with(profiler, |profiler| profiler.record_moved(from, to));
 }
 
-/// Records the new length and size of a string that was appended to in place.
-#[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_grown(
-    profiler: Profiler<'_>,
-    id: usize,
-    length: usize,
-    bytes: usize,
-) {
-    with(profiler, |profiler| profiler.record_grown(id, length, bytes));
-}
-
-/// Gives the slice just recorded an id, and names the string to which it holds a reference.
-#[unsafe(no_mangle)]
-pub extern "C" fn strprof_record_sliced(profiler: Profiler<'_>, id: usize, parent: usize) {
-    with(profiler, |profiler| profiler.record_sliced(id, parent));
-}
-
-/// Records that a string is being freed: a slice, before its parent is released. An id that was
-/// never given is ignored.
+/// Records that a block is being freed: a slice, before its parent is released. Any thread may call
+/// it. An id that was never given is ignored.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_freed(profiler: Profiler<'_>, id: usize) {
     with(profiler, |profiler| profiler.record_freed(id));
@@ -194,7 +323,7 @@ pub unsafe extern "C" fn strprof_mark(profiler: Profiler<'_>, phase: *const c_ch
     with(profiler, |profiler| profiler.mark(&name(unsafe { c_bytes(phase) })));
 }
 
-/// Stops recording new strings, until `strprof_resume`.
+/// Stops recording this thread's new strings, until `strprof_resume`.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_pause(profiler: Profiler<'_>) {
     with(profiler, |profiler| profiler.pause());

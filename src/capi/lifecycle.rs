@@ -1,8 +1,10 @@
 //! Making profilers, handing them over, and getting their results.
 
-use super::{Profiler, c_bytes, guard, name, with};
+use super::{Profiler, c_bytes, name, with};
+use crate::fault::{guard, has_room};
+use crate::os::{self, path_from_bytes};
 use crate::report::{self, Layout, Rows};
-use crate::runtime::{self, path_from_bytes};
+use crate::runtime::{self, with_room};
 use crate::{Handle, Options, Profile, Settings, Stretch, StringProfiler};
 use std::ffi::{c_char, c_int};
 
@@ -30,14 +32,27 @@ pub extern "C" fn strprof_new_with(sample_bytes: u64, track: u32) -> *mut String
     let (live, duplicates) =
         (track & STRPROF_TRACK_LIVE != 0, track & STRPROF_TRACK_DUPLICATES != 0);
     let options = Options { sample_bytes, live, duplicates, ..Options::default() };
-    guard(std::ptr::null_mut(), || Box::into_raw(Box::new(StringProfiler::with_options(options))))
+    boxed(|| has_room(4 << 20).then(|| StringProfiler::with_options(options)))
 }
 
-/// Frees a private profiler. On one from `strprof_start` it does nothing.
+/// Calls `strprof_start`, and adds a runtime to the process-wide profile. Its profiler records on
+/// whichever thread runs it, and keeps its callbacks, findings, live bytes and duplicates when it
+/// moves. Free it after the runtime's last string. Returns null when `STRPROF=off`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_open(engine: *const c_char) -> *mut StringProfiler {
+    // SAFETY: the module's contract.
+    boxed(|| runtime::open_runtime(&name(unsafe { c_bytes(engine) })))
+}
+
+fn boxed(make: impl FnOnce() -> Option<StringProfiler>) -> *mut StringProfiler {
+    guard(make).flatten().map_or(std::ptr::null_mut(), |made| Box::into_raw(Box::new(made)))
+}
+
+/// Frees a private profiler, or a runtime's. On one from `strprof_start` it does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_free(profiler: *mut StringProfiler) {
-    // SAFETY: the module's contract. A profiler that is not the process's is a `Box`.
-    guard((), || unsafe {
+    // SAFETY: the module's contract. A profiler that is no thread's seat is a `Box`.
+    guard(|| unsafe {
         if profiler.as_ref().is_some_and(|profiler| runtime::find(profiler).is_none()) {
             drop(Box::from_raw(profiler));
         }
@@ -50,11 +65,11 @@ pub unsafe extern "C" fn strprof_free(profiler: *mut StringProfiler) {
 pub unsafe extern "C" fn strprof_set(variable: *const c_char, value: *const c_char) -> c_int {
     // SAFETY: the module's contract.
     let (variable, value) = unsafe { (c_bytes(variable), c_bytes(value)) };
-    guard(FAILED, || {
+    status(|| {
         let change = |settings: &mut Settings| {
             settings.set(&name(variable), path_from_bytes(value.unwrap_or_default()))
         };
-        status(runtime::change_settings(change).map_err(|error| error.to_string()))
+        runtime::change_settings(change).map_err(|error| error.to_string())
     })
 }
 
@@ -63,7 +78,7 @@ pub unsafe extern "C" fn strprof_set(variable: *const c_char, value: *const c_ch
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_start(engine: *const c_char) -> *mut StringProfiler {
     // SAFETY: the module's contract.
-    let profiler = guard(None, || crate::start(&name(unsafe { c_bytes(engine) })).profiler());
+    let profiler = crate::start(&name(unsafe { c_bytes(engine) })).profiler();
     profiler.map_or(std::ptr::null_mut(), |profiler| std::ptr::from_ref(profiler).cast_mut())
 }
 
@@ -84,15 +99,13 @@ fn hand_over(
     attached: fn(Handle) -> bool,
     private: fn(&StringProfiler) -> bool,
 ) -> bool {
-    guard(false, || {
-        profiler.is_none_or(|profiler| {
-            runtime::find(profiler)
-                .map_or_else(|| private(profiler), |found| attached(Handle(Some(found))))
-        })
+    profiler.is_none_or(|profiler| {
+        let found = runtime::find(profiler);
+        guard(|| found.map_or_else(|| private(profiler), |_| attached(Handle(found)))) == Some(true)
     })
 }
 
-/// Writes the profile file: the whole process's, for a profiler from `strprof_start`. Returns 0, or
+/// Writes the profile file: the whole process's, unless the profiler is private. Returns 0, or
 /// says on standard error what went wrong. With a null profiler it only fails.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_save(
@@ -101,32 +114,29 @@ pub unsafe extern "C" fn strprof_save(
 ) -> c_int {
     // SAFETY: the module's contract.
     let path = unsafe { c_bytes(path) };
-    profiler.map_or(FAILED, |profiler| guard(FAILED, || save(&profile(profiler), path)))
+    profiler.map_or(FAILED, |profiler| save(|| profile(profiler), path))
 }
 
 /// Prints the report of the same profile on standard error. `flags` are any of `STRPROF_PRINT_*`.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_print(profiler: Option<&StringProfiler>, flags: u32) {
+    let text = |profile: &Profile| match flags {
+        _ if flags & STRPROF_PRINT_ADVICE != 0 => {
+            let tables = report::advice(profile, &Layout::of(profile));
+            tables.iter().map(|table| format!("{table}\n")).collect()
+        }
+        _ if flags & STRPROF_PRINT_ALL != 0 => report::text(profile, Rows::All),
+        _ => report::text(profile, Rows::Top),
+    };
     with(profiler, |profiler| {
-        let profile = profile(profiler);
-        runtime::print(&if flags & STRPROF_PRINT_ADVICE != 0 {
-            report::advice(&profile, &Layout::default())
-                .iter()
-                .map(|table| format!("{table}\n"))
-                .collect()
-        } else {
-            report::text(
-                &profile,
-                if flags & STRPROF_PRINT_ALL != 0 { Rows::All } else { Rows::Top },
-            )
-        });
+        guard(|| with_room(|| os::write_stderr(&[&text(&profile(profiler))])));
     });
 }
 
 /// Saves the process-wide profile and prints its report now. The dump at exit still comes.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_dump() {
-    guard((), crate::dump);
+    crate::dump();
 }
 
 /// Makes the last dump now, for a host that is about to skip its exit handlers. `interrupted_by`
@@ -134,13 +144,21 @@ pub extern "C" fn strprof_dump() {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_finish(interrupted_by: *const c_char) {
     // SAFETY: the module's contract.
-    guard((), || crate::finish(&name(unsafe { c_bytes(interrupted_by) })));
+    crate::finish(&name(unsafe { c_bytes(interrupted_by) }));
+}
+
+/// Says that the run is no success, though it goes on, so that `strprof check` passes no budget on
+/// it. An exit status other than 0 says the same by itself, with glibc.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_fail(reason: *const c_char) {
+    // SAFETY: the module's contract.
+    crate::fail(&name(unsafe { c_bytes(reason) }));
 }
 
 /// Starts a stretch of this thread's run. End it before the profiler is freed.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_stretch_begin(profiler: Profiler<'_>) -> Option<Box<Stretch<'_>>> {
-    guard(None, || profiler.map(|profiler| Box::new(profiler.stretch())))
+    profiler.and_then(|profiler| guard(|| with_room(|| Box::new(profiler.stretch())))?)
 }
 
 /// Writes the profile of just the stretch, and frees it. Returns as `strprof_save` does.
@@ -151,18 +169,25 @@ pub unsafe extern "C" fn strprof_stretch_end(
 ) -> c_int {
     // SAFETY: the module's contract.
     let path = unsafe { c_bytes(path) };
-    stretch.map_or(FAILED, |stretch| guard(FAILED, || save(&stretch.profile(), path)))
+    stretch.map_or(FAILED, |stretch| save(|| stretch.profile(), path))
 }
 
 fn profile(profiler: &StringProfiler) -> Profile {
-    if runtime::find(profiler).is_some() { crate::snapshot() } else { profiler.snapshot() }
+    if profiler.is_private() { profiler.snapshot() } else { crate::snapshot() }
 }
 
-fn save(profile: &Profile, path: Option<&[u8]>) -> c_int {
-    let Some(path) = path.map(path_from_bytes) else { return FAILED };
-    status(profile.save(&path).map_err(|error| format!("cannot write {}: {error}", path.display())))
+fn save(profile: impl FnOnce() -> Profile, path: Option<&[u8]>) -> c_int {
+    path.map_or(FAILED, |path| {
+        status(|| {
+            let path = path_from_bytes(path);
+            profile()
+                .save(&path)
+                .map_err(|error| format!("cannot write {}: {error}", path.display()))
+        })
+    })
 }
 
-fn status(result: Result<(), String>) -> c_int {
-    result.inspect_err(|error| runtime::warn(error)).map_or(FAILED, |()| 0)
+fn status(work: impl FnOnce() -> Result<(), String>) -> c_int {
+    let result = guard(|| with_room(|| work().inspect_err(|error| runtime::warn(error))));
+    if matches!(result, Some(Some(Ok(())))) { 0 } else { FAILED }
 }

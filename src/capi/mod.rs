@@ -1,7 +1,7 @@
 //! The C ABI. `include/strprof.h` is generated from these files.
 //!
-//! The rules hold for every function. A profiler is null, or came from `strprof_new` or
-//! `strprof_start` and has not been freed; null makes a call do nothing. Any other pointer is null
+//! The rules hold for every function. A profiler is null, or came from `strprof_new`, `strprof_open`
+//! or `strprof_start` and has not been freed; null makes a call do nothing. Any other pointer is null
 //! or valid for the length given, and a `const char *` without a length ends in a NUL. Enums arrive
 //! as integers. No panic crosses the boundary.
 
@@ -14,20 +14,15 @@ mod stack;
 
 use crate::StringProfiler;
 use std::ffi::{CStr, c_char};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A profiler as C passes it. A reference in an `Option` has the ABI of a pointer that may be null.
 type Profiler<'a> = Option<&'a StringProfiler>;
 
-#[inline(always)]
-fn guard<T>(on_panic: T, work: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or(on_panic)
-}
-
+/// For the calls that contain their own panics, on their slow paths.
 #[inline(always)]
 fn with(profiler: Profiler<'_>, work: impl FnOnce(&StringProfiler)) {
     if let Some(profiler) = profiler {
-        guard((), || work(profiler));
+        work(profiler);
     }
 }
 
@@ -46,7 +41,14 @@ unsafe fn c_bytes<'a>(text: *const c_char) -> Option<&'a [u8]> {
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes())
 }
 
-/// Names may be any bytes, lone surrogates included.
+/// Names may be any bytes, lone surrogates included. Mending one takes memory.
 fn name(bytes: Option<&[u8]>) -> std::borrow::Cow<'_, str> {
-    String::from_utf8_lossy(bytes.unwrap_or_default())
+    let bytes = bytes.unwrap_or_default();
+    match str::from_utf8(bytes) {
+        Ok(name) => name.into(),
+        Err(_) if crate::fault::has_room((1 << 20) + 3 * bytes.len()) => {
+            String::from_utf8_lossy(bytes)
+        }
+        Err(_) => "\u{fffd}".into(),
+    }
 }

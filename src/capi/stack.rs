@@ -1,20 +1,34 @@
 //! The engine's callbacks.
 
-use super::{Profiler, guard, name, slice, with};
+use super::{Profiler, name, slice, with};
+use crate::fault::contain;
 use crate::{Frame, Stack};
 use std::ffi::{c_char, c_void};
 
-/// Pushes the script's frames, innermost first. It is called on the owner's thread, from within a
-/// recording call, and may itself record.
+/// Pushes the script's frames, innermost first. It is called from within a recording call, and may
+/// itself record.
 pub type StackSource = Option<unsafe extern "C" fn(stack: *mut Stack<'_>, data: *mut c_void)>;
 
-/// Returns the number of references to the live string `id`. It is called on the owner's thread.
+/// Returns the number of references to the live string `id`.
 pub type ReferenceCounter = Option<unsafe extern "C" fn(id: usize, data: *mut c_void) -> usize>;
+
+/// Returns the bytes of the engine's whole heap.
+pub type HeapMeter = Option<unsafe extern "C" fn(data: *mut c_void) -> usize>;
 
 /// Pushes one frame with `strprof_stack_push`.
 pub type DescribeFrame = Option<unsafe extern "C" fn(stack: *mut Stack<'_>, data: *mut c_void)>;
 
-/// The host's pointer is only handed back to the host, on whichever thread owns the profiler.
+/// The place being run, and that at which its function starts. All count from 1, and 0 is none.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+    pub function_line: u32,
+    pub function_column: u32,
+}
+
+/// The host's pointer is only handed back to the host, on whichever thread runs the engine.
 fn portable(data: *mut c_void) -> impl Fn() -> *mut c_void + Send {
     let address = data.expose_provenance();
     move || std::ptr::with_exposed_provenance_mut(address)
@@ -47,14 +61,31 @@ pub unsafe extern "C" fn strprof_stack_push(
     line: u32,
     function_line: u32,
 ) -> bool {
+    let position = Position { line, function_line, ..Position::default() };
+    // SAFETY: the same contract.
+    unsafe {
+        strprof_stack_push_at(stack, function, function_bytes, file, file_bytes, Some(&position))
+    }
+}
+
+/// The same with columns.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_stack_push_at(
+    stack: Option<&mut Stack<'_>>,
+    function: *const c_char,
+    function_bytes: usize,
+    file: *const c_char,
+    file_bytes: usize,
+    position: Option<&Position>,
+) -> bool {
+    let Position { line, column, function_line, function_column } =
+        position.copied().unwrap_or_default();
     // SAFETY: the module's contract.
     let (function, file) =
         unsafe { (slice(function.cast(), function_bytes), slice(file.cast(), file_bytes)) };
     stack.is_some_and(|stack| {
-        guard(false, || {
-            stack.push(Frame { function: &name(function), file: &name(file), line, function_line });
-            !stack.is_full()
-        })
+        let frame = Frame { function: &name(function), file: &name(file), line, function_line };
+        contain(|| stack.push_at(frame, column, function_column)).is_some() && !stack.is_full()
     })
 }
 
@@ -69,11 +100,9 @@ pub unsafe extern "C" fn strprof_stack_push_cached(
     data: *mut c_void,
 ) -> bool {
     stack.zip(describe).is_some_and(|(stack, describe)| {
-        guard(false, || {
-            // SAFETY: the host passes a callback that is valid with its `data`.
-            stack.push_cached((function, position), |stack| unsafe { describe(stack, data) });
-            !stack.is_full()
-        })
+        // SAFETY: the host passes a callback that is valid with its `data`.
+        let describe = |stack: &mut Stack<'_>| unsafe { describe(stack, data) };
+        contain(|| stack.push_cached((function, position), describe)).is_some() && !stack.is_full()
     })
 }
 
@@ -95,4 +124,18 @@ pub unsafe extern "C" fn strprof_set_reference_counter(
     // SAFETY: the host keeps `counter` and `data` valid until it replaces them.
     let count = move |id| counter.map_or(usize::MAX, |counter| unsafe { counter(id, data()) });
     with(profiler, |profiler| profiler.set_reference_counter(count));
+}
+
+/// Gives the profiler a way to read the size of the engine's whole heap.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_set_heap_meter(
+    profiler: Profiler<'_>,
+    meter: HeapMeter,
+    data: *mut c_void,
+) {
+    let data = portable(data);
+    if let Some(meter) = meter {
+        // SAFETY: the host keeps `meter` and `data` valid until it replaces them.
+        with(profiler, |profiler| profiler.set_heap_meter(move || unsafe { meter(data()) }));
+    }
 }

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use std::{fmt, io};
 
 const FORMAT: &str = "strprof";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// The largest profile file that is read. One thread's profile stays under 50 MB.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// The deepest nesting that is read. Our own files reach 5.
+/// The deepest nesting that is read. Our own files reach 6.
 const MAX_NESTING: usize = 32;
 
 /// Why a text is not a profile that can be read.
@@ -23,6 +23,8 @@ pub enum LoadError {
     CutShort,
     /// It is something else.
     NotAProfile(String),
+    /// It is what `strprof report --format json` writes.
+    Report,
     /// A later strprof wrote it, in this version of the format.
     Newer(u64),
     /// A field is missing or of the wrong type.
@@ -39,6 +41,9 @@ impl fmt::Display for LoadError {
             Self::Empty => f.write_str("the file is empty"),
             Self::CutShort => f.write_str("the file is cut short"),
             Self::NotAProfile(why) => write!(f, "not a strprof profile: {why}"),
+            Self::Report => f.write_str(
+                "not a strprof profile: it is a report; give the profile that it was made from",
+            ),
             Self::Newer(version) => write!(
                 f,
                 "format version {version} is newer than this strprof reads ({VERSION}); upgrade strprof"
@@ -74,13 +79,34 @@ impl Profile {
         if text.trim_ascii().is_empty() {
             return Err(LoadError::Empty);
         }
-        let profile = match serde_json::from_str::<Self>(text) {
-            Ok(profile) if profile.version.0 == VERSION => profile,
+        let mut profile = match serde_json::from_str::<Self>(text) {
+            Ok(profile) if (1..=VERSION).contains(&profile.version.0) => profile,
             Ok(_) => return Err(diagnose(text, "its version is 0".into())),
             Err(error) => return Err(diagnose(text, error.to_string())),
         };
         profile.validate().map_err(LoadError::Inconsistent)?;
-        Ok(if profile.is_canonical() { profile } else { profile.into_canonical() })
+        let version = profile.version.0;
+        if !profile.is_canonical() {
+            profile = profile.into_canonical();
+        }
+        if version == 1 {
+            profile.migrate_from_version_1();
+        }
+        Ok(profile)
+    }
+
+    /// Version 2 only adds keys. A run gets an id from its figures, so that it is still counted once.
+    fn migrate_from_version_1(&mut self) {
+        self.version = Version::default();
+        self.totals.allocations = self.totals.strings;
+        self.totals.allocated_bytes = self.totals.bytes;
+        // Its reports took concatenations and flattens for appending, and anything else for edits.
+        for row in self.copying.iter_mut().filter(|row| row.cause != super::Cause::Other) {
+            row.shape = super::Shape::Growth;
+        }
+        let figures = (self.meta.duration_us, self.totals.strings, self.totals.bytes, &self.phases);
+        let figures = serde_json::to_vec(&figures).unwrap_or_default();
+        self.meta.run_ids.insert(super::fingerprint(&figures));
     }
 
     /// Writes the profile file. It is pure ASCII, so no editor's choice of code page can harm it.
@@ -109,9 +135,7 @@ fn diagnose(text: &str, fault: String) -> LoadError {
             LoadError::NotAProfile(format!("its \"format\" is not \"{FORMAT}\""))
         }
         Ok(Header { version: Some(version), .. }) if version > VERSION => LoadError::Newer(version),
-        Ok(Header { findings: Some(_), .. }) => {
-            LoadError::NotAProfile("it is a report; give the profile that it was made from".into())
-        }
+        Ok(Header { findings: Some(_), .. }) => LoadError::Report,
         Ok(_) => LoadError::Malformed(fault),
     }
 }

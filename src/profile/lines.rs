@@ -22,6 +22,15 @@ pub struct SiteTotals {
     pub makers: Vec<(Maker, Weight)>,
 }
 
+impl SiteTotals {
+    /// The part of a line's own figures that has one cause.
+    pub fn made_by(&self, cause: Cause) -> Weight {
+        let mut sum = Weight::default();
+        self.makers.iter().filter(|(maker, _)| maker.cause == cause).for_each(|part| sum += part.1);
+        sum
+    }
+}
+
 /// One way in which a line makes strings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Maker {
@@ -35,14 +44,15 @@ impl fmt::Display for Maker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.builtin.as_str(), self.cause) {
             ("", cause) => f.write_str(cause.name()),
-            (builtin, Cause::Other) => f.write_str(builtin),
+            (builtin, Cause::Other | Cause::Slice) => f.write_str(builtin),
+            (builtin, cause) if builtin == cause.name() => f.write_str(builtin),
             (builtin, cause) => write!(f, "{} in {builtin}", cause.name()),
         }
     }
 }
 
 impl Sites {
-    /// Every script line, by falling own bytes. Strings that no line made are under a stand-in.
+    /// Every place in a script, by falling own bytes, made or converted. Strings that no line made are under a stand-in.
     pub fn lines(&self) -> Vec<SiteTotals> {
         let mut lines: Vec<_> = self
             .frames
@@ -51,16 +61,10 @@ impl Sites {
             .collect();
         let mut makers: BTreeMap<(usize, Option<usize>, Cause), Weight> = BTreeMap::new();
         for sample in &self.samples {
-            // The builtin that matters is the one that the script called, not its helpers.
-            let (mut line, mut builtin) = (None, None);
-            for frame in self.path(sample.stack) {
-                builtin = line.replace(frame);
-                if self.frames[frame].is_script() {
-                    break;
-                }
-            }
-            if let Some(line) = line {
-                lines[line].own += sample.weight;
+            let (stack, builtin) = self.line_of(sample.stack);
+            let line = self.frame_of(stack);
+            lines[line].own += sample.weight;
+            if sample.weight.made_anything() {
                 *makers.entry((line, builtin, sample.cause)).or_default() += sample.weight;
             }
         }
@@ -74,11 +78,10 @@ impl Sites {
             }
         }
         for line in &mut lines {
-            line.makers
-                .sort_by(|(a, x), (b, y)| (y.bytes, y.strings, a).cmp(&(x.bytes, x.strings, b)));
+            line.makers.sort_by(|(a, x), (b, y)| (size(y), a).cmp(&(size(x), b)));
         }
         self.add_totals(&mut lines, |frame| frame);
-        lines.retain(|line| line.site.is_script() || !line.makers.is_empty());
+        lines.retain(|line| line.site.is_script() || line.own != Weight::default());
         sorted(lines)
     }
 
@@ -88,13 +91,12 @@ impl Sites {
         let mut ids = HashMap::new();
         let function_of: Vec<usize> = (self.frames.iter())
             .map(|frame| {
-                *ids.entry((&frame.file, &frame.function, frame.function_line)).or_insert_with(
-                    || {
-                        let site = Site { line: frame.function_line, ..frame.clone() };
-                        functions.push(SiteTotals { site, ..SiteTotals::default() });
-                        functions.len() - 1
-                    },
-                )
+                let start = (frame.function_line, frame.function_column);
+                *ids.entry((&frame.file, &frame.function, start)).or_insert_with(|| {
+                    let site = frame.function_start();
+                    functions.push(SiteTotals { site, ..SiteTotals::default() });
+                    functions.len() - 1
+                })
             })
             .collect();
         for sample in &self.samples {
@@ -127,6 +129,25 @@ impl Sites {
 
 /// Ties keep the order of the frames.
 fn sorted(mut rows: Vec<SiteTotals>) -> Vec<SiteTotals> {
-    rows.sort_by_cached_key(|row| Reverse((row.own.bytes, row.own.strings, row.total.bytes)));
+    rows.sort_by_cached_key(|row| Reverse((size(&row.own), row.total.bytes)));
     rows
+}
+
+/// What rows are ranked by.
+fn size(weight: &Weight) -> [u64; 3] {
+    [weight.bytes.saturating_add(weight.converted_bytes), weight.strings, weight.rope_nodes]
+}
+
+impl super::Profile {
+    /// The [`lines`](Sites::lines) of its sites. Each stack's peak is the highest in any runtime, so
+    /// their sums are held to the highest that any runtime had.
+    pub fn lines(&self) -> Vec<SiteTotals> {
+        let (mut lines, peak) =
+            (self.sites.lines(), self.live.as_ref().map_or(0, |live| live.peak_bytes));
+        for weight in lines.iter_mut().flat_map(|line| [&mut line.own, &mut line.total]) {
+            weight.peak_bytes = weight.peak_bytes.min(peak);
+            weight.peak_chars = weight.peak_chars.min(peak);
+        }
+        lines
+    }
 }

@@ -1,19 +1,31 @@
 //! Live bytes and duplicates. Peaks cannot be added, so merging keeps the highest of each.
 
-use super::{Site, Span, one};
+use super::{Profile, Site, Span, is_default, one, require, rows};
 use serde::{Deserialize, Serialize};
 
-/// The bytes of strings that were alive at once.
+/// The memory that strings held at once: their real size if [`Meta::has_real_sizes`], and otherwise
+/// only their characters.
+///
+/// [`Meta::has_real_sizes`]: super::Meta::has_real_sizes
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Live {
-    /// The most that one thread held.
+    /// The most that one runtime held.
     pub peak_bytes: u64,
+    /// That runtime's whole heap at the time, where the engine can say.
+    #[serde(skip_serializing_if = "is_default")]
+    pub heap_bytes: u64,
+    /// The most that all runtimes of one run held together, to within a hundredth.
+    #[serde(skip_serializing_if = "is_default")]
+    pub together_bytes: u64,
+    /// Bytes that could not be followed for want of memory. The figures are low by at most this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub untracked_bytes: u64,
     /// Those alive when the script ended, before the engine was torn down.
     pub end_bytes: u64,
     /// Those still alive when the profile was taken.
     pub unfreed_bytes: u64,
-    /// How many threads and runs these figures come from.
+    /// How many runtimes these figures come from.
     #[serde(default = "one")]
     pub parts: u64,
     /// How many of the profile's runs tracked live bytes.
@@ -23,6 +35,8 @@ pub struct Live {
     pub unreported: bool,
     /// The same by length.
     pub lengths: Vec<LiveRow>,
+    /// The same by what the blocks hold.
+    pub holdings: Vec<HeldRow>,
     /// Strings that only slices kept alive.
     pub pinned: Vec<PinnedRow>,
 }
@@ -37,6 +51,64 @@ pub struct LiveRow {
     pub peak_bytes: u64,
     /// Alive when the script ended.
     pub end_bytes: u64,
+}
+
+/// What a block holds.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Holding {
+    /// A string of one byte a unit.
+    #[default]
+    Latin1,
+    /// A string of two bytes a unit that needs them.
+    Utf16,
+    /// A string of two bytes a unit that would fit Latin-1.
+    Widened,
+    /// A string in UTF-8.
+    Utf8,
+    /// A slice, or another string that owns no characters.
+    Slice,
+    /// A node of a rope.
+    RopeNode,
+    /// A copy in another encoding that the host has not given back.
+    Conversion,
+}
+
+impl Holding {
+    pub(crate) const ALL: [Self; 7] = {
+        use Holding::*;
+        [Latin1, Utf16, Widened, Utf8, Slice, RopeNode, Conversion]
+    };
+}
+
+/// The live blocks of one kind.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HeldRow {
+    /// The kind.
+    pub holding: Holding,
+    /// How many were alive at the peak.
+    pub peak_blocks: u64,
+    /// Their size.
+    pub peak_bytes: u64,
+    /// The part of it that was characters.
+    pub peak_chars: u64,
+    /// The size of those alive when the script ended.
+    pub end_bytes: u64,
+}
+
+/// The strings of one length that were freed at one age, before the script ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LifetimeRow {
+    /// Their length.
+    pub length: Span,
+    /// The bytes that their runtime allocated for strings while they lived.
+    pub age: Span,
+    /// How many there were.
+    pub strings: u64,
 }
 
 /// The strings that one line's slices kept alive, when there were most.
@@ -59,9 +131,9 @@ pub struct PinnedRow {
 pub struct Duplicates {
     /// How many were made.
     pub strings: u64,
-    /// Their bytes: the copying that interning would save.
+    /// Their size: the allocation that interning would save.
     pub bytes: u64,
-    /// The most bytes that one thread held in surplus copies: the memory that it would save.
+    /// The most bytes that one runtime held in surplus copies: the memory that it would save.
     pub peak_bytes: u64,
     /// Bytes that could not be followed, as when a table was full. The figures are low by at most this.
     pub untracked_bytes: u64,
@@ -100,4 +172,28 @@ pub struct DuplicateValue {
     pub bytes: u64,
     /// The most copies that were alive at once.
     pub copies: u64,
+}
+
+rows! {
+    Live {
+        sum(end_bytes unfreed_bytes untracked_bytes parts runs)
+        max(peak_bytes heap_bytes together_bytes)
+        min(unreported)
+        tables(lengths holdings pinned)
+    }
+    LiveRow { key(length) sum(end_bytes) max(peak_bytes) }
+    HeldRow { key(holding) sum(end_bytes) max(peak_blocks peak_bytes peak_chars) }
+    LifetimeRow { key(length age) sum(strings) }
+    PinnedRow { sites(site) max(bytes parents slice_bytes) }
+    Duplicates { sum(strings bytes untracked_bytes runs) max(peak_bytes) tables(lines values) }
+    DuplicateRow { sites(site) key(builtin) sum(bytes) max(peak_bytes largest_bytes) }
+    DuplicateValue { key(preview bytes) max(copies) }
+}
+
+pub(super) fn validate(profile: &Profile) -> Result<(), String> {
+    let Some(live) = &profile.live else { return Ok(()) };
+    require(live.parts > 0, || "live.parts is 0".into())?;
+    require(live.parts > 1 || live.end_bytes <= live.peak_bytes, || {
+        "live.end_bytes is more than live.peak_bytes".into()
+    })
 }

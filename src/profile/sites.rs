@@ -1,6 +1,6 @@
 //! Strings by the script stack that made them.
 
-use super::is_zero;
+use super::{Profile, is_default, require, rows};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -15,14 +15,20 @@ pub struct Site {
     pub file: String,
     /// The line, from 1.
     pub line: u32,
+    /// The column, from 1, or 0 if the engine gives none.
+    #[serde(default)]
+    pub column: u32,
     /// The function.
     pub function: String,
     /// The line on which the function starts.
     pub function_line: u32,
+    /// The column at which it starts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub function_column: u32,
 }
 
 impl Site {
-    /// Stands for the empty stack: start-up, parsing and the host's own calls.
+    /// Stands for the empty stack: start-up and parsing.
     pub const ENGINE: &str = "(engine)";
     /// Stands for frames that a table had no room for.
     pub const OTHER: &str = "(other)";
@@ -47,17 +53,22 @@ impl Site {
         if self.file.starts_with('<') { self.to_string() } else { self.location() }
     }
 
-    /// `file:line`, or the name if there is no file.
+    /// `file:line:column`, or the name if there is no file.
     pub fn location(&self) -> String {
-        if self.is_script() {
-            format!("{}:{}", self.file, self.line)
-        } else {
-            self.function.clone()
+        match self.column {
+            _ if !self.is_script() => self.function.clone(),
+            0 => format!("{}:{}", self.file, self.line),
+            column => format!("{}:{}:{column}", self.file, self.line),
         }
+    }
+
+    /// Where its function starts.
+    pub fn function_start(&self) -> Self {
+        Self { line: self.function_line, column: self.function_column, ..self.clone() }
     }
 }
 
-/// `function (file:line)`
+/// `function (file:line:column)`
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.function)?;
@@ -65,7 +76,7 @@ impl fmt::Display for Site {
     }
 }
 
-/// Why a string was made.
+/// Why a block was taken, or a string changed.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -75,9 +86,19 @@ pub enum Cause {
     Concat,
     /// A rope was flattened.
     Flatten,
-    /// Anything else.
+    /// Any other string.
     #[default]
     Other,
+    /// A slice was taken.
+    Slice,
+    /// A concatenation that made a rope copied into one of its leaves.
+    Leaf,
+    /// A rope node was made.
+    Rope,
+    /// A string was appended to in place.
+    Append,
+    /// A string was copied into another encoding.
+    Conversion,
 }
 
 impl Cause {
@@ -87,6 +108,11 @@ impl Cause {
             Self::Concat => "concat",
             Self::Flatten => "flatten",
             Self::Other => "other",
+            Self::Slice => "slice",
+            Self::Leaf => "leaf",
+            Self::Rope => "rope",
+            Self::Append => "append",
+            Self::Conversion => "conversion",
         }
     }
 }
@@ -105,25 +131,103 @@ pub struct Weight {
     /// Their bytes.
     pub bytes: u64,
     /// The sampling variance of `strings`.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub strings_variance: u64,
     /// The sampling variance of `bytes`.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub bytes_variance: u64,
-    /// Bytes alive at the peak. Merging takes the highest.
-    #[serde(skip_serializing_if = "is_zero")]
+    /// Rope nodes made.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rope_nodes: u64,
+    /// Appends in place.
+    #[serde(skip_serializing_if = "is_default")]
+    pub appends: u64,
+    /// Copies into another encoding.
+    #[serde(skip_serializing_if = "is_default")]
+    pub conversions: u64,
+    /// The bytes that they wrote.
+    #[serde(skip_serializing_if = "is_default")]
+    pub converted_bytes: u64,
+    /// CPU time.
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_us: u64,
+    /// The samples that it rests on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_samples: u64,
+    /// Bytes held at the peak. Merging takes the highest.
+    #[serde(skip_serializing_if = "is_default")]
     pub peak_bytes: u64,
-    /// Bytes alive when the script ended.
-    #[serde(skip_serializing_if = "is_zero")]
+    /// The part of them that was characters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub peak_chars: u64,
+    /// The characters among those that were stored as UTF-16 and would fit Latin-1.
+    #[serde(skip_serializing_if = "is_default")]
+    pub peak_widened: u64,
+    /// Bytes held when the script ended.
+    #[serde(skip_serializing_if = "is_default")]
     pub end_bytes: u64,
+}
+
+rows! {
+    Weight {
+        sum(
+            strings bytes strings_variance bytes_variance rope_nodes appends conversions
+            converted_bytes time_us time_samples end_bytes
+        )
+        max(peak_bytes peak_chars peak_widened)
+    }
+}
+
+impl Weight {
+    /// With fewer samples than this in a whole profile, shares of time are not given.
+    pub const MIN_TIME_SAMPLES: u64 = 10;
+
+    /// Its part of the CPU time of `all`, from 0 to 1, unless that has too few samples.
+    pub fn time_share(&self, all: &Self) -> Option<f64> {
+        (all.time_samples >= Self::MIN_TIME_SAMPLES && all.time_us > 0)
+            .then(|| self.time_us as f64 / all.time_us as f64)
+    }
+
+    /// Whether it is more than time.
+    pub fn made_anything(&self) -> bool {
+        self.without_time() != Self::default()
+    }
+
+    /// The figures that are the same in each run of a deterministic script.
+    pub fn without_time(&self) -> Self {
+        Self { time_us: 0, time_samples: 0, ..*self }
+    }
+
+    pub(super) fn without_held(&self) -> Self {
+        Self { peak_bytes: 0, peak_chars: 0, peak_widened: 0, end_bytes: 0, ..*self }
+    }
 }
 
 impl std::ops::AddAssign for Weight {
     /// Adds another part of the same run, whose peak is the same moment.
     fn add_assign(&mut self, other: Self) {
-        let peak_bytes = self.peak_bytes.saturating_add(other.peak_bytes);
+        let before = *self;
         super::Row::add(self, &other);
-        self.peak_bytes = peak_bytes;
+        self.peak_bytes = before.peak_bytes.saturating_add(other.peak_bytes);
+        self.peak_chars = before.peak_chars.saturating_add(other.peak_chars);
+        self.peak_widened = before.peak_widened.saturating_add(other.peak_widened);
+    }
+}
+
+/// What a stack held as the run went on. Estimates.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rise {
+    /// Its bytes at the end of each eighth of the run, which is measured in strings made.
+    pub held: [u64; 8],
+    /// The most blocks that it held.
+    pub blocks: u64,
+}
+
+impl Rise {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.held = std::array::from_fn(|part| self.held[part].saturating_add(other.held[part]));
+        self.blocks = self.blocks.saturating_add(other.blocks);
     }
 }
 
@@ -137,6 +241,9 @@ pub struct Sample {
     pub cause: Cause,
     /// How many, and how large.
     pub weight: Weight,
+    /// What they held over time, if live bytes were tracked and it was much.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rise: Option<Box<Rise>>,
 }
 
 /// The tree of stacks. The samples add up to the profile's totals.
@@ -159,7 +266,36 @@ impl Sites {
             .map(|node| node.1 as usize)
     }
 
-    /// Whether any figure is an estimate.
+    /// The index in `frames` of a stack's innermost frame.
+    pub fn frame_of(&self, stack: u32) -> usize {
+        self.stacks[stack as usize].1 as usize
+    }
+
+    /// A stack's frames, innermost first.
+    pub fn sites_of(&self, stack: u32) -> Vec<Site> {
+        self.path(stack).map(|frame| self.frames[frame].clone()).collect()
+    }
+
+    /// The stack up to its innermost line of script, or its outermost frame if it has none; and the
+    /// frame of the builtin called there. That one matters, and not its helpers.
+    pub fn line_of(&self, mut stack: u32) -> (u32, Option<usize>) {
+        let mut builtin = None;
+        while let Node(Some(caller), frame) = self.stacks[stack as usize]
+            && !self.frames[frame as usize].is_script()
+        {
+            (stack, builtin) = (caller, Some(frame as usize));
+        }
+        (stack, builtin)
+    }
+
+    /// All stacks together.
+    pub fn total(&self) -> Weight {
+        let mut total = Weight::default();
+        self.samples.iter().for_each(|sample| total += sample.weight);
+        total
+    }
+
+    /// Whether any figure of strings is an estimate.
     pub fn is_sampled(&self) -> bool {
         let is_estimate = |w: Weight| w.strings_variance > 0 || w.bytes_variance > 0;
         self.samples.iter().any(|sample| is_estimate(sample.weight))
@@ -180,90 +316,28 @@ impl Sites {
         }
         weights
     }
-
-    pub(super) fn is_canonical(&self) -> bool {
-        let mut open: Vec<(u32, u32)> = Vec::new();
-        let depth_first = self.stacks.iter().zip(0..).all(|(&Node(caller, frame), stack)| {
-            let mut sibling = None;
-            while let Some((_, frame)) = open.pop_if(|(open, _)| Some(*open) != caller) {
-                sibling = Some(frame);
-            }
-            let has_caller = open.is_empty() == caller.is_none();
-            open.push((stack, frame));
-            has_caller && sibling < Some(frame)
-        });
-        depth_first
-            && self.frames.is_sorted_by(|a, b| a < b)
-            && self.samples.is_sorted_by(|a, b| (a.stack, a.cause) < (b.stack, b.cause))
-    }
-
-    /// Puts the rows in their fixed order and drops the stacks and frames that no sample uses.
-    /// Callers must come before the stacks that they call.
-    pub(super) fn into_canonical(mut self) -> Self {
-        let mut used_stacks = vec![false; self.stacks.len()];
-        let mut used_frames = vec![false; self.frames.len()];
-        self.samples.iter().for_each(|sample| used_stacks[sample.stack as usize] = true);
-        for (index, &Node(caller, frame)) in self.stacks.iter().enumerate().rev() {
-            if used_stacks[index] {
-                used_frames[frame as usize] = true;
-                caller.into_iter().for_each(|caller| used_stacks[caller as usize] = true);
-            }
-        }
-
-        let mut frame_ids = vec![0; self.frames.len()];
-        let mut frames: Vec<_> =
-            self.frames.into_iter().zip(0..).filter(|&(_, old)| used_frames[old]).collect();
-        frames.sort_unstable();
-        frames.iter().zip(0..).for_each(|(&(_, old), new)| frame_ids[old] = new);
-
-        let mut by_caller: Vec<(Option<u32>, u32, u32)> = (self.stacks.iter().zip(0..))
-            .filter(|&(_, old)| used_stacks[old as usize])
-            .map(|(&Node(caller, frame), old)| (caller, frame_ids[frame as usize], old))
-            .collect();
-        by_caller.sort_unstable();
-        let callees = |caller| {
-            let start = by_caller.partition_point(|node| node.0 < caller);
-            by_caller[start..].iter().take_while(move |node| node.0 == caller)
-        };
-        let mut stack_ids = vec![0; self.stacks.len()];
-        let mut stacks = Vec::with_capacity(by_caller.len());
-        let mut pending = vec![callees(None)];
-        while let Some(siblings) = pending.last_mut() {
-            let Some(&(caller, frame, old)) = siblings.next() else {
-                pending.pop();
-                continue;
-            };
-            stack_ids[old as usize] = stacks.len() as u32;
-            stacks.push(Node(caller.map(|caller| stack_ids[caller as usize]), frame));
-            pending.push(callees(Some(old)));
-        }
-
-        self.samples.iter_mut().for_each(|sample| sample.stack = stack_ids[sample.stack as usize]);
-        self.samples.sort_unstable_by_key(|sample| (sample.stack, sample.cause));
-        Self {
-            frames: frames.into_iter().map(|(frame, _)| frame).collect(),
-            stacks,
-            samples: self.samples,
-        }
-    }
 }
 
-/// A line that made string after string, each mostly a copy of the one before. Exact.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CopyRow {
-    /// The line.
-    pub site: Site,
-    /// The builtin that it called, if any.
-    pub builtin: String,
-    /// Why the copies were made.
-    pub cause: Cause,
-    /// How many strings were copied on in this way. A loop that restarts has one per round.
-    pub accumulators: u64,
-    /// The copies.
-    pub copies: u64,
-    /// Their bytes.
-    pub bytes: u64,
-    /// The bytes of the longest.
-    pub longest_bytes: u64,
+/// The deepest stack that a file may hold: four times what the recorder keeps.
+const MAX_DEPTH: u32 = 512;
+
+pub(super) fn validate(Profile { sites, totals, .. }: &Profile) -> Result<(), String> {
+    let mut depths: Vec<u32> = Vec::with_capacity(sites.stacks.len());
+    for (index, &Node(caller, frame)) in sites.stacks.iter().enumerate() {
+        let depth = caller.map_or(Some(&0), |caller| depths.get(caller as usize));
+        let depth = depth.filter(|_| (frame as usize) < sites.frames.len());
+        let depth = 1 + depth
+            .ok_or_else(|| format!("stack {index} names a caller or a frame that is not there"))?;
+        require(depth <= MAX_DEPTH, || {
+            format!("stack {index} is deeper than the limit of {MAX_DEPTH} frames")
+        })?;
+        depths.push(depth);
+    }
+    require(sites.samples.iter().all(|sample| (sample.stack as usize) < depths.len()), || {
+        "a sample names a stack that is not there".into()
+    })?;
+    let all = sites.total();
+    require(all.strings <= totals.strings && all.bytes <= totals.bytes, || {
+        "the sites add up to more than the totals".into()
+    })
 }

@@ -1,6 +1,6 @@
 //! Phases and the timeline.
 
-use super::is_zero;
+use super::{Profile, Section, Site, is_default, require, rows, sum};
 use serde::{Deserialize, Serialize};
 
 /// All the stretches that began with a mark of one name.
@@ -49,13 +49,13 @@ pub struct Timeline {
 #[serde(default, deny_unknown_fields)]
 pub struct TimelinePoint {
     /// The strings made in it.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub strings: u64,
     /// Their bytes.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub bytes: u64,
-    /// The most bytes that one thread had alive in it.
-    #[serde(skip_serializing_if = "is_zero")]
+    /// The most bytes that one runtime held in it.
+    #[serde(skip_serializing_if = "is_default")]
     pub live_bytes: u64,
 }
 
@@ -100,4 +100,46 @@ impl Timeline {
             .for_each(|(point, other)| super::Row::add(point, other));
         self.marks.extend(other.marks.into_iter().map(|mark| Mark { thread, ..mark }));
     }
+}
+
+rows! {
+    Phase {
+        key(name)
+        sum(count duration_us strings bytes)
+        max(worst_duration_us worst_strings worst_bytes)
+        min(first_us)
+    }
+    TimelinePoint { sum(strings bytes) max(live_bytes) }
+}
+
+/// Runs have no time in common, so a sum has no timeline.
+impl Section for Option<Timeline> {
+    type Sum = ();
+
+    fn add_to(self, (): &mut ()) {}
+
+    fn from_sum((): ()) -> Self {
+        None
+    }
+
+    fn since(self, _earlier: Self) -> Self {
+        None
+    }
+
+    fn is_canonical(&self) -> bool {
+        true
+    }
+
+    fn visit_sites(&mut self, _visit: &mut dyn FnMut(&mut Site)) {}
+}
+
+pub(super) fn validate(Profile { phases, timeline, totals, .. }: &Profile) -> Result<(), String> {
+    require(
+        sum(phases.iter().map(|phase| phase.strings)) <= totals.strings
+            && sum(phases.iter().map(|phase| phase.bytes)) <= totals.bytes,
+        || "the phases add up to more than the totals".into(),
+    )?;
+    require(timeline.iter().all(|timeline| timeline.interval_us > 0), || {
+        "timeline.interval_us is 0".into()
+    })
 }

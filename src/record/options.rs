@@ -6,6 +6,8 @@
 pub struct Options {
     /// The mean bytes between two stack samples. 0 attributes every string.
     pub sample_bytes: u64,
+    /// Sample CPU time, if the engine polls for it. A private profiler never does.
+    pub time: bool,
     /// Track live bytes, and strings that only slices keep alive.
     pub live: bool,
     /// Track strings that are made while an equal one is alive.
@@ -16,7 +18,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { sample_bytes: 16 * 1024, live: false, duplicates: false, show_contents: false }
+        Self {
+            sample_bytes: 16 * 1024,
+            time: true,
+            live: false,
+            duplicates: false,
+            show_contents: false,
+        }
     }
 }
 

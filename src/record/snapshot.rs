@@ -1,68 +1,170 @@
-//! From a running profiler to a [`Profile`].
+//! From running logs to a [`Profile`].
 
-use super::pins::Occasion;
-use super::{Amount, Options, StringProfiler, patiently};
-use crate::profile::{Discarded, Meta, Profile};
-use std::sync::atomic::{Ordering, fence};
+use super::StringProfiler;
+use super::counts::counter::Counter;
+use super::counts::totals::Amount;
+use super::memory::pins::Occasion;
+use super::owner::own_token;
+use super::parts::Parts;
+use super::recording::Recording;
+use super::runtime_log::RuntimeLog;
+use super::stacks::accounts::Accounts;
+use super::storage::lock::patiently;
+use super::thread_log::{Call, ThreadLog};
+use crate::profile::{self, Meta, Profile, Sample, Section, Timeline};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+impl Recording {
+    /// The profile of these threads, and of one runtime or all. `run` tells it from other runs'.
+    pub(crate) fn snapshot<'a>(
+        &self,
+        threads: impl Iterator<Item = &'a ThreadLog>,
+        only: Option<&Arc<RuntimeLog>>,
+        run: impl std::fmt::Debug,
+    ) -> Profile {
+        let (runtimes, mut parts) = match only {
+            Some(runtime) => (vec![runtime.clone()], Parts::default()),
+            None => self.all_runtimes(),
+        };
+        // Runtimes are read first, so that the threads have counted all that they hold.
+        for runtime in runtimes {
+            self.read_runtime(&runtime).map(|(sections, samples)| parts.add(sections, samples));
+        }
+        let (mut timeline, mut complete) = (Timeline::default(), true);
+        for (log, thread) in threads.filter(|log| !log.is_inherited()).zip(0..) {
+            let (mut sections, samples) = self.read_thread(log);
+            complete &= sections.meta.complete;
+            sections.timeline.take().into_iter().for_each(|own| timeline.overlay(own, thread));
+            parts.add(sections, samples);
+        }
+
+        let mut profile = parts.sections.finish();
+        let tree = patiently(|| self.tree.try_lock());
+        let (complete, folded) = (complete && tree.is_some(), tree.iter().any(|tree| tree.folded));
+        let has_stacks = self.has_stacks.load(Relaxed);
+        if let Some((sites, scripts)) =
+            tree.filter(|_| has_stacks).map(|tree| (tree.sites(), tree.scripts()))
+        {
+            let samples = parts.samples.into_values().collect();
+            profile.sites = profile::Sites { samples, ..sites }.into_canonical();
+            profile.scripts = profile::Row::grouped(scripts);
+        }
+        profile.timeline = Some(timeline).filter(|timeline| timeline.interval_us > 0);
+        self.describe(&mut profile, only.is_none());
+        let [header_bytes, align_bytes] = Counter::get_all(&self.layout);
+        let run = format!("{run:?} {:?} {}", self.began, std::process::id());
+        profile.meta = Meta {
+            profiler: concat!("strprof ", env!("CARGO_PKG_VERSION")).into(),
+            complete,
+            runs: 1,
+            run_ids: [profile::fingerprint(run.as_bytes())].into(),
+            sized_runs: profile.meta.sized_runs.min(1),
+            header_bytes,
+            align_bytes,
+            duration_us: self.now_us(),
+            sample_bytes: self.options.sample_bytes,
+            folded: folded || profile.meta.folded,
+            ..Meta::default()
+        };
+        debug_assert!(profile.sites.is_canonical());
+        profile
+    }
+
+    /// The parts were merged as runs are, but are one run. An option that is on has its section.
+    fn describe(&self, profile: &mut Profile, is_whole: bool) {
+        if self.options.live {
+            let nothing = || profile::Live { parts: 1, unreported: true, ..Default::default() };
+            let live = profile.live.get_or_insert_with(nothing);
+            live.runs = 1;
+            if is_whole && live.parts > 1 {
+                live.together_bytes = self.together_bytes[1].load(Relaxed).max(live.peak_bytes);
+            }
+        }
+        if self.options.finds_duplicates() {
+            profile.duplicates.get_or_insert_default().runs = 1;
+        }
+    }
+
+    fn all_runtimes(&self) -> (Vec<Arc<RuntimeLog>>, Parts) {
+        let runtimes = patiently(|| self.runtimes.try_lock());
+        runtimes.map(|all| (all.0.values().cloned().collect(), all.1.clone())).unwrap_or_default()
+    }
+
+    /// Brings up to date what only the thread that runs a runtime can find out.
+    pub(crate) fn survey_own_runtimes(&self) {
+        let forks = self.forks.get();
+        for runtime in if self.options.live { self.all_runtimes().0 } else { Vec::new() } {
+            if runtime.read(forks).is_some_and(|followed| {
+                followed.thread == own_token() && followed.live.get().is_some_and(|l| !l.has_ended)
+            }) {
+                runtime.survey_pins(Occasion::End, forks);
+            }
+        }
+    }
+
+    fn read_thread(&self, log: &ThreadLog) -> (Profile, Vec<Sample>) {
+        let _reading = patiently(|| self.reading.try_lock());
+        // The counters are read under the lock, so they hold every event that the samples do.
+        let samples = patiently(|| log.samples.try_lock());
+        let mut profile = Profile {
+            format: Default::default(),
+            version: Default::default(),
+            meta: Meta { complete: samples.is_some(), ..Meta::default() },
+            totals: log.counts.totals(),
+            lengths: log.histograms.lengths(),
+            concats: log.histograms.concat_rows(),
+            flattens: log.histograms.flattens(),
+            slices: log.histograms.slices(),
+            lifetimes: log.histograms.lifetimes(),
+            ropes: log.counts.ropes(),
+            interning: log.counts.interning(),
+            discarded: log.discarded(),
+            // Filled in below.
+            length_ranges: Vec::new(),
+            copying: Vec::new(),
+            phases: Vec::new(),
+            timeline: None,
+            // The runtimes' and the tree's.
+            live: None,
+            duplicates: None,
+            sites: Default::default(),
+            scripts: Vec::new(),
+        };
+        profile.totals.max_length = profile.lengths.last().map_or(0, |row| row.length);
+        samples.iter().for_each(|samples| samples.long_lengths.fill(&mut profile));
+        let (all, concats) = (profile.all_lengths(), profile.all_concats().count());
+        let totals = &mut profile.totals;
+        (totals.strings, totals.bytes, totals.concats) = (all.strings(), all.bytes, concats);
+        totals.allocations = totals.strings + totals.rope_nodes + totals.conversions;
+        profile.meta.sized_runs = (totals.allocated_bytes > 0).into();
+        totals.allocated_bytes = totals.allocated_bytes.max(totals.bytes + totals.converted_bytes);
+
+        let Some(samples) = samples else { return (profile, Vec::new()) };
+        let mut amounts = log.counts.amounts();
+        amounts[0] = Amount { count: totals.strings, bytes: totals.bytes };
+        amounts[1].count = totals.rope_nodes;
+        amounts[3] = Amount { count: totals.conversions, bytes: totals.converted_bytes };
+        samples.phases.fill(&mut profile, amounts[0], log.live_bytes[1].get());
+        let tree = patiently(|| self.tree.try_lock());
+        profile.copying = tree.map(|tree| samples.copying.rows(&tree)).unwrap_or_default();
+        let mut unsampled = Accounts::default();
+        unsampled.charge_engine(amounts);
+        let accounts = if samples.sampler.is_some() { &samples.accounts } else { &unsampled };
+        (profile, accounts.samples(amounts).collect())
+    }
+}
 
 impl StringProfiler {
     /// All that has been recorded. Any thread may call it at any time.
     pub fn snapshot(&self) -> Profile {
-        self.unsorted_snapshot().into_canonical()
+        self.snapshot_of(())
     }
 
-    /// For a caller that merges it anyway.
-    pub(crate) fn unsorted_snapshot(&self) -> Profile {
-        let is_running = |live: &super::live::Live| !live.has_ended();
-        if self.options.live
-            && self.gate.is_mine()
-            && self
-                .try_detail()
-                .is_some_and(|detail| detail.live.as_deref().is_some_and(is_running))
-        {
-            self.survey_pins(Occasion::End);
-        }
-
-        // The counters are read under the lock, so they hold every string that `detail` does.
-        let mut detail = patiently(|| self.try_detail());
-        let mut profile = Self::empty_profile(&self.options);
-        profile.meta.complete = detail.is_some();
-        profile.discarded = self.discarded();
-        profile.totals.nul_strings = self.tally.nul_strings.get();
-        fence(Ordering::Acquire);
-        profile.totals.nul_chars = self.tally.nul_chars.get();
-        profile.totals.empty_requests = self.tally.empty_requests.get();
-        profile.totals.single_char_requests = self.tally.single_char_requests.get();
-        self.histograms.fill(&mut profile);
-        profile.totals.concats = profile.all_concats().count();
-        profile.totals.max_length = profile.lengths.last().map_or(0, |row| row.length);
-        if let Some(detail) = &detail {
-            detail.sparse.fill(&mut profile);
-        }
-        let all = profile.all_lengths();
-        (profile.totals.strings, profile.totals.bytes) = (all.strings(), all.bytes);
-        if let Some(detail) = &mut detail {
-            detail.fill(&mut profile, Amount { strings: all.strings(), bytes: all.bytes });
-        }
-        profile
-    }
-
-    pub(crate) fn empty_profile(options: &Options) -> Profile {
-        let profiler = concat!("strprof ", env!("CARGO_PKG_VERSION")).into();
-        let meta = Meta {
-            profiler,
-            complete: true,
-            runs: 1,
-            sample_bytes: options.sample_bytes,
-            ..Meta::default()
-        };
-        Profile { meta, ..Profile::default() }
-    }
-
-    pub(crate) fn discarded(&self) -> Discarded {
-        let [strings, concats, empty_requests, single_char_requests, other] =
-            self.discarded.each_ref().map(|count| count.load(Ordering::Relaxed));
-        Discarded { strings, concats, empty_requests, single_char_requests, other }
+    fn snapshot_of(&self, part: impl std::fmt::Debug) -> Profile {
+        self.recording.survey_own_runtimes();
+        let run = (Arc::as_ptr(&self.runtime), part);
+        self.recording.snapshot(self.log().into_iter(), Some(&self.runtime), run)
     }
 
     /// Starts a stretch, of which the owner can later take a profile by itself.
@@ -77,10 +179,14 @@ impl StringProfiler {
     /// assert_eq!(stretch.profile().totals.strings, 1);
     /// ```
     pub fn stretch(&self) -> Stretch<'_> {
-        if self.is_owner() {
-            let mut detail = self.detail();
-            detail.begin_stretch(self.total());
-            self.rearm(&detail);
+        // What follows must not depend on what came before.
+        if let Some(log) = self.own_log(Call::Other) {
+            let samples = &mut *log.samples.lock();
+            if let Some(sampler) = &mut samples.sampler {
+                samples.accounts.settle(log.counts.amounts());
+                sampler.restart();
+            }
+            log.rearm(samples, false);
         }
         Stretch { profiler: self, start: self.snapshot() }
     }
@@ -94,9 +200,10 @@ pub struct Stretch<'a> {
 }
 
 impl Stretch<'_> {
-    /// What has been recorded since the stretch began: the histograms, sites and `quadratic-copy`
-    /// findings. Phases, the timeline, live bytes and duplicates belong to the whole run.
+    /// What has been recorded since the stretch began: the histograms, sites and findings of
+    /// copying. Phases, the timeline, live bytes and duplicates belong to the whole run.
     pub fn profile(&self) -> Profile {
-        self.profiler.snapshot().since(self.start.clone())
+        let start = (self.start.meta.duration_us, &self.start.totals);
+        self.profiler.snapshot_of(start).since(self.start.clone())
     }
 }

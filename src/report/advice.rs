@@ -24,6 +24,12 @@ impl Default for Layout {
 }
 
 impl Layout {
+    /// The layout that the profile's engine states, and otherwise the default.
+    pub fn of(profile: &Profile) -> Self {
+        let (header, align) = (profile.meta.header_bytes, profile.meta.align_bytes.max(1));
+        Self { header, align, ..Self::default() }
+    }
+
     /// The memory of `count` strings of `length` units of `width` bytes.
     fn size(&self, count: u64, length: u64, width: u64) -> u64 {
         let one = length.saturating_mul(width).saturating_add(self.header);
@@ -288,6 +294,7 @@ fn flattening(profile: &Profile) -> Table {
     );
     let by_depth = |row: &FlattenRow| FlattenRow {
         length: [0; 2],
+        lean: Default::default(),
         depth: crate::profile::power_span(row.depth[1]),
         ..*row
     };

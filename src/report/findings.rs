@@ -1,62 +1,54 @@
 //! Findings in words.
 
-use super::Cell::{Bytes, Count};
-use crate::profile::{Cause, Evidence, Finding};
+use super::Cell::{Bytes, Count, Share};
+use super::counted;
+use crate::profile::{Cause, Copies, Evidence, Finding, Profile, Shape, Site};
+
+/// Below this share of the time, a cure is not worth much of the user's.
+const LITTLE_TIME: f64 = 0.05;
+const NEAREST_CALLERS: usize = 2;
 
 /// A [`Finding`] for people. The texts hold names from the script, and are not escaped.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
 pub struct Explanation {
     /// Its kind and place.
     pub title: String,
+    /// Its nearest callers, out to the user's own code. Empty if it has none.
+    pub callers: String,
     /// What shows it, and why it happens.
     pub evidence: String,
+    /// Its share of the time. Empty if time was not sampled.
+    pub time: String,
     /// What usually helps.
     pub cure: String,
 }
 
 impl Finding {
-    /// Puts the finding in words.
-    pub fn explain(&self) -> Explanation {
+    /// Puts a finding of `profile` in words.
+    pub fn explain(&self, profile: &Profile) -> Explanation {
         let bytes = Bytes(self.bytes);
-        let by = |builtin: &str| {
-            if builtin.is_empty() { String::new() } else { format!(" in {builtin}") }
-        };
         let (evidence, cure) = match &self.evidence {
-            Evidence::QuadraticCopy { cause, builtin, copies, longest_bytes } => {
-                let (what, cure) = match cause {
-                    Cause::Flatten => (
-                        "flattens",
-                        "Each use of the whole string flattens it again. Read it only when it is \
-                         complete and append with +=, or keep the parts in an array and join them \
-                         once.",
-                    ),
-                    Cause::Concat => (
-                        "concatenations",
-                        "Each step copies all that came before. Collect the parts in an array and \
-                         join them once.",
-                    ),
-                    Cause::Other => (
-                        "rewrites",
-                        "Each step copies the whole string to change a part. Make all the changes \
-                         in one pass, such as one replaceAll or one global regular expression, or \
-                         keep the parts in an array and join them once.",
-                    ),
-                };
-                let (times, longest) =
-                    (Count(self.bytes / longest_bytes.max(&1)), Bytes(*longest_bytes));
+            Evidence::QuadraticCopy(copies) | Evidence::RepeatedCopy(copies) => {
+                (self.copied(copies), cure_for_copying(copies))
+            }
+            Evidence::GrowingMemory { through, half_way_bytes } => {
+                let through = through.as_ref().map(|caller| format!(" through {caller}"));
                 let evidence = format!(
-                    "{} {what}{} copied {bytes}, {times} times the longest result ({longest}). \
-                     Each was mostly a copy of the one before.",
-                    Count(*copies),
-                    by(builtin)
+                    "What is made here{} keeps growing: about {} was held half way through the run, \
+                     and {bytes} at its end.",
+                    through.unwrap_or_default(),
+                    Bytes(*half_way_bytes),
                 );
+                let cure = "Unless the job needs it all at once, bound what keeps it: drop the \
+                            oldest entry when a new one comes, or let each go when it has been used.";
                 (evidence, cure)
             }
             Evidence::PinnedBySlices { parents, slice_bytes } => (
                 format!(
-                    "Slices of {} in all are the only thing that keeps {bytes} alive, in {} strings.",
+                    "Slices of {} in all are the only thing that keeps {bytes} alive, in {}.",
                     Bytes(*slice_bytes),
-                    Count(*parents)
+                    counted(*parents, "string")
                 ),
                 "Copy the part that is kept, for example with part.split(\"\").join(\"\"). In the \
                  engine, copy a substring that is much shorter than its parent.",
@@ -65,21 +57,144 @@ impl Finding {
                 format!(
                     "About {bytes} of the strings made here{} were alive at once as surplus \
                      copies of equal strings.",
-                    by(builtin)
+                    within(builtin)
                 ),
-                "Pass the values through a Map that keeps one copy of each, or intern them in the \
-                 engine.",
+                if ["JSON.parse", "parse", "split", "match"].contains(&builtin.as_str()) {
+                    "One call makes them all, so sharing them afterwards leaves the peak. Take the \
+                     input a batch at a time, and pass each batch's values through a Map that \
+                     keeps one copy of each."
+                } else {
+                    "Pass the values through a Map that keeps one copy of each, or intern them in \
+                     the engine."
+                },
             ),
         };
-        let function = if self.site.is_script() {
-            format!(", in {}", self.site.function)
-        } else {
-            String::new()
-        };
+        let function = self.site.is_script().then(|| format!(", in {}", self.site.function));
         Explanation {
-            title: format!("{} at {}{function}", self.kind(), self.site.location()),
+            title: format!(
+                "{} at {}{}",
+                self.kind(),
+                self.site.location(),
+                function.unwrap_or_default()
+            ),
+            callers: self.callers(profile),
             evidence,
+            time: self.time(profile),
             cure: cure.into(),
+        }
+    }
+
+    fn copied(&self, copies: &Copies) -> String {
+        let noun = match (copies.cause, copies.shape) {
+            (_, Shape::Pieces) => "piece",
+            (Cause::Flatten, _) => "flatten",
+            (Cause::Conversion, _) => "conversion",
+            (Cause::Concat | Cause::Leaf, _) => "concatenation",
+            _ => "result",
+        };
+        let builtin = if copies.builtin == "concat" { "" } else { &copies.builtin };
+        let what = format!(
+            "{}{} copied {}",
+            counted(copies.copies, noun),
+            within(builtin),
+            Bytes(self.bytes)
+        );
+        let longest = Bytes(copies.longest_bytes);
+        let per_new_byte = counted(self.bytes / copies.new_bytes.max(1), "byte");
+        let evidence = match copies.shape {
+            Shape::Edit | Shape::Growth => format!(
+                "{what}, {} times the longest ({longest}). Each was mostly a copy of the one before.",
+                Count(self.bytes / copies.longest_bytes.max(1))
+            ),
+            shape => format!(
+                "{}{what} {} {longest}: {per_new_byte} for each new one. `strprof growth` tells how \
+                 that grows with the input.",
+                if shape == Shape::Pieces { "About " } else { "" },
+                if shape == Shape::Window {
+                    "to slide a window of"
+                } else {
+                    "from the same text of"
+                },
+            ),
+        };
+        let built =
+            copies.built_at.as_ref().map(|at| format!(" The rope is built at {}.", at.location()));
+        evidence + &built.unwrap_or_default()
+    }
+
+    fn time(&self, profile: &Profile) -> String {
+        let is_copying =
+            matches!(self.evidence, Evidence::QuadraticCopy(_) | Evidence::RepeatedCopy(_));
+        let samples = profile.sites.total().time_samples;
+        match self.time_share {
+            None if samples == 0 => String::new(),
+            None => format!("Too few samples ({samples}) to tell its share of the CPU time."),
+            Some(share) if share < LITTLE_TIME && is_copying => {
+                format!("It takes {} of the CPU time, so a cure can save little.", Share(share))
+            }
+            Some(share) => format!("It takes {} of the CPU time.", Share(share)),
+        }
+    }
+
+    fn callers(&self, profile: &Profile) -> String {
+        let mut callers: Vec<&Site> = self.stack.iter().skip(1).filter(|s| s.is_script()).collect();
+        callers.dedup();
+        let (nearest, further) = callers.split_at(callers.len().min(NEAREST_CALLERS));
+        let mut names = Vec::from_iter(nearest.iter().map(|site| site.to_string()));
+        let is_own = |site: &&Site| profile.is_own_code(site);
+        if !nearest.iter().chain([&&self.site]).any(is_own)
+            && let Some(skipped) = further.iter().position(is_own)
+        {
+            names.extend((skipped > 0).then(|| "...".into()));
+            names.push(further[skipped].to_string());
+        }
+        if names.is_empty() { String::new() } else { format!("Called from {}", names.join(" < ")) }
+    }
+}
+
+impl Profile {
+    /// Whether a site is in no dependency, by its path and by its source map's word.
+    fn is_own_code(&self, site: &Site) -> bool {
+        !site.file.starts_with('<')
+            && !site.file.contains("node_modules")
+            && !self.scripts.iter().any(|script| script.ignored && script.file == site.file)
+    }
+}
+
+fn within(builtin: &str) -> String {
+    if builtin.is_empty() { String::new() } else { format!(" in {builtin}") }
+}
+
+fn cure_for_copying(Copies { shape, cause, builtin, .. }: &Copies) -> &'static str {
+    match (shape, cause) {
+        (Shape::Window, _) => {
+            "Keep the bound, but cut only when the text has reached twice that length, and take \
+             its last part when you read it."
+        }
+        (Shape::Pieces, _) => {
+            "Take the text apart once, outside the loop, or go on from where the last round stopped."
+        }
+        (Shape::Repeat, Cause::Conversion) => {
+            "Encode the text once and hand the host those bytes, or hand it only the part it needs."
+        }
+        (Shape::Repeat, _) => {
+            "Work the result out once, outside the loop, or from only the part that is needed."
+        }
+        (_, Cause::Other) if ["join", "JSON.stringify"].contains(&builtin.as_str()) => {
+            "Each step writes out all the parts again. Keep them as values and write them out once, \
+             at the end. If you need the length before that, keep a running sum."
+        }
+        (Shape::Growth, Cause::Flatten | Cause::Conversion) => {
+            "Each use of the whole string copies it again. Append with += and use it only when it \
+             is complete; until then, look only at the part that is new."
+        }
+        (Shape::Growth, _) => {
+            "Each step copies all that came before. Collect the parts in an array and join them once."
+        }
+        (Shape::Edit, _) => {
+            "Each step copies the whole string to change a part. Make all the changes in one pass, \
+             such as one replace with a global regular expression, or keep the parts in an array \
+             and join them once."
         }
     }
 }

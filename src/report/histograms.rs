@@ -1,16 +1,15 @@
 //! The tables of exact counts.
 
 use super::Cell::{Bytes, Count, Lengths};
-use super::{Cell, Rows, Table};
+use super::{Cell, Rows, Table, counted};
 use crate::profile::{
-    ConcatRow, Discarded, FlattenRow, LengthRow, Profile, Row, SliceRow, Span, sum,
+    ConcatRow, Discarded, FlattenRow, Lean, LengthRow, Profile, Row, SliceRow, Span, sum,
 };
-use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 20;
 const TOP_MINOR_ROWS: usize = 8;
 
-pub fn totals(profile: &Profile) -> Table {
+pub fn totals(profile: &Profile, _rows: Rows) -> Table {
     let (totals, strings, concats) =
         (&profile.totals, profile.all_lengths(), profile.all_concats());
     let mut table = Table::new("totals", "Totals", &["figure", "count", "detail"]);
@@ -32,6 +31,18 @@ pub fn totals(profile: &Profile) -> Table {
     ];
     row("strings", totals.strings, shares(needs, totals.strings));
     row("bytes", totals.bytes, size(totals.bytes));
+    if profile.meta.has_real_sizes() {
+        row(
+            "allocations",
+            totals.allocations,
+            "strings, slices, rope nodes and conversions".into(),
+        );
+        row(
+            "allocated bytes",
+            totals.allocated_bytes,
+            size(totals.allocated_bytes) + ", with headers and slack",
+        );
+    }
     row("longest string", totals.max_length, String::new());
     row("strings with NULs", totals.nul_strings, String::new());
     row("NULs", totals.nul_chars, String::new());
@@ -44,23 +55,44 @@ pub fn totals(profile: &Profile) -> Table {
         ("unknown", concats.unknown),
     ];
     row("concatenations", totals.concats, shares(kinds, totals.concats));
-    for (name, count) in
-        [("flattens", profile.all_flattens().count), ("slices", profile.all_slices().count)]
-    {
-        if count > 0 {
-            row(name, count, String::new());
-        }
+    let Profile { ropes, interning, .. } = profile;
+    let copied = format!("{} units, in concatenations that made a rope", Count(ropes.leaf_units));
+    let (found, hashed) =
+        (Cell::share(interning.hits, interning.lookups), size(interning.hashed_bytes));
+    let optional = [
+        ("rope nodes", totals.rope_nodes, size(ropes.node_bytes)),
+        ("copies into leaves", ropes.leaf_copies, copied),
+        ("flattens", profile.all_flattens().count, String::new()),
+        ("slices", profile.all_slices().count, String::new()),
+        ("conversions", totals.conversions, size(totals.converted_bytes)),
+        ("interning look-ups", interning.lookups, format!("{found} found, {hashed} hashed")),
+    ];
+    for (name, count, detail) in optional.into_iter().filter(|figure| figure.1 > 0) {
+        row(name, count, detail);
     }
     if let Some(live) = profile.live.as_ref().filter(|live| !live.unreported) {
-        let (peak, end) = match live.parts {
-            ..=1 => Default::default(),
-            parts => (
-                format!(", the highest of {parts} threads or runs"),
-                format!(", summed over {parts} threads or runs"),
-            ),
-        };
-        row("live bytes at peak", live.peak_bytes, size(live.peak_bytes) + &peak);
-        row("live bytes at end", live.end_bytes, size(live.end_bytes) + &end);
+        let (mut peak, mut end) = (size(live.peak_bytes), size(live.end_bytes));
+        if live.parts > 1 {
+            peak += &format!(", the highest of {} runtimes", Count(live.parts));
+            end += &format!(", summed over {} runtimes", Count(live.parts));
+        }
+        row("live bytes at peak", live.peak_bytes, peak);
+        if live.heap_bytes > 0 {
+            let share = Cell::share(live.peak_bytes, live.heap_bytes);
+            row(
+                "whole heap then",
+                live.heap_bytes,
+                format!("{}, of which strings are {share}", size(live.heap_bytes)),
+            );
+        }
+        if live.together_bytes > live.peak_bytes {
+            row(
+                "live bytes together",
+                live.together_bytes,
+                size(live.together_bytes) + " in all runtimes at once",
+            );
+        }
+        row("live bytes at end", live.end_bytes, end);
     }
     if let Some(duplicates) = &profile.duplicates {
         row(
@@ -69,13 +101,13 @@ pub fn totals(profile: &Profile) -> Table {
             format!(
                 "{}, {} of all",
                 size(duplicates.bytes),
-                Cell::share(duplicates.bytes, totals.bytes)
+                Cell::share(duplicates.bytes, totals.allocated_bytes.max(totals.bytes))
             ),
         );
         row(
             "duplicate bytes held",
             duplicates.peak_bytes,
-            size(duplicates.peak_bytes) + " at most, in one thread",
+            size(duplicates.peak_bytes) + " at most, in one runtime",
         );
     }
 
@@ -84,12 +116,14 @@ pub fn totals(profile: &Profile) -> Table {
     let calls = sum([strings, concats, empty_requests, single_char_requests, other]);
     row("wrong-thread calls", calls, if calls > 0 { "discarded" } else { "" }.into());
     if calls > 0 {
-        let [strings, concats, empty, single, other] =
-            [strings, concats, empty_requests, single_char_requests, other].map(Count);
+        let nouns =
+            ["string", "concatenation", "empty request", "single-char request", "other call"];
+        let counts = [strings, concats, empty_requests, single_char_requests, other];
+        let counts =
+            Vec::from_iter(counts.into_iter().zip(nouns).map(|(n, noun)| counted(n, noun)));
         table.notes.push(format!(
-            "Discarded, from the wrong thread: {strings} strings, {concats} concatenations, \
-             {empty} empty requests, {single} single-char requests and {other} other calls. Each \
-             thread that runs scripts must call start."
+            "Discarded, from the wrong thread: {}. Each thread that runs scripts must call start.",
+            counts.join(", ")
         ));
     }
     table
@@ -116,7 +150,7 @@ impl<R: Row> Histogram<R> {
         let (mut shown, mut rest, mut rest_rows) = (Vec::new(), R::default(), 0);
         while items.peek().is_some() {
             shown.extend(items.by_ref().take(BATCH.max(shown.len())));
-            shown.sort_unstable_by_key(|item| (Reverse(count(item)), item.key()));
+            shown.sort_unstable_by(|a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
             let kept =
                 if rest_rows > 0 { rows.limit(top) } else { rows.split(&shown, top).0.len() };
             rest_rows += shown.drain(kept..).map(|item| rest.add(&item)).count();
@@ -186,10 +220,17 @@ pub fn concats(profile: &Profile, rows: Rows) -> Table {
 }
 
 pub fn flattens(profile: &Profile, rows: Rows) -> Table {
-    let columns = ["length", "depth", "flattens", "share", "units", ""];
+    let columns = ["length", "depth", "deeper side", "flattens", "share", "units", ""];
     Histogram::<FlattenRow> {
         count: |row| row.count,
-        key: |row| vec![Lengths(row.length), Lengths(row.depth)],
+        key: |row| {
+            let side = match row.lean {
+                Lean::Even => "",
+                Lean::Left => "left",
+                Lean::Right => "right",
+            };
+            vec![Lengths(row.length), Lengths(row.depth), side.into()]
+        },
         figures: |row| vec![Count(row.units)],
     }
     .fill(

@@ -2,25 +2,25 @@
 
 use super::Cell::{Bytes, Count, Lengths, Text};
 use super::{Cell, Rows, Table, sites};
-use crate::profile::{Profile, sum};
+use crate::profile::{Cause, HeldRow, Holding, Profile, Row, SiteTotals, sum};
 use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 10;
 
-/// Rows of a label, two sizes and perhaps more, by the first size and then the second.
-fn by_size(
+/// Rows of a label, sizes and a last cell, by falling sizes.
+fn by_size<const N: usize>(
     mut table: Table,
-    items: impl IntoIterator<Item = (Cell, [u64; 2], Cell)>,
+    items: impl IntoIterator<Item = (Cell, [u64; N], Cell)>,
     rows: Rows,
 ) -> Table {
-    let mut items: Vec<_> = items.into_iter().filter(|item| item.1 != [0; 2]).collect();
-    items.sort_by_key(|item| Reverse(item.1));
+    let mut items: Vec<_> = items.into_iter().filter(|item| item.1 != [0; N]).collect();
+    items.sort_by_key(|item| Reverse((item.1.iter().take(2).max().copied(), item.1)));
     let (shown, rest) = rows.split(&items, TOP_ROWS);
-    for (label, [first, second], last) in shown.iter().cloned() {
-        table.push([label, Bytes(first), Bytes(second), last]);
+    for (label, sizes, last) in shown.iter().cloned() {
+        table.push([label].into_iter().chain(sizes.map(Bytes)).chain([last]));
     }
     if !rest.is_empty() {
-        let sums = [0, 1].map(|size| Bytes(sum(rest.iter().map(|item| item.1[size]))));
+        let sums = (0..N).map(|size| Bytes(sum(rest.iter().map(|item| item.1[size]))));
         table.push([Cell::more(rest.len())].into_iter().chain(sums));
     }
     table
@@ -29,41 +29,140 @@ fn by_size(
 fn live_table(
     id: &'static str,
     title: String,
-    first_column: &'static str,
+    columns: &[&'static str],
     profile: &Profile,
 ) -> Table {
-    let mut table = Table::new(id, title, &[first_column, "at peak", "at end"]);
+    let mut table = Table::new(id, title, columns);
     if profile.live.as_ref().is_some_and(|live| live.parts > 1) {
         table.notes.push(
-            "Each peak figure is the highest in any one thread or run, so they do not add up to a \
-             peak."
+            "Each peak figure is the highest in any one runtime, so they do not add up to a peak."
                 .into(),
         );
     }
     table
 }
 
+fn held(profile: &Profile, is_wanted: impl Fn(Holding) -> bool) -> HeldRow {
+    let rows =
+        profile.live.iter().flat_map(|live| &live.holdings).filter(|row| is_wanted(row.holding));
+    rows.fold(HeldRow::default(), |all, row| HeldRow {
+        peak_blocks: all.peak_blocks.saturating_add(row.peak_blocks),
+        peak_bytes: all.peak_bytes.saturating_add(row.peak_bytes),
+        peak_chars: all.peak_chars.saturating_add(row.peak_chars),
+        ..all
+    })
+}
+
+pub fn live_parts(profile: &Profile, _rows: Rows) -> Table {
+    let columns = ["part", "at peak", "share", "blocks"];
+    let mut table =
+        live_table("live-parts", "Live bytes, by what they hold".into(), &columns, profile);
+    let (all, strings) =
+        (held(profile, |_| true), held(profile, |holding| holding < Holding::Slice));
+    let overhead = strings.peak_bytes.saturating_sub(strings.peak_chars);
+    let headers = overhead.min(strings.peak_blocks.saturating_mul(profile.meta.header_bytes));
+    let whole = |name, holding| {
+        let row = held(profile, |of| of == holding);
+        (name, row.peak_bytes, Count(row.peak_blocks))
+    };
+    let parts = [
+        ("characters", strings.peak_chars, Count(strings.peak_blocks)),
+        ("headers", headers, Cell::Empty),
+        (if headers > 0 { "slack" } else { "headers and slack" }, overhead - headers, Cell::Empty),
+        whole("rope nodes", Holding::RopeNode),
+        whole("slices", Holding::Slice),
+        whole("conversions", Holding::Conversion),
+    ];
+    for (name, bytes, blocks) in
+        parts.into_iter().filter(|part| part.1 > 0 && profile.meta.has_real_sizes())
+    {
+        table.push([name.into(), Bytes(bytes), Cell::share(bytes, all.peak_bytes), blocks]);
+    }
+    table
+}
+
+pub fn live_widths(profile: &Profile, _rows: Rows) -> Table {
+    let columns = ["stored as", "needs", "at peak", "share", "strings"];
+    let mut table =
+        live_table("live-widths", "Live characters, by width".into(), &columns, profile);
+    let all = held(profile, |holding| holding < Holding::Slice);
+    let widths = [
+        (Holding::Latin1, "one byte", "one byte"),
+        (Holding::Widened, "two bytes", "one byte"),
+        (Holding::Utf16, "two bytes", "two bytes"),
+        (Holding::Utf8, "UTF-8", ""),
+    ];
+    for (holding, stored, needs) in widths {
+        let HeldRow { peak_chars, peak_blocks, .. } = held(profile, |of| of == holding);
+        if peak_chars > 0 {
+            let share = Cell::share(peak_chars, all.peak_chars);
+            table.push([stored.into(), needs.into(), Bytes(peak_chars), share, Count(peak_blocks)]);
+        }
+    }
+    table
+}
+
 pub fn live_lengths(profile: &Profile, rows: Rows) -> Table {
     let items = profile.live.iter().flat_map(|live| &live.lengths);
-    let table = live_table("live-lengths", "Live bytes, by length".into(), "length", profile);
+    let columns = ["length", "at peak", "at end"];
     by_size(
-        table,
+        live_table("live-lengths", "Live bytes, by length".into(), &columns, profile),
         items.map(|row| (Lengths(row.length), [row.peak_bytes, row.end_bytes], Cell::Empty)),
         rows,
     )
 }
 
+/// The lines that hold anything, with `sizes` of each.
+fn by_line<const N: usize>(
+    (id, title, columns): (&'static str, &str, &[&'static str]),
+    (profile, rows): (&Profile, Rows),
+    sizes: impl Fn(&SiteTotals) -> [u64; N],
+) -> Table {
+    let mut lines = if profile.live.is_some() { profile.lines() } else { Vec::new() };
+    lines.retain(|line| sizes(line) != [0; N]);
+    let labels = sites::labels(lines.iter().map(|line| &line.site));
+    let items =
+        labels.into_iter().zip(&lines).map(|(label, line)| (label, sizes(line), Cell::Empty));
+    by_size(live_table(id, sites::estimated(title, profile), columns, profile), items, rows)
+}
+
 pub fn live_lines(profile: &Profile, rows: Rows) -> Table {
-    let table =
-        live_table("live-lines", sites::estimated("Live bytes, by line", profile), "line", profile);
-    let lines = if profile.live.is_some() { profile.sites.lines() } else { Vec::new() };
-    by_size(
-        table,
-        lines.iter().map(|line| {
-            (Text(line.site.label()), [line.own.peak_bytes, line.own.end_bytes], Cell::Empty)
-        }),
-        rows,
-    )
+    let columns =
+        ["line", "at peak", "at end", "characters", "headers, slack", "rope nodes", "slices"];
+    let table = by_line(("live-lines", "Live bytes, by line", &columns), (profile, rows), |line| {
+        let (own, [nodes, slices]) =
+            (line.own, [Cause::Rope, Cause::Slice].map(|c| line.made_by(c).peak_bytes));
+        let overhead = own.peak_bytes.saturating_sub(sum([own.peak_chars, nodes, slices]));
+        [own.peak_bytes, own.end_bytes, own.peak_chars, overhead, nodes, slices]
+    });
+    table.without(if profile.meta.has_real_sizes() { &[] } else { &columns[3..] })
+}
+
+pub fn widened_lines(profile: &Profile, rows: Rows) -> Table {
+    let names = (
+        "widened-lines",
+        "Stored wider than needed, by line",
+        &["line", "at peak", "to be saved"][..],
+    );
+    by_line(names, (profile, rows), |line| [line.own.peak_widened, line.own.peak_widened / 2])
+}
+
+pub fn lifetimes(profile: &Profile, _rows: Rows) -> Table {
+    const AGES: [u64; 5] = [0, 1 << 10, 1 << 15, 1 << 20, 1 << 25];
+    let columns = ["length", "freed", "up to 1 KiB", "32 KiB", "1 MiB", "32 MiB", "later"];
+    let title = "Lifetimes, in bytes of strings allocated meanwhile";
+    let mut table = Table::new("lifetimes", title, &columns);
+    for rows in profile.lifetimes.chunk_by(|a, b| a.length == b.length) {
+        let freed = Row::total(rows.iter().cloned()).strings;
+        let older_than =
+            |age| sum(rows.iter().filter(|row| row.age[1] > age).map(|row| row.strings));
+        let older = AGES.map(older_than);
+        let shares = (0..AGES.len()).map(|at| older[at] - older.get(at + 1).unwrap_or(&0));
+        let shares = shares.map(|strings| Cell::share(strings, freed));
+        table.push([Lengths(rows[0].length), Count(freed)].into_iter().chain(shares));
+    }
+    table.notes.push("Strings that outlived the script are left out.".into());
+    table
 }
 
 pub fn pinned(profile: &Profile, rows: Rows) -> Table {

@@ -1,10 +1,14 @@
 //! Where and when the strings were made.
 
 use super::Cell::{Bytes, Count, Micros, Text};
-use super::{Cell, Rows, Table};
-use crate::profile::{Phase, Profile, Row, SiteTotals, Weight};
+use super::{Cell, Rows, Table, counted};
+use crate::profile::{Cause, Phase, Profile, Row, STRING_COST, Site, SiteTotals, Weight, sum};
+use hashbrown::HashMap;
+use std::cmp::Reverse;
 
-const TOP_ROWS: usize = 10;
+const TOP_ROWS: usize = 8;
+/// The rows that are added to those for their time alone, and the least share that earns one.
+const SLOW_ROWS: (usize, f64) = (3, 0.05);
 
 /// Marks a title's figures as estimates, if they are.
 pub fn estimated(title: &str, profile: &Profile) -> String {
@@ -18,82 +22,136 @@ pub fn estimated(title: &str, profile: &Profile) -> String {
     }
 }
 
-fn columns(first: &'static str, last: &'static str) -> [&'static str; 8] {
-    [
-        first,
-        "self bytes",
-        "self share",
-        "self strings",
-        "total bytes",
-        "total share",
-        "total strings",
-        last,
-    ]
+/// A label for each site. Those that have their place in common get their functions too.
+pub fn labels<'a>(sites: impl Iterator<Item = &'a Site> + Clone) -> Vec<Cell> {
+    let mut uses: HashMap<String, u32> = HashMap::new();
+    sites.clone().for_each(|site| *uses.entry(site.label()).or_default() += 1);
+    let label = |site: &Site| Some(site.label()).filter(|label| uses[label] == 1);
+    sites.map(|site| Text(label(site).unwrap_or_else(|| site.to_string()))).collect()
+}
+
+/// The rows to show: the largest, and then the slowest of the others. The rest are added up.
+fn choose(sites: Vec<SiteTotals>, rows: Rows, all: &Weight) -> (Vec<SiteTotals>, usize, Weight) {
+    let mut shown = sites;
+    let mut rest = shown.split_off(rows.split(&shown, TOP_ROWS).0.len());
+    rest.sort_by_key(|site| Reverse(site.own.time_us));
+    let is_slow = |site: &&SiteTotals| site.own.time_share(all) >= Some(SLOW_ROWS.1);
+    let slow = rest.iter().take(SLOW_ROWS.0).take_while(is_slow).count();
+    shown.extend(rest.drain(..slow));
+    (shown, rest.len(), Weight::total(rest.iter().map(|site| site.own)))
 }
 
 /// `label` gives the cells before the figures and those after them.
-fn fill(
-    mut table: Table,
-    profile: &Profile,
-    sites: &[SiteTotals],
-    rows: Rows,
-    label: fn(&SiteTotals) -> [Cell; 2],
+fn table(
+    (id, title, [first, last]): (&'static str, &str, [&'static str; 2]),
+    (profile, rows): (&Profile, Rows),
+    sites: Vec<SiteTotals>,
+    label: fn(&SiteTotals, Cell) -> [Cell; 2],
 ) -> Table {
-    let figures = |weight: Weight| {
-        [
-            Bytes(weight.bytes),
-            Cell::share(weight.bytes, profile.totals.bytes),
-            Count(weight.strings),
-        ]
+    let own = ["self bytes", "self share", "self strings"];
+    let total = ["total bytes", "total share", "total strings"];
+    let columns = [&[first][..], &own, &total, &["converted", "time", last]].concat();
+    let (mut table, all) =
+        (Table::new(id, estimated(title, profile), &columns), profile.sites.total());
+    let figures = |Weight { bytes, strings, .. }| {
+        [Bytes(bytes), Cell::share(bytes, profile.totals.bytes), Count(strings)]
     };
-    let (shown, rest) = rows.split(sites, TOP_ROWS);
-    for site in shown {
-        let [first, last] = label(site);
-        table.push(
-            [first].into_iter().chain(figures(site.own)).chain(figures(site.total)).chain([last]),
-        );
+    let extras = |own: Weight| {
+        [Bytes(own.converted_bytes), own.time_share(&all).map_or(Cell::Empty, Cell::Share)]
+    };
+    let (shown, rest, rest_weight) = choose(sites, rows, &all);
+    for (site, place) in shown.iter().zip(labels(shown.iter().map(|row| &row.site))) {
+        let [first, last] = label(site, place);
+        let figures = [&figures(site.own)[..], &figures(site.total), &extras(site.own)].concat();
+        table.push([first].into_iter().chain(figures).chain([last]));
     }
-    if !rest.is_empty() {
-        table.push(
-            [Cell::more(rest.len())]
-                .into_iter()
-                .chain(figures(Weight::total(rest.iter().map(|site| site.own)))),
-        );
+    if rest > 0 {
+        let figures =
+            [&figures(rest_weight)[..], &[const { Cell::Empty }; 3], &extras(rest_weight)];
+        table.push([Cell::more(rest)].into_iter().chain(figures.concat()));
     }
-    table
+
+    let is_top = rows == Rows::Top;
+    let hidden = [
+        ("time", all.time_share(&all).is_none()),
+        ("converted", all.converted_bytes <= if is_top { all.bytes / 50 } else { 0 }),
+        ("total share", is_top),
+        ("total strings", is_top),
+    ];
+    table.without(&Vec::from_iter(hidden.iter().filter(|column| column.1).map(|column| column.0)))
 }
 
 pub fn lines(profile: &Profile, rows: Rows) -> Table {
-    let columns = columns("line", "made by");
-    let table = Table::new("lines", estimated("Lines, by bytes", profile), &columns);
-    fill(table, profile, &profile.sites.lines(), rows, |line| {
-        [Text(line.site.label()), makers(line)]
-    })
+    let names = ("lines", "Lines, by bytes", ["line", "made by"]);
+    let mut table =
+        table(names, (profile, rows), profile.sites.lines(), |line, at| [at, makers(line)]);
+    let all = profile.sites.total();
+    let (samples, time) = (counted(all.time_samples, "sample"), Micros(all.time_us));
+    table.notes.extend((all.time_samples > 0).then(|| match all.time_share(&all) {
+        None => format!("The run gave too few samples of CPU time to share it out: {samples}."),
+        // Twice the standard error of a share of one half.
+        Some(_) => format!(
+            "Time is a share of {time} of CPU, from {samples}, and may be off by {:.0} points.",
+            (100.0 / (all.time_samples as f64).sqrt()).ceil()
+        ),
+    }));
+    table
 }
 
 /// The ways that make at least a twentieth of a line's bytes, and always the first.
 fn makers(line: &SiteTotals) -> Cell {
-    let major = line
-        .makers
-        .iter()
-        .skip(1)
-        .take_while(|(_, weight)| weight.bytes > line.own.bytes / 20)
-        .count();
+    let bytes = |weight: &Weight| weight.bytes.saturating_add(weight.converted_bytes);
+    let is_major = |(_, weight): &&(_, Weight)| bytes(weight) > bytes(&line.own) / 20;
+    let major = line.makers.iter().skip(1).take_while(is_major).count();
     let shown = line.makers.iter().take(1 + major).map(|(maker, weight)| match major {
         0 => maker.to_string(),
-        _ => format!("{maker} {:.0}%", weight.bytes as f64 / line.own.bytes as f64 * 100.0),
+        _ => format!("{maker} {:.0}%", bytes(weight) as f64 / bytes(&line.own) as f64 * 100.0),
     });
     Cell::List(shown.collect())
 }
 
 pub fn functions(profile: &Profile, rows: Rows) -> Table {
-    let columns = columns("function", "starts at");
-    let table = Table::new("functions", estimated("Functions, by bytes", profile), &columns);
-    fill(table, profile, &profile.sites.functions(), rows, |function| {
-        let place =
-            if function.site.is_script() { Text(function.site.location()) } else { Cell::Empty };
-        [Text(function.site.function.clone()), place]
+    let names = ("functions", "Functions, by bytes", ["function", "starts at"]);
+    table(names, (profile, rows), profile.sites.functions(), |SiteTotals { site, .. }, _| {
+        [
+            Text(site.function.clone()),
+            if site.is_script() { Text(site.location()) } else { Cell::Empty },
+        ]
     })
+}
+
+/// Which path each line's concatenations took.
+pub fn concats(profile: &Profile, rows: Rows) -> Table {
+    let columns = ["line", "buffer", "in place", "rope nodes", "into leaves", "copied"];
+    let mut table =
+        Table::new("concat-lines", estimated("Concatenations, by line", profile), &columns);
+    // Without these there is only the one path, which the table of lines shows.
+    let has_other_paths =
+        profile.sites.samples.iter().any(|s| s.weight.rope_nodes.max(s.weight.appends) > 0);
+    let lines = if has_other_paths { profile.sites.lines() } else { Vec::new() };
+    let mut lines = Vec::from_iter(lines.iter().map(|line| {
+        let [buffer, leaves] = [Cause::Concat, Cause::Leaf].map(|cause| line.made_by(cause));
+        let copied = buffer.bytes.saturating_add(leaves.bytes);
+        (
+            &line.site,
+            [buffer.strings, line.own.appends, line.own.rope_nodes, leaves.strings, copied],
+        )
+    }));
+    lines.retain(|(_, figures)| *figures != [0; 5]);
+    // As on the sampling clock, each event counts for some bytes.
+    lines.sort_by_key(|&(_, [counts @ .., copied])| {
+        Reverse(sum(counts).saturating_mul(STRING_COST).saturating_add(copied))
+    });
+    let (shown, rest) = rows.split(&lines, TOP_ROWS);
+    let sums = std::array::from_fn(|at| sum(rest.iter().map(|line| line.1[at])));
+    let rest = (!rest.is_empty()).then(|| (Cell::more(rest.len()), sums));
+    let labels = labels(shown.iter().map(|line| line.0));
+    for (label, [counts @ .., copied]) in
+        labels.into_iter().zip(shown.iter().map(|line| line.1)).chain(rest)
+    {
+        table.push([label].into_iter().chain(counts.map(Count)).chain([Bytes(copied)]));
+    }
+    table
 }
 
 pub fn phases(profile: &Profile, rows: Rows) -> Table {
@@ -102,8 +160,8 @@ pub fn phases(profile: &Profile, rows: Rows) -> Table {
         phases.clear();
     }
     // The largest are shown, in the order in which they began.
-    phases.sort_by_key(|phase| std::cmp::Reverse(phase.bytes));
-    let shown = rows.split(&phases, 2 * TOP_ROWS).0.len();
+    phases.sort_by_key(|phase| Reverse(phase.bytes));
+    let shown = rows.split(&phases, 20).0.len();
     let (shown, rest) = phases.split_at_mut(shown);
     shown.sort_by_key(|phase| (phase.first_us, phase.name != Phase::UNMARKED));
 

@@ -91,6 +91,11 @@ impl From<&str> for Cell {
     }
 }
 
+/// A count and its noun: `1 string`, `2 strings`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", Cell::Count(count), if count == 1 { "" } else { "s" })
+}
+
 const BAR_WIDTH: f64 = 20.0;
 
 impl fmt::Display for Cell {
@@ -107,6 +112,9 @@ impl fmt::Display for Cell {
                 .and_then(|()| grouped(f, change.unsigned_abs())),
             Self::Bytes(bytes) => scaled(f, bytes, &["B", "kB", "MB", "GB", "TB", "PB", "EB"]),
             Self::Micros(micros) => scaled(f, micros, &["us", "ms", "s"]),
+            // Rounding must not say that there are none, or that there is nothing else.
+            Self::Share(share) if share > 0.0 && share < 0.0005 => f.write_str("<0.1%"),
+            Self::Share(share) if (0.9995..1.0).contains(&share) => f.write_str(">99.9%"),
             Self::Share(share) => write!(f, "{:.1}%", share * 100.0),
             Self::Bar(fraction) => {
                 f.write_str(&"#".repeat((fraction.min(1.0) * BAR_WIDTH).ceil() as usize))
@@ -157,6 +165,17 @@ impl Table {
             rows: Vec::new(),
             notes: Vec::new(),
         }
+    }
+
+    /// Drops the columns with these headings.
+    pub fn without(mut self, headings: &[&str]) -> Self {
+        for index in (0..self.columns.len()).rev() {
+            if headings.contains(&self.columns[index]) {
+                self.columns.remove(index);
+                self.rows.iter_mut().for_each(|row| _ = row.remove(index));
+            }
+        }
+        self
     }
 
     /// Adds a row. Cells that it lacks at its end are empty.

@@ -1,6 +1,6 @@
-//! What an engine holds to reach its thread's profiler.
+//! What an engine holds to reach its profiler.
 
-use super::threads;
+use super::{process, threads};
 use crate::StringProfiler;
 
 /// A thread's share of the process-wide profile, from [`start`](crate::start). It may be passed to
@@ -8,16 +8,37 @@ use crate::StringProfiler;
 #[derive(Clone, Copy, Debug)]
 pub struct Handle(pub(crate) Option<&'static StringProfiler>);
 
+/// One runtime's share of the process-wide profile. It records on whichever thread runs it, and
+/// keeps its callbacks, findings, live bytes and duplicates when it moves. Drop it after the
+/// runtime's last free.
+///
+/// ```no_run
+/// use strprof::{Runtime, Text};
+///
+/// let runtime = Runtime::open("my-engine 1.2");
+/// std::thread::spawn(move || strprof::record_string!(runtime, Text::Utf8("anywhere")));
+/// ```
+#[derive(Debug)]
+pub struct Runtime(Option<StringProfiler>);
+
 macro_rules! forward {
-    ($($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*);)*) => {$(
-        $(#[$doc])*
+    ($($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*);)*) => {
+        /// Whether the settings ask for ids and frees.
         #[inline(always)]
-        pub fn $name(self, $($arg: $type),*) {
-            if let Some(profiler) = self.0 {
-                profiler.$name($($arg),*);
-            }
+        pub fn tracks_lifetimes(&self) -> bool {
+            self.0.as_ref().is_some_and(|profiler| profiler.tracks_lifetimes())
         }
-    )*};
+
+        $(
+            $(#[$doc])*
+            #[inline(always)]
+            pub fn $name(&self, $($arg: $type),*) {
+                if let Some(profiler) = &self.0 {
+                    profiler.$name($($arg),*);
+                }
+            }
+        )*
+    };
 }
 
 impl Handle {
@@ -33,12 +54,6 @@ impl Handle {
         self.0
     }
 
-    /// Whether the settings ask for `record_made`, `record_freed` and their like.
-    #[inline(always)]
-    pub fn tracks_lifetimes(self) -> bool {
-        self.0.is_some_and(StringProfiler::tracks_lifetimes)
-    }
-
     /// Gives up the profiler, so that the thread to which the engine moves can
     /// [`claim`](Self::claim) it. Returns false if the calling thread is not the owner.
     pub fn release(self) -> bool {
@@ -47,7 +62,16 @@ impl Handle {
 
     /// Makes the calling thread the owner. Returns false if there is one already.
     pub fn claim(self) -> bool {
-        self.0.is_none_or(super::process::claim)
+        self.0.is_none_or(process::claim)
+    }
+
+    for_each_event!(forward);
+}
+
+impl Runtime {
+    /// Calls [`start`](crate::start), and adds a runtime to the profile.
+    pub fn open(engine: &str) -> Self {
+        Self(process::open_runtime(engine))
     }
 
     for_each_event!(forward);

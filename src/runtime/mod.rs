@@ -1,39 +1,24 @@
 //! All process state: the threads, the settings, exit, fork and checkpoints.
 
 mod handle;
-#[allow(unsafe_code)]
-#[cfg_attr(unix, path = "os/unix.rs")]
-#[cfg_attr(not(unix), path = "os/other.rs")]
-mod os;
+mod helper;
 mod output;
 mod process;
 mod session;
 mod settings;
 mod threads;
+mod writer;
 
-pub use handle::Handle;
+pub use handle::{Handle, Runtime};
 pub use output::write_atomically;
-pub use process::{configure, dump, finish, is_enabled, measure, snapshot, start};
+pub use process::{configure, dump, fail, finish, is_enabled, measure, snapshot, start};
 pub use settings::{ReportMode, SettingError, Settings};
+pub use writer::{Presenter, set_presenter};
 
 #[cfg(feature = "capi")]
 pub(crate) use {
-    os::path_from_bytes,
-    process::change_settings,
-    session::{print, warn},
+    process::{change_settings, open_runtime},
+    session::warn,
     threads::find,
+    writer::with_room,
 };
-
-/// What the operating system is to call.
-struct Hooks {
-    at_exit: fn(),
-    at_thread_exit: fn(),
-    #[cfg_attr(not(unix), allow(dead_code))]
-    before_fork: fn(),
-    /// Its argument is whether this is the child.
-    #[cfg_attr(not(unix), allow(dead_code))]
-    after_fork: fn(bool),
-}
-
-/// Another live process has claimed the file.
-struct Taken;

@@ -1,10 +1,9 @@
-//! The profile file of this process.
+//! Writing files whole, and the profile file of this process.
 
-use super::os;
-use crate::Profile;
+use crate::{Profile, os};
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -14,26 +13,43 @@ pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
-    let write_to = |file: File| {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
-        write(&mut out)?;
-        out.flush()
-    };
     if !is_replaceable(path) {
-        return write_to(File::options().append(true).open(path)?);
+        return write_buffered(&File::options().append(true).open(path)?, write);
     }
     let path = follow_links(path);
-    let temporary = temporary_for(&path);
-    let written = create(&temporary).and_then(|file| {
-        if let Ok(old) = fs::metadata(&path) {
+    fs::rename(&Draft::new(&path, write)?.path, path)
+}
+
+fn write_buffered(
+    file: &File,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, file);
+    write(&mut out).and_then(|()| out.flush())
+}
+
+/// A file beside the one that it is to replace. It is removed unless it has been renamed.
+struct Draft {
+    path: PathBuf,
+    file: File,
+}
+
+impl Draft {
+    fn new(of: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Self> {
+        let path = temporary_for(of);
+        let draft = Self { file: File::create_new(&path)?, path };
+        if let Ok(old) = fs::metadata(of) {
             // A file system that has no permissions is no reason to lose the profile.
-            _ = file.set_permissions(old.permissions());
+            _ = draft.file.set_permissions(old.permissions());
         }
-        write_to(file)
-    });
-    written
-        .and_then(|()| fs::rename(&temporary, &path))
-        .inspect_err(|_| _ = fs::remove_file(&temporary))
+        write_buffered(&draft.file, write).map(|()| draft)
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.path);
+    }
 }
 
 /// `/dev/stdout` may lead to a regular file, but one that the host is writing to as well.
@@ -61,82 +77,111 @@ fn temporary_for(path: &Path) -> PathBuf {
     ))
 }
 
-/// If the host has closed a standard stream, a new file takes its number, and whatever the host
-/// prints would land in it. A duplicate never gets such a number.
-fn create(path: &Path) -> io::Result<File> {
-    let first = File::create_new(path)?;
-    if !os::is_standard_stream(&first) {
-        return Ok(first);
-    }
-    let mut file = first.try_clone()?;
-    drop(first);
-    file.set_len(0)?;
-    io::Seek::rewind(&mut file)?;
-    Ok(file)
+fn unnoticed_by_host<T: Send>(write: impl FnOnce() -> T + Send) -> T {
+    os::with_private_descriptors(|| os::without_write_signals(write))
 }
 
 impl Profile {
-    /// Writes the profile file with [`write_atomically`].
+    /// Writes the profile file. A reader sees all of it or none, and a failure leaves the old one.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        os::without_write_signals(|| write_atomically(path.as_ref(), |out| self.write_json(out)))
+        let path = path.as_ref();
+        unnoticed_by_host(|| write_atomically(path, |out| self.write_json(out)))
     }
 }
 
+/// A file that no other live process writes. Each version of it is locked before it gets its name,
+/// and stays so until the next has. That leaves nothing behind, whatever kills the process.
 pub struct Output {
     /// Absolute, so that it stays put when the host changes directory.
-    pub path: PathBuf,
-    /// Whether it can be written more than once.
-    pub takes_checkpoints: bool,
-    _claim: Option<os::Claim>,
+    wanted: PathBuf,
+    /// How many names have been found taken.
+    attempt: u32,
+    held: Option<(os::Hold, (u64, u64))>,
 }
 
 impl Output {
-    /// Settles on a file that no other live process writes. A relative `pattern` is taken from
-    /// `base`. `shared` says that a parent process has the same pattern.
-    pub fn claim(pattern: &Path, base: &Path, shared: bool) -> Self {
-        let pid = std::process::id().to_string();
-        let wanted = base.join(with_pid(pattern, &pid));
-        if !is_replaceable(&wanted) {
-            return Self { path: wanted, takes_checkpoints: false, _claim: None };
-        }
-        let has_pid = wanted != base.join(pattern);
-        let own_name = |attempt: u32| {
-            let mut name = OsString::from(wanted.file_stem().unwrap_or_default());
-            name.push(if attempt == 1 { format!(".{pid}") } else { format!(".{pid}-{attempt}") });
-            wanted
-                .extension()
-                .into_iter()
-                .for_each(|extension| name.extend([".".as_ref(), extension]));
-            wanted.with_file_name(name)
-        };
-        let mut attempt = u32::from(shared && !has_pid);
+    /// A relative `pattern` is taken from `base`. `shared` says that a parent process has it too.
+    pub fn new(pattern: &Path, base: &Path, shared: bool) -> Self {
+        let wanted = base.join(with_pid(pattern, &std::process::id().to_string()));
+        let attempt = (shared && wanted == base.join(pattern) && is_replaceable(&wanted)).into();
+        Self { wanted, attempt, held: None }
+    }
+
+    /// Whether it can be written more than once.
+    pub fn is_replaceable(&self) -> bool {
+        is_replaceable(&self.wanted)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        let mut name = OsString::from(self.wanted.file_stem().unwrap_or_default());
+        name.push(match (std::process::id(), self.attempt) {
+            (_, 0) => return self.wanted.clone(),
+            (pid, 1) => format!(".{pid}"),
+            (pid, attempt) => format!(".{pid}-{attempt}"),
+        });
+        self.wanted.extension().inspect(|extension| name.extend([".".as_ref(), *extension]));
+        self.wanted.with_file_name(name)
+    }
+
+    /// Moves on to a name that no other process holds, and locks the file that has it, if any.
+    fn claim(&mut self) -> Option<File> {
         loop {
-            let path = if attempt == 0 { wanted.clone() } else { own_name(attempt) };
-            match os::Claim::take(&follow_links(&path)) {
-                Err(super::Taken) if attempt < 100 => attempt += 1,
-                claim => {
-                    return Self { path, takes_checkpoints: true, _claim: claim.ok().flatten() };
-                }
+            let path = self.path();
+            let file = File::open(&path).ok()?;
+            let identity = file.metadata().ok().map(|file| os::identity(&file));
+            // Its holder may have replaced it just now.
+            let is_current =
+                || fs::metadata(&path).ok().map(|file| os::identity(&file)) == identity;
+            if self.held.as_ref().map(|held| held.1) == identity
+                || (!matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && is_current())
+            {
+                return Some(file);
             }
+            self.attempt += 1;
         }
     }
 
-    /// Finds out whether the file can be written, without touching it.
-    pub fn probe(&self) -> io::Result<()> {
-        let found = fs::metadata(&self.path);
-        if found.as_ref().is_ok_and(fs::Metadata::is_dir)
-            || self.path.as_os_str().as_encoded_bytes().ends_with(b"/")
-        {
-            return Err(io::ErrorKind::IsADirectory.into());
+    /// Returns the file's size.
+    pub fn save(&mut self, profile: &Profile) -> io::Result<u64> {
+        if !self.is_replaceable() {
+            return profile.save(&self.wanted).map(|()| 0);
         }
-        match found {
-            _ if !self.takes_checkpoints => return Ok(()),
-            Ok(_) => _ = File::options().append(true).open(&self.path)?,
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            Err(_) => {}
+        unnoticed_by_host(|| {
+            loop {
+                let (old, path) = (self.claim(), follow_links(&self.path()));
+                let is_new = old.is_none() && !path.exists();
+                let draft = Draft::new(&path, |out| profile.write_json(out))?;
+                let written = draft.file.metadata()?;
+                let hold = draft.file.try_lock().ok().and_then(|()| os::Hold::new(&draft.file));
+                // Unlike renaming, linking fails if another process has been quicker.
+                match is_new.then(|| fs::hard_link(&draft.path, &path)) {
+                    Some(Ok(())) => {}
+                    Some(Err(error))
+                        if error.kind() == ErrorKind::AlreadyExists && path.exists() =>
+                    {
+                        continue;
+                    }
+                    _ => fs::rename(&draft.path, &path)?,
+                }
+                self.held = hold.map(|hold| (hold, os::identity(&written)));
+                return Ok(written.len());
+            }
+        })
+    }
+
+    /// Finds out which name is free and whether it can be written, without touching the file.
+    pub fn probe(&mut self) -> io::Result<()> {
+        if self.wanted.is_dir() || self.wanted.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            return Err(ErrorKind::IsADirectory.into());
         }
-        let temporary = temporary_for(&follow_links(&self.path));
-        File::create_new(&temporary).and_then(|_| fs::remove_file(&temporary))
+        if !self.is_replaceable() {
+            return Ok(());
+        }
+        self.claim();
+        match File::options().append(true).open(self.path()) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+            _ => Draft::new(&follow_links(&self.path()), |_| Ok(())).map(drop),
+        }
     }
 }
 

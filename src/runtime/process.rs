@@ -1,51 +1,47 @@
-//! The one [`Session`], and the events of a process's life that drive it.
+//! The events of a process's life: start, a thread's end, fork and exit.
 
-use super::session::{Session, Stage, warn};
-use super::{Handle, SettingError, Settings, os, threads};
-use crate::record::patiently;
-use crate::{Profile, StringProfiler};
+use super::output::Output;
+use super::session::{self, Session, warn};
+use super::writer::Writer;
+use super::{Handle, SettingError, Settings, helper, threads};
+use crate::fault::{self, guard};
+use crate::record::{Hooks, ThreadLog};
+use crate::{Profile, StringProfiler, os};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError, TryLockError};
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, MutexGuard, Once};
 
-/// Leaves time to write the file within the two seconds that it may be behind.
-const CHECKPOINT_PERIOD: Duration = Duration::from_millis(1500);
+/// What attaching a thread or opening a runtime may allocate.
+const ATTACH_BYTES: usize = 4 << 20;
 
-/// How long the checkpoint thread waits for another thread to attach after the last has ended.
-const LINGER: Duration = Duration::from_millis(50);
+const HOOKS: Hooks = Hooks { attach: || _ = start(""), wake, set_alarm: helper::set_alarm };
 
-/// Every snapshot of an attached profiler is taken under this lock, and a fork waits for it. So a
-/// child never inherits a lock that it needs.
-static SESSION: Mutex<Option<Session>> = Mutex::new(None);
+type ForkLocks = (MutexGuard<'static, Option<Session>>, Option<crate::record::ForkLocks<'static>>);
+
+static IS_NAMED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static HAS_STARTED: Cell<bool> = const { Cell::new(false) };
-    static HELD_FOR_FORK: Cell<ManuallyDrop<Option<MutexGuard<'static, Option<Session>>>>> =
+    static HELD_FOR_FORK: Cell<ManuallyDrop<Option<ForkLocks>>> =
         const { Cell::new(ManuallyDrop::new(None)) };
 }
 
-/// A panic under the lock leaves figures that are still worth having.
-fn lock_session() -> MutexGuard<'static, Option<Session>> {
-    SESSION.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 fn install_hooks() {
-    static HOOKS: Once = Once::new();
-    HOOKS.call_once(|| {
-        threads::nobody();
-        os::install(super::Hooks {
-            at_exit: || finish(""),
-            before_fork,
-            after_fork,
-            at_thread_exit,
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        os::install(os::Hooks {
+            at_exit: |status| _ = guard(|| at_exit(status)),
+            at_thread_exit: || _ = guard(at_thread_exit),
+            before_fork: || _ = guard(before_fork),
+            after_fork: |in_child| _ = guard(|| after_fork(in_child)),
         });
     });
 }
 
 fn with_session<T>(work: impl FnOnce(&mut Session) -> T) -> T {
     install_hooks();
-    work(lock_session().get_or_insert_with(|| {
+    work(session::lock().get_or_insert_with(|| {
         let (settings, errors) = Settings::from_env();
         errors.iter().for_each(|error| warn(&format!("{error}; using the default")));
         Session::new(settings)
@@ -63,20 +59,19 @@ fn with_session<T>(work: impl FnOnce(&mut Session) -> T) -> T {
 /// ```
 pub fn configure(settings: Settings) -> Result<Option<std::path::PathBuf>, SettingError> {
     install_hooks();
-    let mut current = lock_session();
+    let new = Session::new(settings);
+    let pattern = new.settings.output.as_ref().filter(|_| new.settings.enabled);
+    let path = pattern.map(|pattern| {
+        let mut output = Output::new(pattern, &new.base, false);
+        let probed = os::with_private_descriptors(|| output.probe());
+        let path = output.path();
+        let refusal = |error| SettingError(format!("cannot write {}: {error}", path.display()));
+        probed.map_err(refusal).map(|()| path.clone())
+    });
+    let (path, mut current) = (path.transpose()?, session::lock());
     require_not_started()?;
-    // An earlier call's claim on the file must not stand in the way of this one's.
-    current.iter_mut().for_each(|session| session.output = None);
-    let mut session = Session::new(settings);
-    if session.settings.enabled {
-        session.claim_output();
-    }
-    if let Some(output) = &session.output
-        && let Err(error) = output.probe()
-    {
-        return Err(SettingError(format!("cannot write {}: {error}", output.path.display())));
-    }
-    Ok(current.insert(session).output.as_ref().map(|output| output.path.clone()))
+    *current = Some(new);
+    Ok(path)
 }
 
 #[cfg(feature = "capi")]
@@ -87,124 +82,90 @@ pub(crate) fn change_settings(
 }
 
 fn require_not_started() -> Result<(), SettingError> {
-    match threads::profilers().next() {
-        Some(_) => {
-            Err(SettingError("the settings cannot change once profiling has started".into()))
-        }
-        None => Ok(()),
-    }
+    let refusal = |_| SettingError("the settings cannot change once profiling has started".into());
+    threads::recording().map(refusal).map_or(Ok(()), Err)
 }
 
 /// Attaches the calling thread to the process-wide profile, which is dumped at exit. Each thread
 /// that runs scripts calls it; a second call on one thread returns the same handle. The first call
-/// in the process names the engine.
+/// in the process that gives a name names the engine.
 pub fn start(engine: &str) -> Handle {
-    if HAS_STARTED.get()
-        && let Some(profiler) = threads::attached().filter(|profiler| !profiler.is_suspended())
-    {
+    let is_ready =
+        |profiler: &&StringProfiler| profiler.log().is_some_and(|log| !log.is_inherited());
+    let is_known = HAS_STARTED.get() && (engine.is_empty() || IS_NAMED.load(Relaxed));
+    if let Some(profiler) = threads::attached().filter(|_| is_known).filter(is_ready) {
         return Handle(Some(profiler));
     }
-    os::preserving_errno(|| {
-        with_session(|session| {
+    let started = guard(|| {
+        (!threads::is_switched_off() && fault::has_room(ATTACH_BYTES)).then_some(())?;
+        let (profiler, writer) = with_session(|session| {
             if !session.settings.enabled {
                 threads::switch_off();
-                return Handle(None);
+                return None;
             }
             if session.engine.is_empty() {
                 session.engine = engine.into();
+                IS_NAMED.store(!engine.is_empty(), Relaxed);
             }
-            let profiler = attach(session);
-            count_thread(session);
-            begin(session);
-            Handle(Some(profiler))
-        })
-    })
+            Some((attach(session), join(session)))
+        })?;
+        begin(&writer);
+        Some(profiler)
+    });
+    Handle(started.flatten())
+}
+
+pub(crate) fn open_runtime(engine: &str) -> Option<StringProfiler> {
+    start(engine).0?;
+    let recording =
+        threads::recording().filter(|_| os::unnoticed(|| fault::has_room(ATTACH_BYTES)));
+    recording.cloned().map(StringProfiler::for_runtime)
 }
 
 fn attach(session: &Session) -> &'static StringProfiler {
-    let new = || StringProfiler::unowned(session.settings.options.clone(), session.epoch, wake);
-    let profiler = threads::attached().unwrap_or_else(|| threads::attach(session.forked, new));
-    if profiler.is_suspended() {
-        profiler.restart(session.epoch);
-    }
+    let profiler = threads::attached().unwrap_or_else(|| threads::attach(session, HOOKS));
+    profiler.log().filter(|log| log.is_inherited()).inspect(|log| log.restart(session.epoch));
     os::call_at_thread_exit();
     profiler
 }
 
-fn count_thread(session: &mut Session) {
+/// Counts the calling thread among those that record.
+fn join(session: &mut Session) -> Arc<Writer> {
     session.attached += usize::from(!HAS_STARTED.replace(true));
+    if session.writer.is_none() && session.forked {
+        threads::strays().for_each(|log| log.restart(session.epoch));
+    }
+    let writer = session.writer.take().unwrap_or_else(|| Arc::new(Writer::new(session)));
+    session.writer.insert(writer).clone()
 }
 
 /// Sees to it that there is a file and that it is kept up to date.
-fn begin(session: &mut Session) {
-    if session.stage == Stage::Idle {
-        session.stage = Stage::Recording;
-        session.claim_output();
-        if session.forked {
-            threads::nobody().restart(session.epoch);
-        } else if session.wants_checkpoints() {
-            // A child gets no file yet: it may be about to `exec`.
-            session.checkpoint();
-        }
-    }
-    if session.wants_checkpoints() && session.checkpoint_thread.is_none() {
-        let spawned = os::spawn_without_signals("strprof", keep_checkpoints);
-        session.checkpoint_thread =
-            spawned.inspect_err(|error| warn(&format!("no checkpoints: {error}"))).ok();
+fn begin(writer: &Writer) {
+    writer.begin();
+    if writer.takes_checkpoints {
+        with_session(helper::start);
     }
 }
 
 /// A forked child has recorded its first event.
-fn wake(profiler: &StringProfiler) {
-    os::preserving_errno(|| {
-        with_session(|session| {
-            profiler.restart(session.epoch);
-            if HAS_STARTED.get() {
-                begin(session);
-            }
+fn wake(log: &ThreadLog) {
+    if fault::has_room(ATTACH_BYTES) {
+        let writer = with_session(|session| {
+            log.restart(session.epoch);
+            HAS_STARTED.get().then(|| join(session))
         });
-    });
+        writer.inspect(|writer| begin(writer));
+    }
 }
 
 pub(super) fn claim(profiler: &'static StringProfiler) -> bool {
-    let claimed = threads::claim(profiler);
-    if claimed {
-        os::call_at_thread_exit();
-        with_session(|session| {
-            count_thread(session);
-            begin(session);
-        });
-    }
-    claimed
-}
-
-/// Ends when no attached thread is left, so that it never keeps a host alive.
-fn keep_checkpoints() {
-    let mut due = Instant::now() + CHECKPOINT_PERIOD;
-    loop {
-        let is_deserted =
-            with_session(|session| session.attached == 0 && session.wants_checkpoints());
-        if is_deserted {
-            std::thread::sleep(LINGER);
-        } else {
-            std::thread::park_timeout(due.saturating_duration_since(Instant::now()));
-        }
-        let goes_on = with_session(|session| {
-            session.end();
-            let is_last = is_deserted && session.attached == 0;
-            if session.wants_checkpoints() && (is_last || Instant::now() >= due) {
-                due = Instant::now() + CHECKPOINT_PERIOD;
-                session.checkpoint();
-            }
-            if is_last || !session.wants_checkpoints() {
-                session.checkpoint_thread = None;
-            }
-            session.checkpoint_thread.is_some()
-        });
-        if !goes_on {
-            return;
-        }
-    }
+    let claimed = guard(|| {
+        threads::claim(profiler).then(|| {
+            os::call_at_thread_exit();
+            begin(&with_session(join));
+        })
+    });
+    claimed.flatten().is_some()
 }
 
 fn at_thread_exit() {
@@ -213,25 +174,30 @@ fn at_thread_exit() {
         with_session(|session| {
             session.attached -= 1;
             if session.attached == 0 {
-                session
-                    .checkpoint_thread
-                    .iter()
-                    .for_each(|checkpoints| checkpoints.thread().unpark());
+                helper::wake(session);
             }
         });
     }
 }
 
 fn before_fork() {
-    HELD_FOR_FORK.set(ManuallyDrop::new(Some(lock_session())));
+    let locks = (session::lock(), threads::recording().map(|recording| recording.lock_for_fork()));
+    HELD_FOR_FORK.set(ManuallyDrop::new(Some(locks)));
 }
 
 fn after_fork(in_child: bool) {
-    let mut held = ManuallyDrop::into_inner(HELD_FOR_FORK.take());
-    if in_child && let Some(session) = held.as_deref_mut().and_then(Option::as_mut) {
+    let held = ManuallyDrop::into_inner(HELD_FOR_FORK.take()).map(|(session, _)| session);
+    if let Some(session) = held.filter(|_| in_child).as_deref_mut().and_then(Option::as_mut) {
         session.become_child();
         session.attached = HAS_STARTED.get().into();
     }
+}
+
+fn at_exit(status: i32) {
+    if status != 0 {
+        super::writer::with_room(|| fail(&format!("exit status {status}")));
+    }
+    finish("");
 }
 
 /// Whether [`start`] records anything: false under `STRPROF=off`.
@@ -241,17 +207,25 @@ pub fn is_enabled() -> bool {
 
 /// The process-wide profile so far.
 pub fn snapshot() -> Profile {
-    with_session(|session| session.snapshot())
+    threads::recording().inspect(|recording| recording.survey_own_runtimes());
+    session::snapshot()
 }
 
 /// Saves the process-wide profile and prints its report now. Recording goes on, and the dump at
 /// exit still comes.
 pub fn dump() {
-    with_session(|session| {
-        if session.stage == Stage::Recording {
-            session.dump("");
+    guard(|| session::try_with(|session| session.writer.clone())?.map(|writer| writer.dump(None)));
+}
+
+/// Says that the run is no success, though it goes on, so that `strprof check` passes no budget on
+/// it. The first `reason` is kept. An exit status other than 0 says the same by itself, with glibc.
+pub fn fail(reason: &str) {
+    let note = |session: &mut Session| {
+        if session.failure.is_empty() && session.failure.try_reserve(reason.len()).is_ok() {
+            session.failure += reason;
         }
-    });
+    };
+    guard(|| session::try_with(note));
 }
 
 /// Makes the last dump now, in place of the one at exit. It is for a host that is about to end in a
@@ -259,34 +233,16 @@ pub fn dump() {
 ///
 /// It locks and allocates, so call it from a thread that a signal handler wakes, not from the handler.
 pub fn finish(interrupted_by: &str) {
-    let try_lock = || match SESSION.try_lock() {
-        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-        result => result.ok(),
-    };
-    let checkpoints = patiently(try_lock).and_then(|mut session| {
-        let session = session.as_mut()?;
-        match session.stage {
-            Stage::Idle => session.stage = Stage::Finished,
-            Stage::Recording => session.stage = Stage::Ending(interrupted_by.into()),
-            Stage::Ending(_) | Stage::Finished => {}
-        }
-        // The allocator keeps what a checkpoint has freed for the thread that made it, so a dump
-        // from this one would need as much again. But only an owner can survey its live strings.
-        let leaves_it_to_checkpoints = session.checkpoint_thread.is_some()
-            && session.epoch.elapsed() > CHECKPOINT_PERIOD
-            && !session.settings.options.live;
-        if !leaves_it_to_checkpoints {
-            session.end();
-        }
-        session.checkpoint_thread.take()
+    guard(|| {
+        let (writer, helper) = session::try_with(|session| {
+            session.is_finished = true;
+            helper::wake(session);
+            (session.writer.clone(), session.helper.take())
+        })?;
+        // Leak checkers count a thread that is still asleep at exit against the host.
+        helper.map(std::thread::JoinHandle::join);
+        writer.map(|writer| writer.dump(Some(interrupted_by)))
     });
-    // Leak checkers count a thread that is still asleep at exit against the host.
-    if let Some(checkpoints) = checkpoints {
-        checkpoints.thread().unpark();
-        _ = checkpoints.join();
-        // Some systems end the other threads before they run exit handlers.
-        patiently(try_lock).iter_mut().flat_map(|session| &mut **session).for_each(Session::end);
-    }
 }
 
 /// Runs `work` and returns the profile of the strings that it made on this thread. Tests that run

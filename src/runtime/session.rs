@@ -1,15 +1,16 @@
-//! One process's profile from `start` to the dump: its file, its checkpoints and its report.
+//! What is known of this process's profile. Its lock is never held for long.
 
-use super::output::Output;
-use super::settings::{ReportMode, Settings};
-use super::{os, threads};
-use crate::profile::{Discarded, Merger, Profile, Row, Timeline, Totals, sum};
-use crate::report::{self, Rows};
+use super::settings::Settings;
+use super::threads;
+use super::writer::Writer;
+use crate::record::{RuntimeLog, patiently};
+use crate::{Profile, os, report};
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
-/// Enough of a profile to tell whether anything has happened since.
-type Progress = (Totals, Discarded, [u64; 4]);
+static SESSION: Mutex<Option<Session>> = Mutex::new(None);
 
 pub struct Session {
     pub settings: Settings,
@@ -17,25 +18,20 @@ pub struct Session {
     pub base: PathBuf,
     pub epoch: Instant,
     pub engine: String,
+    /// Why the run is no success, if the host has said so.
+    pub failure: String,
     /// Whether this process is a fork of the one that started profiling.
     pub forked: bool,
-    pub stage: Stage,
-    pub output: Option<Output>,
+    /// `None` until `start`, and in a forked child until it records.
+    pub writer: Option<Arc<Writer>>,
+    pub is_finished: bool,
     /// The threads that have called `start` and not yet ended.
     pub attached: usize,
-    pub checkpoint_thread: Option<std::thread::JoinHandle<()>>,
-    checkpointed: Option<Progress>,
-    write_has_failed: bool,
-}
-
-#[derive(PartialEq)]
-pub enum Stage {
-    /// Nothing is written: `start` has not been called, or a forked child has recorded nothing.
-    Idle,
-    Recording,
-    /// The last dump is due. This is what cut the run short, or empty.
-    Ending(String),
-    Finished,
+    pub helper: Option<JoinHandle<()>>,
+    /// The runtimes that wait to be asked for a sample of time.
+    pub alarms: Vec<Arc<RuntimeLog>>,
+    /// Whether the helper will look at them without being woken.
+    pub is_ticking: bool,
 }
 
 impl Session {
@@ -45,132 +41,54 @@ impl Session {
             base: std::env::current_dir().unwrap_or_default(),
             epoch: Instant::now(),
             engine: String::new(),
+            failure: String::new(),
             forked: false,
-            stage: Stage::Idle,
-            output: None,
+            writer: None,
+            is_finished: false,
             attached: 0,
-            checkpoint_thread: None,
-            checkpointed: None,
-            write_has_failed: false,
+            helper: None,
+            alarms: Vec::new(),
+            is_ticking: false,
         }
-    }
-
-    pub fn claim_output(&mut self) {
-        if self.output.is_none() {
-            self.output = self
-                .settings
-                .output
-                .as_ref()
-                .map(|pattern| Output::claim(pattern, &self.base, self.forked));
-        }
-    }
-
-    pub fn wants_checkpoints(&self) -> bool {
-        self.stage == Stage::Recording
-            && self.settings.checkpoint
-            && self.output.as_ref().is_some_and(|output| output.takes_checkpoints)
     }
 
     /// In a forked child, leaves the file and the counts to the parent.
     pub fn become_child(&mut self) {
-        threads::profilers().for_each(|profiler| profiler.suspend());
-        threads::nobody().suspend();
-        self.output = None;
-        (self.forked, self.epoch, self.checkpointed) = (true, Instant::now(), None);
-        self.write_has_failed = false;
-        // The thread is the parent's, and must not even be detached here.
-        std::mem::forget(self.checkpoint_thread.take());
-        self.stage = Stage::Idle;
+        threads::logs().chain(threads::strays()).for_each(|log| log.inherit());
+        threads::recording().inspect(|recording| recording.become_child());
+        // The thread and the hold on the file are the parent's, and must not even be let go here.
+        std::mem::forget((self.helper.take(), self.writer.take()));
+        self.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(0));
+        self.failure.clear();
+        (self.forked, self.epoch) = (true, Instant::now());
+        (self.is_finished, self.is_ticking) = (false, false);
     }
+}
 
-    pub fn snapshot(&self) -> Profile {
-        let mut merger = Merger::default();
-        let mut timeline = Timeline::default();
-        // A child that has recorded nothing yet has no profiler, but still a valid profile.
-        merger.add(crate::StringProfiler::empty_profile(&self.settings.options));
-        for (profiler, thread) in
-            threads::profilers().filter(|profiler| !profiler.is_suspended()).zip(0..)
-        {
-            let mut profile = profiler.unsorted_snapshot();
-            profile.timeline.take().into_iter().for_each(|own| timeline.overlay(own, thread));
-            merger.add(profile);
-        }
-        let mut profile = merger.finish();
-        if !threads::nobody().is_suspended() {
-            profile.discarded.add(&threads::nobody().discarded());
-        }
-        profile.timeline = Some(timeline).filter(|timeline| timeline.interval_us > 0);
-        profile.meta.engine.clone_from(&self.engine);
-        // The threads were merged as runs are, but are one.
-        profile.meta.runs = 1;
-        profile.live.iter_mut().for_each(|live| live.runs = 1);
-        profile.duplicates.iter_mut().for_each(|duplicates| duplicates.runs = 1);
-        profile.meta.duration_us = self.epoch.elapsed().as_micros() as u64;
-        profile
-    }
+/// A panic under the lock leaves figures that are still worth having.
+pub fn lock() -> MutexGuard<'static, Option<Session>> {
+    SESSION.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-    /// Saves the profile so far, unless nothing has changed.
-    pub fn checkpoint(&mut self) {
-        let mut profile = self.snapshot();
-        let marks = sum(profile.phases.iter().map(|phase| phase.count));
-        let live = profile.live.as_ref().map_or(0, |live| live.unfreed_bytes);
-        let rest = [marks, live, profile.all_flattens().count, profile.all_slices().count];
-        let progress = Some((profile.totals.clone(), profile.discarded.clone(), rest));
-        // An incomplete snapshot lacks a thread's detail, and would replace a better file.
-        if progress != self.checkpointed
-            && std::mem::take(&mut profile.meta.complete)
-            && self.save(&profile)
-        {
-            self.checkpointed = progress;
-        }
-    }
+/// For what a signal handler's `exit` can lead to.
+pub fn try_with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+    let try_lock = || match SESSION.try_lock() {
+        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+        result => result.ok(),
+    };
+    patiently(try_lock)?.as_mut().map(work)
+}
 
-    /// Saves the profile and prints the report, as the settings say.
-    pub fn dump(&mut self, interrupted_by: &str) {
-        let mut profile = self.snapshot();
-        profile.meta.interrupted_by = interrupted_by.into();
-        let saved = self.save(&profile);
-        let rows = match self.settings.report {
-            ReportMode::Off => return,
-            ReportMode::Top => Rows::Top,
-            ReportMode::All => Rows::All,
-        };
-        let mut text = report::text(&profile, rows);
-        if let Some(output) = self.output.as_ref().filter(|_| saved) {
-            let here = std::env::current_dir().unwrap_or_default();
-            text +=
-                &report::saved_to(output.path.strip_prefix(here).unwrap_or(&output.path), &profile);
-        }
-        print(&text);
-    }
-
-    /// Makes the last dump, if it is due.
-    pub fn end(&mut self) {
-        if let Stage::Ending(interrupted_by) = &mut self.stage {
-            let interrupted_by = std::mem::take(interrupted_by);
-            self.stage = Stage::Finished;
-            self.dump(&interrupted_by);
-        }
-    }
-
-    /// A failure is told once, however often it repeats.
-    fn save(&mut self, profile: &Profile) -> bool {
-        let Some(output) = &self.output else { return false };
-        let saved = profile.save(&output.path);
-        if let Err(error) = &saved
-            && !std::mem::replace(&mut self.write_has_failed, true)
-        {
-            warn(&format!("cannot write {}: {error}", output.path.display()));
-        }
-        saved.is_ok()
-    }
+/// The process-wide profile so far.
+pub fn snapshot() -> Profile {
+    let about = |s: &mut Session| (s.engine.clone(), s.failure.clone(), s.epoch.elapsed());
+    let (engine, failure, duration) = try_with(about).unwrap_or_default();
+    let mut profile = threads::snapshot();
+    (profile.meta.engine, profile.meta.failure) = (engine, failure);
+    profile.meta.duration_us = duration.as_micros() as u64;
+    profile
 }
 
 pub fn warn(message: &str) {
-    print(&format!("strprof: {}\n", report::escape(message)));
-}
-
-/// Standard error may be closed, and that is no concern of the host's.
-pub fn print(text: &str) {
-    _ = os::without_write_signals(|| os::write_stderr(text.as_bytes()));
+    os::write_stderr(&["strprof: ", &report::escape(message), "\n"]);
 }

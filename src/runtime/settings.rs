@@ -28,7 +28,8 @@ pub struct Settings {
     pub report: ReportMode,
     /// `STRPROF_CHECKPOINT`: whether a thread keeps the file up to date.
     pub checkpoint: bool,
-    /// `STRPROF_SAMPLE_BYTES`, `STRPROF_LIVE`, `STRPROF_DUPLICATES` and `STRPROF_SHOW_CONTENTS`.
+    /// `STRPROF_SAMPLE_BYTES`, `STRPROF_TIME`, `STRPROF_LIVE`, `STRPROF_DUPLICATES` and
+    /// `STRPROF_SHOW_CONTENTS`.
     pub options: Options,
 }
 
@@ -52,7 +53,7 @@ struct Setting {
 
 const SWITCH: &str = "on or off";
 
-const SETTINGS: [Setting; 8] = [
+const SETTINGS: [Setting; 9] = [
     Setting { variable: "STRPROF", accepts: SWITCH, set: |s, value| switch(&mut s.enabled, value) },
     Setting {
         variable: "STRPROF_OUTPUT",
@@ -85,6 +86,11 @@ const SETTINGS: [Setting; 8] = [
         variable: "STRPROF_SAMPLE_BYTES",
         accepts: "a whole number of bytes, or 0 to attribute every string",
         set: |s, value| value.to_str()?.parse().ok().map(|bytes| s.options.sample_bytes = bytes),
+    },
+    Setting {
+        variable: "STRPROF_TIME",
+        accepts: SWITCH,
+        set: |s, value| switch(&mut s.options.time, value),
     },
     Setting {
         variable: "STRPROF_LIVE",

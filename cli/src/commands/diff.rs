@@ -1,8 +1,10 @@
 //! `strprof diff`
 
 use crate::diff::Comparison;
+use crate::document::{Document, Format};
 use crate::input;
 use crate::output::Output;
+use crate::sources::SourceOptions;
 use anyhow::Result;
 use std::path::PathBuf;
 use strprof::report::Rows;
@@ -10,7 +12,7 @@ use strprof::report::Rows;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  strprof diff before.json after.json")]
 pub struct Diff {
-    #[arg(long, value_enum, default_value_t = Format::Text)]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// Show every row
     #[arg(long)]
@@ -21,24 +23,19 @@ pub struct Diff {
     old: PathBuf,
     /// The profile after it
     new: PathBuf,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    #[command(flatten)]
+    sources: SourceOptions,
 }
 
 impl Diff {
     pub fn run(self) -> Result<()> {
         let inputs = [self.old, self.new];
         self.output.spare(&inputs)?;
-        let comparison = Comparison::new(&input::load(&inputs[0])?, &input::load(&inputs[1])?);
-        match self.format {
-            Format::Text => {
-                self.output.text(&comparison.text(if self.all { Rows::All } else { Rows::Top }))
-            }
-            Format::Json => self.output.json(&comparison),
-        }
+        let sources = self.sources.open(&inputs)?;
+        let [old, new] = [input::load(&inputs[0])?, input::load(&inputs[1])?]
+            .map(|profile| sources.locate(profile));
+        sources.warn();
+        Comparison::new(old, new, if self.all { Rows::All } else { Rows::Top })
+            .write(self.format, &self.output)
     }
 }

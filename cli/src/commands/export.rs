@@ -4,6 +4,7 @@ use super::report::LayoutOptions;
 use crate::export::{self, Metric};
 use crate::input;
 use crate::output::Output;
+use crate::sources::SourceOptions;
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use std::path::PathBuf;
@@ -21,9 +22,9 @@ Examples:
 pub struct Export {
     #[arg(long, value_enum)]
     format: Format,
-    /// What folded stacks count, and what pprof shows first
-    #[arg(long, value_enum, default_value_t = Metric::Bytes)]
-    metric: Metric,
+    /// What folded stacks count, and what pprof shows first: bytes, strings, time, conversions, converted-bytes, rope-nodes, peak-bytes, end-bytes, peak-chars or peak-widened
+    #[arg(long, default_value = "bytes", value_parser = export::metric)]
+    metric: &'static Metric,
     /// The table to write as CSV
     #[arg(long, default_value = "lengths", value_parser = tables())]
     table: String,
@@ -33,11 +34,13 @@ pub struct Export {
     profile: PathBuf,
     #[command(flatten)]
     layout: LayoutOptions,
+    #[command(flatten)]
+    sources: SourceOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    /// Strings and bytes by stack
+    /// Strings, bytes, time and held memory by stack
     Pprof,
     /// One line per stack, for flame graphs
     Folded,
@@ -54,7 +57,15 @@ fn tables() -> PossibleValuesParser {
 impl Export {
     pub fn run(self) -> Result<()> {
         self.output.spare(std::slice::from_ref(&self.profile))?;
-        let profile = input::load(&self.profile)?;
+        let sources = self.sources.open(std::slice::from_ref(&self.profile))?;
+        let profile = sources.locate(input::load(&self.profile)?);
+        let Metric { name, needs: (is_there, needs), .. } = self.metric;
+        ensure!(
+            is_there(&profile),
+            "{}: it has no {name}, which needs {needs}",
+            self.profile.display()
+        );
+        sources.warn();
         match self.format {
             Format::Pprof => {
                 ensure!(!self.output.is_terminal(), "pprof is binary; name a file with -o");

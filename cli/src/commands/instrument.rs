@@ -5,26 +5,13 @@ use anyhow::{Context, Result, bail};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use strprof::report::escape;
-use strprof_instrument::boa::Library;
-use strprof_instrument::{Edit, boa, quickjs};
+use strprof_instrument::{Edit, Error, Plan, QUICKJS, boa};
 
 const EXAMPLES: &str = "\
 Examples:
   strprof instrument quickjs ~/src/quickjs
+  strprof instrument quickjs --undo vendor/quickjs-amalgam.c
   strprof instrument boa --diff ~/src/boa > strprof.patch";
-
-const BUILD_QUICKJS: &str = "
-Build the same source files as before, and add to the compiler's command line
-  -DSTRPROF_ENABLED $(pkg-config --cflags strprof)
-and to the linker's
-  $(pkg-config --libs strprof)
-For example, in the checkout:
-  cc -O2 -D_GNU_SOURCE -DNDEBUG -DSTRPROF_ENABLED $(pkg-config --cflags strprof) -I. -o qjs \\
-    qjs.c quickjs.c quickjs-libc.c libregexp.c libunicode.c dtoa.c gen/repl.c gen/standalone.c \\
-    $(pkg-config --libs strprof) -lm -lpthread -ldl
-To install the header and the library, run `cargo cinstall --release --prefix PREFIX` in strprof's
-source. Without -DSTRPROF_ENABLED the engine is the same as before.
-";
 
 const BUILD_BOA: &str = "
 Build with the feature on, for example in a checkout:
@@ -36,32 +23,54 @@ Each Context then starts the profiler. Without the feature the engine is the sam
 #[command(after_help = EXAMPLES)]
 pub struct Instrument {
     engine: Engine,
-    /// The engine's source
-    #[arg(value_name = "DIR")]
-    folder: PathBuf,
+    /// The engine's source: a checkout, or an amalgam
+    path: PathBuf,
+    /// Take the hooks out again
+    #[arg(long)]
+    undo: bool,
     /// Print the patch, and change nothing
     #[arg(long)]
     diff: bool,
-    /// For Boa, the strprof crate to depend on [default: the one that this command was built from]
+    /// For Boa, the strprof crate to depend on [default: the clone that this command was built in]
     #[arg(long, value_name = "DIR")]
     library: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Engine {
-    /// QuickJS-ng 0.18
+    /// QuickJS-ng 0.8 to 0.18, or Bellard's QuickJS
     Quickjs,
     /// Boa 0.22
     Boa,
 }
 
+/// The edits, and what to say once they are made.
+type Outcome = Result<(Vec<Edit>, String), Error>;
+
 impl Instrument {
-    pub fn run(self) -> Result<()> {
-        let (edits, how_to_build) = match self.engine {
-            Engine::Quickjs => (quickjs::instrument(&self.folder), BUILD_QUICKJS),
-            Engine::Boa => (boa::instrument(&self.folder, &self.library()?), BUILD_BOA),
+    fn plan(&self) -> Result<Outcome> {
+        let engine = match self.engine {
+            Engine::Quickjs => QUICKJS,
+            Engine::Boa if self.undo => {
+                return Ok(boa::undo(&self.path).map(|edits| (edits, String::new())));
+            }
+            Engine::Boa => {
+                return Ok(boa::instrument(&self.path, &self.library()?)
+                    .map(|edits| (edits, BUILD_BOA.into())));
+            }
         };
-        let mut edits = match edits {
+        if self.undo {
+            return Ok(engine.undo(&self.path).map(|edits| (edits, String::new())));
+        }
+        Ok(engine.instrument(&self.path).map(|Plan { version, groups, edits, build_steps }| {
+            let found = escape(&format!("This is {version}. Hooked: {}.", groups.join(", ")));
+            (edits, format!("{found}\n{build_steps}"))
+        }))
+    }
+
+    pub fn run(self) -> Result<()> {
+        let edits = self.plan()?;
+        let (mut edits, closing) = match edits {
             Ok(edits) => edits,
             Err(faults) => {
                 faults.0.iter().for_each(|fault| {
@@ -73,11 +82,15 @@ impl Instrument {
         edits.retain(|edit| edit.before != edit.after);
         if self.diff {
             return Output::default()
-                .bytes(edits.iter().map(|edit| patch(edit, &self.folder)).collect::<String>());
+                .bytes(edits.iter().map(|edit| patch(edit, &self.path)).collect::<String>());
         }
 
-        let mut summary =
-            if edits.is_empty() { "Already instrumented.\n".into() } else { String::new() };
+        let (verb, nothing) = if self.undo {
+            ("Restored", "There are no hooks to take out.\n")
+        } else {
+            ("Instrumented", "Already instrumented.\n")
+        };
+        let mut summary = if edits.is_empty() { nothing.into() } else { String::new() };
         for (done, edit) in edits.iter().enumerate() {
             if let Err(error) = Output::to(edit.path.clone()).bytes(&edit.after) {
                 edits[..done]
@@ -85,25 +98,33 @@ impl Instrument {
                     .try_for_each(|edit| Output::to(edit.path.clone()).bytes(&edit.before))?;
                 return Err(error.context("nothing was changed"));
             }
-            summary += &format!("Instrumented {}\n", escape(&edit.path.to_string_lossy()));
+            summary += &format!("{verb} {}\n", escape(&edit.path.to_string_lossy()));
         }
-        Output::default().bytes(summary + how_to_build)
+        Output::default().bytes(summary + &closing)
     }
 
-    fn library(&self) -> Result<Library> {
-        Ok(match &self.library {
+    /// Cargo resolves a dependency even when its feature is off, so the path must be one that lasts.
+    fn library(&self) -> Result<PathBuf> {
+        let cache = Path::new(env!("STRPROF_CARGO_HOME")).canonicalize();
+        let lasts = |path: &PathBuf| {
+            !path.join(".cargo-ok").exists()
+                && !cache.as_ref().is_ok_and(|cache| path.starts_with(cache))
+        };
+        let path = match &self.library {
             Some(path) => {
-                Library::Path(path.canonicalize().with_context(|| path.display().to_string())?)
+                Some(path.canonicalize().with_context(|| format!("--library {}", path.display()))?)
             }
-            None => Path::new(env!("STRPROF_LIBRARY"))
-                .canonicalize()
-                .map_or(Library::Registry, Library::Path),
-        })
+            None => Path::new(env!("STRPROF_LIBRARY")).canonicalize().ok(),
+        };
+        path.filter(lasts).context(
+            "strprof's source is gone, or is in Cargo's cache, which Cargo clears; name a clone of it with --library DIR",
+        )
     }
 }
 
 /// For `git apply` or `patch -p1` in the folder.
-fn patch(edit: &Edit, folder: &Path) -> String {
+fn patch(edit: &Edit, path: &Path) -> String {
+    let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
     let name = edit.path.strip_prefix(folder).unwrap_or(&edit.path).display();
     let diff = similar::TextDiff::from_lines(&edit.before, &edit.after);
     diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()

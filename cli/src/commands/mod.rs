@@ -3,10 +3,13 @@
 mod check;
 mod diff;
 mod export;
+mod growth;
 mod instrument;
 mod merge;
 mod report;
 mod run;
+
+pub use run::run_unprofiled;
 
 use crate::output::Output;
 use anyhow::Result;
@@ -25,9 +28,11 @@ pub enum Command {
     Merge(merge::Merge),
     /// Show what changed between two profiles
     Diff(diff::Diff),
+    /// Find the lines that grow faster than the input, from profiles at several sizes
+    Growth(growth::Growth),
     /// Hold a profile to budgets, and exit with 1 if one is broken
     Check(check::Check),
-    /// Put the hooks into a checkout of QuickJS-ng or Boa
+    /// Put the hooks into the source of QuickJS, Duktape or Boa
     Instrument(instrument::Instrument),
     /// Print the completions for a shell
     #[command(
@@ -40,6 +45,7 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Check(check) => return check.run(),
+            Self::Growth(growth) => return growth.run(),
             Self::Run(run) => run.run(),
             Self::Report(report) => report.run(),
             Self::Export(export) => export.run(),

@@ -1,12 +1,13 @@
 //! `strprof report`
 
 use crate::output::Output;
+use crate::sources::SourceOptions;
 use crate::{html, input};
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::path::PathBuf;
-use strprof::profile::{Finding, Profile, SiteTotals};
+use strprof::profile::{Finding, LoadError, Profile, SiteTotals};
 use strprof::report::{self, Explanation, Layout, Rows, Table};
 
 const EXAMPLES: &str = "\
@@ -26,6 +27,9 @@ pub struct Report {
     /// Show what other string layouts would have saved. JSON and HTML always include it
     #[arg(long)]
     advice: bool,
+    /// Show no code. Source maps are still followed
+    #[arg(long)]
+    no_source: bool,
     #[command(flatten)]
     output: Output,
     /// Profile files or folders of them, which are merged; - is standard input
@@ -33,6 +37,8 @@ pub struct Report {
     profiles: Vec<PathBuf>,
     #[command(flatten)]
     layout: LayoutOptions,
+    #[command(flatten)]
+    sources: SourceOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -45,44 +51,60 @@ enum Format {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Layout advice")]
 pub struct LayoutOptions {
-    /// The bytes of each string besides its characters
-    #[arg(long, value_name = "BYTES", default_value_t = Layout::default().header)]
-    header: u64,
-    /// The multiple to which the allocator rounds sizes up
-    #[arg(long, value_name = "BYTES", default_value_t = Layout::default().align)]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
-    align: u64,
-    /// The inline capacities to try
-    #[arg(long, value_name = "BYTES", value_delimiter = ',', default_values_t = Layout::default().inline)]
+    /// The bytes of each string besides its characters [default: the engine's, or 0]
+    #[arg(long, value_name = "BYTES")]
+    header: Option<u64>,
+    /// The multiple to which the allocator rounds sizes up [default: the engine's, or 1]
+    #[arg(long, value_name = "BYTES", value_parser = clap::value_parser!(u64).range(1..))]
+    align: Option<u64>,
+    /// The inline capacities to try, with commas between [default: 7,15,23,31]
+    #[arg(long, value_name = "BYTES,...", value_delimiter = ',')]
     inline: Vec<u64>,
 }
 
 impl LayoutOptions {
     pub fn advice(self, profile: &Profile) -> Vec<Table> {
-        let mut layout = Layout::default();
-        (layout.header, layout.align, layout.inline) = (self.header, self.align, self.inline);
+        let mut layout = Layout::of(profile);
+        layout.header = self.header.unwrap_or(layout.header);
+        layout.align = self.align.unwrap_or(layout.align);
+        layout.inline = if self.inline.is_empty() { layout.inline } else { self.inline };
         report::advice(profile, &layout)
     }
 }
 
 impl Report {
-    pub fn run(self) -> Result<()> {
-        self.output.spare(&self.profiles)?;
-        let profile = match &input::expand(&self.profiles, self.output.file())?[..] {
-            [only] => input::load(only)?,
-            files => input::merge(files)?,
+    pub fn run(mut self) -> Result<()> {
+        // `--inline 14 62`: what is a number and no file can only be another capacity.
+        let capacity = |path: &PathBuf| {
+            path.to_str()?.trim_end_matches(',').parse::<u64>().ok().filter(|_| !path.exists())
         };
-        let advice = || self.layout.advice(&profile);
+        if !self.layout.inline.is_empty()
+            && !self.profiles.iter().all(|path| capacity(path).is_some())
+        {
+            self.layout.inline.extend(self.profiles.iter().filter_map(capacity));
+            self.profiles.retain(|path| capacity(path).is_none());
+        }
+        let is_report = |loaded: Result<Profile>| {
+            loaded.is_err_and(|error| error.downcast_ref() == Some(&LoadError::Report))
+        };
+        let files = input::expand(&self.profiles, &self.output, is_report)?;
+        let sources = self.sources.open(&files)?;
+        let profile = input::merge(&files, &sources)?;
+        let scripts =
+            Vec::from_iter(profile.scripts.iter().map(|script| script.file.clone().into()));
+        self.output.spare(&scripts)?;
+        let (advice, rows) =
+            (|| self.layout.advice(&profile), if self.all { Rows::All } else { Rows::Top });
         match self.format {
-            Format::Text if self.advice => self.output.text(
-                &advice()
-                    .iter()
-                    .fold(report::heading(&profile), |text, table| format!("{text}\n{table}")),
-            ),
-            Format::Text => self
-                .output
-                .text(&report::text(&profile, if self.all { Rows::All } else { Rows::Top })),
-            Format::Json => self.output.json(&Json::new(&profile, &advice())),
+            Format::Text if self.advice => {
+                let tables = advice().into_iter().map(|table| format!("\n{table}"));
+                self.output.text(&(report::heading(&profile) + &String::from_iter(tables)))
+            }
+            Format::Text => self.output.text(&sources.report(&profile, rows, !self.no_source)),
+            Format::Json => {
+                sources.warn();
+                self.output.json(&Json::new(&profile, &advice()))
+            }
             Format::Html => self.output.bytes(html::page(&profile, advice(), self.all)?),
         }
     }
@@ -94,9 +116,19 @@ struct Json<'a> {
     findings: Vec<JsonFinding>,
     #[serde(flatten)]
     profile: &'a Profile,
-    lines: Vec<SiteTotals>,
-    functions: Vec<SiteTotals>,
+    lines: Vec<JsonLine>,
+    functions: Vec<JsonLine>,
     advice: Vec<Value>,
+}
+
+/// Time is apart from the figures of strings, which are the same in each run.
+#[derive(Serialize)]
+struct JsonLine {
+    #[serde(flatten)]
+    figures: SiteTotals,
+    time_share: Option<f64>,
+    total_time_share: Option<f64>,
+    time_samples: u64,
 }
 
 #[derive(Serialize)]
@@ -119,15 +151,23 @@ impl<'a> Json<'a> {
                 table.rows.iter().map(|row| row.iter().map(value).collect()).collect();
             json!({"id": table.id, "title": table.title, "columns": table.columns, "rows": rows, "notes": table.notes})
         };
+        let all = profile.sites.total();
+        let line = |mut figures: SiteTotals| {
+            let (own, total) = (figures.own, figures.total);
+            (figures.own, figures.total) = (own.without_time(), total.without_time());
+            figures.makers.iter_mut().for_each(|(_, weight)| *weight = weight.without_time());
+            let (time_share, total_time_share) = (own.time_share(&all), total.time_share(&all));
+            JsonLine { figures, time_share, total_time_share, time_samples: own.time_samples }
+        };
         Self {
             findings: profile
                 .findings()
                 .into_iter()
-                .map(|finding| JsonFinding { explanation: finding.explain(), finding })
+                .map(|finding| JsonFinding { explanation: finding.explain(profile), finding })
                 .collect(),
             profile,
-            lines: profile.sites.lines(),
-            functions: profile.sites.functions(),
+            lines: profile.lines().into_iter().map(line).collect(),
+            functions: profile.sites.functions().into_iter().map(line).collect(),
             advice: advice.iter().map(table).collect(),
         }
     }

@@ -1,10 +1,14 @@
 //! `strprof run`
 
-use crate::output;
+use crate::sources::Sources;
+use crate::{input, output};
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use strprof::Settings;
+use strprof::internal::{Presenter, set_presenter};
+use strprof_quickjs::shell::{self, Threshold};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,7 +20,7 @@ Options go before the script: all that follows it is the script's.
 Each profiling option overrides the environment variable shown with it.";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, args_override_self = true)]
 pub struct Run {
     /// The profile file; %p is the process id, and `none` writes no file [STRPROF_OUTPUT; default: strprof.%p.json]
     #[arg(short, long, value_name = "FILE")]
@@ -27,12 +31,15 @@ pub struct Run {
     /// Print every row [STRPROF_REPORT=all]
     #[arg(long)]
     all: bool,
-    /// Write the file only at the end [STRPROF_CHECKPOINT=off]
+    /// Write the file only at the start and the end [STRPROF_CHECKPOINT=off]
     #[arg(long)]
     no_checkpoint: bool,
     /// The mean bytes between stack samples; 0 attributes every string [STRPROF_SAMPLE_BYTES; default: 16384]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     sample_bytes: Option<String>,
+    /// Do not sample CPU time [STRPROF_TIME=off]
+    #[arg(long)]
+    no_time: bool,
     /// Track live bytes, and strings that only slices keep alive [STRPROF_LIVE=on]
     #[arg(long)]
     live: bool,
@@ -42,6 +49,12 @@ pub struct Run {
     /// Track duplicates, and put previews of the worst in the profile [STRPROF_SHOW_CONTENTS=on]
     #[arg(long)]
     show_contents: bool,
+    /// Give scripts performance.mark and the rest of User Timing. A mark starts a phase
+    #[arg(long)]
+    marks: bool,
+    /// Change a threshold of the engine: rope-left (8192), rope-right (512) or slice (1024)
+    #[arg(long, value_name = "NAME=N", value_parser = engine_option)]
+    engine_option: Vec<(&'static str, Threshold, i32)>,
     /// The script, or - for standard input, and its arguments
     #[arg(value_name = "SCRIPT", trailing_var_arg = true)]
     #[arg(required_unless_present_any = ["eval", "interactive"], value_hint = clap::ValueHint::FilePath)]
@@ -57,7 +70,7 @@ struct EngineOptions {
     #[arg(long)]
     std: bool,
     /// Load the script as a module
-    #[arg(short, long, conflicts_with = "classic")]
+    #[arg(short, long, overrides_with = "classic")]
     module: bool,
     /// Load it as a classic script
     #[arg(short = 'C', long = "script")]
@@ -79,32 +92,82 @@ struct EngineOptions {
     stack_size: Option<OsString>,
 }
 
+fn engine_option(text: &str) -> Result<(&'static str, Threshold, i32), String> {
+    let known = [
+        ("rope-left", Threshold::RopeLeft),
+        ("rope-right", Threshold::RopeRight),
+        ("slice", Threshold::Slice),
+    ];
+    let (name, value) = text.split_once('=').unwrap_or((text, ""));
+    let (name, threshold) = known
+        .into_iter()
+        .find(|known| known.0 == name)
+        .ok_or("the options are rope-left, rope-right and slice")?;
+    let range = threshold.range();
+    let value = value.parse().ok().filter(|value| range.contains(value));
+    let refusal =
+        || format!("{name} must be a whole number from {} to {}", range.start(), range.end());
+    Ok((name, threshold, value.ok_or_else(refusal)?))
+}
+
+/// For a script's own child, which expects `qjs` and nothing more.
+pub fn run_unprofiled() -> ! {
+    let mut settings = Settings::default();
+    settings.enabled = false;
+    _ = strprof::configure(settings);
+    shell::run(std::env::args_os().skip(1))
+}
+
+/// The scripts' files, as they are named from the folder that the run began in.
+fn sources() -> Sources {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    Sources::here(FOLDER.get_or_init(|| std::env::current_dir().unwrap_or_default()).clone())
+}
+
 impl Run {
     pub fn run(self) -> Result<()> {
         let mut settings = self.settings()?;
-        let script = self
-            .script
-            .first()
-            .filter(|&script| self.engine.eval.is_none() && script != "-")
-            .map(PathBuf::from);
-        let sources: Vec<PathBuf> =
-            script.into_iter().chain(self.engine.include.iter().cloned()).collect();
-        // The engine will say that the script is missing. An earlier profile is not replaced for that.
-        settings.enabled &= sources.iter().all(|source| source.exists() && !source.is_dir());
-        if let Some(pattern) = &settings.output {
-            output::spare(pattern, &sources)?;
-            // The script may import it.
-            let is_source = pattern.extension().is_some_and(|extension| {
-                ["js", "mjs", "cjs"].iter().any(|source| extension == *source)
-            });
+        let script =
+            self.script.first().filter(|&script| self.engine.eval.is_none() && script != "-");
+        let scripts = Vec::from_iter(
+            script.map(PathBuf::from).into_iter().chain(self.engine.include.clone()),
+        );
+        let replaces = settings.output.as_ref().filter(|path| path.is_file());
+        if let Some(path) = replaces {
+            let arguments = self.script.iter().map(PathBuf::from).chain(["-".into()]);
+            output::spare(path, &Vec::from_iter(arguments.chain(scripts.clone())))?;
+            // The script may read any file, but nobody keeps a profile for that.
             ensure!(
-                !(is_source && pattern.exists()),
-                "the output {} is a script, and would be overwritten",
-                pattern.display()
+                input::is_profile(path),
+                "the output {} is no profile, and would be overwritten",
+                path.display()
             );
         }
+        // The engine will say that a script is missing. An earlier profile must not pass for this run's.
+        settings.enabled &=
+            replaces.is_some() || scripts.iter().all(|script| script.exists() && !script.is_dir());
+
+        let options = std::collections::BTreeMap::from_iter(self.engine_option.iter().map(
+            |&(name, threshold, value)| {
+                threshold.set(value);
+                (name, format!("{name}={value}"))
+            },
+        ));
+        if self.marks {
+            shell::add_marks();
+        }
+        sources();
+        set_presenter(Presenter {
+            engine_options: Vec::from_iter(options.into_values()).join(" "),
+            present: |profile, rows| {
+                let sources = sources();
+                let profile = sources.locate(profile);
+                let report = rows.map(|rows| sources.report(&profile, rows, true));
+                (profile, report)
+            },
+        });
         strprof::configure(settings)?;
-        strprof_quickjs::shell::run(self.engine.arguments().chain(self.script))
+        shell::run(self.engine.arguments().chain(self.script))
     }
 
     fn settings(&self) -> Result<Settings> {
@@ -112,6 +175,7 @@ impl Run {
             (self.quiet, "STRPROF_REPORT", "off"),
             (self.all, "STRPROF_REPORT", "all"),
             (self.no_checkpoint, "STRPROF_CHECKPOINT", "off"),
+            (self.no_time, "STRPROF_TIME", "off"),
             (self.live, "STRPROF_LIVE", "on"),
             (self.duplicates, "STRPROF_DUPLICATES", "on"),
             (self.show_contents, "STRPROF_SHOW_CONTENTS", "on"),
@@ -155,8 +219,7 @@ impl EngineOptions {
         ];
         let includes =
             self.include.into_iter().map(|file| ("--include", Some(file.into_os_string())));
-        (std::env::args_os().take(1))
-            .chain(flags.into_iter().filter(|flag| flag.1).map(|flag| flag.0.into()))
+        (flags.into_iter().filter(|flag| flag.1).map(|flag| OsString::from(flag.0)))
             .chain(
                 values
                     .into_iter()

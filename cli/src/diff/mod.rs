@@ -1,25 +1,29 @@
 //! What changed between two profiles. Each list holds only changes, largest first.
 
-mod matching;
+pub mod matching;
 mod text;
 
 pub use text::relative;
 
 use crate::metrics::{self, Group, METRICS};
-use matching::Files;
+use matching::{Files, Pairing};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
-use strprof::profile::{Finding, Profile, STRING_COST, Site, Span, Weight};
-use strprof::report::{self, Cell};
+use strprof::profile::{Cause, Finding, Profile, STRING_COST, Site, SiteTotals, Span, Weight};
+use strprof::report::{self, Cell, Rows};
 
 /// A sampled difference must be this many standard errors to count. It is strict because a
 /// profile has hundreds of lines, each a chance to be wrong.
-const STANDARD_ERRORS: f64 = 4.0;
+const STANDARD_ERRORS: f64 = 5.0;
 
 #[derive(Serialize)]
 pub struct Comparison {
     changed: bool,
+    #[serde(skip)]
+    rows: Rows,
+    /// Whether the two are checkpoints of one process. Lines are then ranked by what they hold.
+    same_run: bool,
     /// Differences in how the two were made.
     notes: Vec<String>,
     findings: Vec<FindingChange>,
@@ -67,10 +71,18 @@ struct SiteChange {
     made_by: String,
     bytes: Change,
     strings: Change,
+    converted_bytes: Change,
+    /// What it holds at the end, if both sides tell that in the same way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_bytes: Option<Change>,
+    /// Its concatenations by path, if that has changed: copied, in place, rope nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    concats: Option<[Change; 3]>,
 }
 
 #[derive(Serialize)]
 struct FindingChange {
+    id: String,
     /// `gone`, `new` or `changed`.
     status: &'static str,
     kind: &'static str,
@@ -80,28 +92,38 @@ struct FindingChange {
 }
 
 impl Comparison {
-    pub fn new(old: &Profile, new: &Profile) -> Self {
+    pub fn new(old: Profile, new: Profile, rows: Rows) -> Self {
+        let profiles = [old, new];
+        let findings = profiles.each_ref().map(Profile::findings);
+        // Engines put their columns at different places, and some give none.
+        let has_columns =
+            profiles.each_ref().map(|p| p.sites.frames.iter().any(|site| site.column > 0));
+        let by_line =
+            !matching::is_same_engine(profiles.each_ref()) || has_columns[0] != has_columns[1];
+        let without_columns = |site: &mut Site| (site.column, site.function_column) = (0, 0);
+        let [old, new] = &profiles.map(|p| if by_line { p.map_sites(without_columns) } else { p });
+
         let lines = [old, new].map(|profile| profile.sites.lines());
-        let lines = lines.each_ref().map(Vec::as_slice);
-        let files = Files::new(lines);
+        let Pairing { files, mut pairs, .. } =
+            Pairing::new([old, new], lines.each_ref().map(Vec::as_slice));
         // Without stacks on one side, every line would look new or gone.
-        let comparable = lines.iter().all(|lines| !lines.is_empty());
-        let pairs = if comparable {
-            matching::pair_lines(lines, &files, engine_name(old) == engine_name(new))
-        } else {
-            Vec::new()
-        };
-        let (sites, sites_within_error) = site_changes(&pairs, [old, new]);
+        pairs.retain(|_| lines.iter().all(|lines| !lines.is_empty()));
+        let same_run = !old.meta.run_ids.is_empty() && old.meta.run_ids == new.meta.run_ids;
+        let (sites, sites_within_error) = site_changes(&pairs, [old, new], same_run);
         // A finding is neither gone nor new if one side did not look for its kind.
         let mut sought = Vec::from(Finding::KINDS);
         sought.retain(|kind| {
             metrics::find(kind).is_ok_and(|kind| (kind.read)(old).and((kind.read)(new)).is_ok())
         });
+        // Nor if it is found by a size that means something else there.
+        let are_sizes_alike = old.meta.has_real_sizes() == new.meta.has_real_sizes();
+        sought.retain(|kind| are_sizes_alike || kind.ends_with("-copy"));
         let was_sought = |finding: &Finding| sought.contains(&finding.kind());
-        let findings =
-            [old, new].map(|profile| profile.findings().into_iter().filter(was_sought).collect());
+        let findings = findings.map(|findings| findings.into_iter().filter(was_sought).collect());
         let mut comparison = Self {
             changed: false,
+            rows,
+            same_run,
             notes: notes(old, new)
                 .into_iter()
                 .chain(
@@ -111,9 +133,9 @@ impl Comparison {
             findings: finding_changes(findings, &pairs, &files),
             sites,
             sites_within_error,
-            totals: metric_changes(Group::Totals, old, new),
-            encodings: metric_changes(Group::Encodings, old, new),
-            concat_kinds: metric_changes(Group::ConcatKinds, old, new),
+            totals: metric_changes(&[Group::Totals, Group::Memory], old, new),
+            encodings: metric_changes(&[Group::Encodings], old, new),
+            concat_kinds: metric_changes(&[Group::ConcatKinds], old, new),
             lengths: length_changes(old, new),
         };
         let Self { findings, sites, totals, encodings, concat_kinds, lengths, .. } = &comparison;
@@ -128,15 +150,19 @@ impl Comparison {
     }
 }
 
-fn engine_name(profile: &Profile) -> Option<&str> {
-    profile.meta.engine.split(' ').next()
-}
-
 fn notes(old: &Profile, new: &Profile) -> Vec<String> {
     let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
     type Aspect<'a> = (&'a str, &'a dyn Fn(&Profile) -> String);
-    let aspects: [Aspect<'_>; 7] = [
+    let aspects: [Aspect<'_>; 9] = [
         ("The engines differ", &|p| p.meta.engine.clone()),
+        ("The engine's options differ", &|p| {
+            Some(p.meta.engine_options.clone())
+                .filter(|set| !set.is_empty())
+                .unwrap_or("none".into())
+        }),
+        ("Sizes differ in kind, so memory is not compared", &|p| {
+            if p.meta.has_real_sizes() { "real sizes" } else { "characters only" }.into()
+        }),
         ("The profilers differ", &|p| p.meta.profiler.clone()),
         ("The number of runs differs", &|p| Cell::Count(p.meta.runs).to_string()),
         ("The setting --sample-bytes differs", &|p| p.meta.sample_bytes.to_string()),
@@ -156,16 +182,18 @@ fn notes(old: &Profile, new: &Profile) -> Vec<String> {
     differences.chain(warnings("Old", old)).chain(warnings("New", new)).collect()
 }
 
-fn metric_changes(group: Group, old: &Profile, new: &Profile) -> Vec<Named> {
-    let mut changes: Vec<Named> = (METRICS.iter().filter(|metric| metric.group == group))
-        .filter_map(|metric| {
-            Some(Named {
-                name: metric.name,
-                change: Change { old: (metric.read)(old).ok()?, new: (metric.read)(new).ok()? },
-            })
+fn metric_changes(groups: &[Group], old: &Profile, new: &Profile) -> Vec<Named> {
+    let mut changes: Vec<Named> = (METRICS
+        .iter()
+        .filter(|metric| groups.contains(&metric.group) && metric.is_comparable([old, new])))
+    .filter_map(|metric| {
+        Some(Named {
+            name: metric.name,
+            change: Change { old: (metric.read)(old).ok()?, new: (metric.read)(new).ok()? },
         })
-        .filter(|named| named.change.size() > 0)
-        .collect();
+    })
+    .filter(|named| named.change.size() > 0)
+    .collect();
     changes.sort_by_key(|named| Reverse(named.change.size()));
     changes
 }
@@ -183,49 +211,87 @@ fn length_changes(old: &Profile, new: &Profile) -> Vec<LengthChange> {
     changes
 }
 
-fn site_changes(pairs: &[matching::Pair<'_>], profiles: [&Profile; 2]) -> (Vec<SiteChange>, usize) {
+fn site_changes(
+    pairs: &[matching::Pair<'_>],
+    profiles: [&Profile; 2],
+    same_run: bool,
+) -> (Vec<SiteChange>, usize) {
     // A line that got no sample has no variance to show for it, but could have made about one
     // sampling gap's worth per sample that it missed.
-    let gap = profiles
-        .iter()
-        .filter(|profile| profile.sites.is_sampled())
-        .map(|profile| profile.meta.sample_bytes)
-        .max()
-        .unwrap_or(0) as f64;
-    let is_real = |change: Change, variances: [u64; 2], unit: f64| {
+    let sampled = profiles.iter().filter(|profile| profile.sites.is_sampled());
+    let gap = sampled.map(|profile| profile.meta.sample_bytes).max().unwrap_or(0) as f64;
+    let is_real = |change: Change, variance: f64, unit: f64| {
         let size = change.size() as f64;
-        size > STANDARD_ERRORS * (variances[0] as f64 + variances[1] as f64).max(size * unit).sqrt()
+        size > STANDARD_ERRORS * variance.max(size * unit).sqrt()
     };
+    // For a figure whose variance is not kept: at most that of its samples.
+    let is_surely_real = |change: Change, unit: f64| {
+        is_real(change, (change.old as f64 + change.new as f64) * unit, unit)
+    };
+    let compares = |name| {
+        metrics::find(name).is_ok_and(|metric| {
+            metric.is_comparable(profiles) && profiles.iter().all(|p| (metric.read)(p).is_ok())
+        })
+    };
+    let (compares_held, compares_paths) = (compares("end_bytes"), compares("rope_nodes"));
+
     let (mut changes, mut within_error) = (Vec::new(), 0);
     for &pair in pairs {
+        let of = |figure: &dyn Fn(&SiteTotals) -> u64| {
+            let [old, new] = pair.map(|line| line.map_or(0, figure));
+            Change { old, new }
+        };
         let [old, new]: [Weight; 2] =
             pair.map(|line| line.map(|line| line.own).unwrap_or_default());
-        let (bytes, strings) = (
-            Change { old: old.bytes, new: new.bytes },
-            Change { old: old.strings, new: new.strings },
-        );
-        let mean_cost = (old.bytes as f64 + new.bytes as f64)
-            / (old.strings as f64 + new.strings as f64)
-            + STRING_COST as f64;
-        let real = is_real(bytes, [old.bytes_variance, new.bytes_variance], gap)
-            || is_real(strings, [old.strings_variance, new.strings_variance], gap / mean_cost);
+        let (bytes, strings) = (of(&|line| line.own.bytes), of(&|line| line.own.strings));
+        let converted_bytes = of(&|line| line.own.converted_bytes);
+        let held_bytes = compares_held.then(|| of(&|line| line.own.end_bytes));
+        let paths = [
+            of(&|line| line.made_by(Cause::Concat).strings),
+            of(&|line| line.own.appends),
+            of(&|line| line.own.rope_nodes),
+        ];
+        let per_event = gap / STRING_COST as f64;
+        let concats = (compares_paths && paths.iter().any(|&path| is_surely_real(path, per_event)))
+            .then_some(paths);
+
+        let mean_bytes =
+            (old.bytes as f64 + new.bytes as f64) / (old.strings as f64 + new.strings as f64);
+        let real = is_real(bytes, old.bytes_variance as f64 + new.bytes_variance as f64, gap)
+            || is_real(strings, old.strings_variance as f64 + new.strings_variance as f64, gap / (mean_bytes + STRING_COST as f64))
+            || (compares_paths && is_surely_real(converted_bytes, gap))
+            // A sample of short strings stands for more memory than characters.
+            || held_bytes.is_some_and(|held| is_surely_real(held, 3.0 * gap))
+            || concats.is_some();
         let lines = || pair.into_iter().flatten();
         if let Some((latest, largest)) =
             lines().next_back().zip(lines().max_by_key(|line| line.own.bytes)).filter(|_| real)
         {
             let made_by =
                 largest.makers.first().map(|(maker, _)| maker.to_string()).unwrap_or_default();
+            let (site, old_line) = (latest.site.clone(), pair[0].map(|line| line.site.line));
             changes.push(SiteChange {
-                site: latest.site.clone(),
-                old_line: pair[0].map(|line| line.site.line),
+                site,
+                old_line,
                 made_by,
                 bytes,
                 strings,
+                converted_bytes,
+                held_bytes,
+                concats,
             });
         }
         within_error += usize::from(!real && bytes.size().max(strings.size()) > 0);
     }
-    changes.sort_by_key(|change| Reverse((change.bytes.size(), change.strings.size())));
+    changes.sort_by_key(|change| {
+        let held = change.held_bytes.unwrap_or_default();
+        let grown = if same_run { i128::from(held.new) - i128::from(held.old) } else { 0 };
+        Reverse((
+            grown,
+            change.bytes.size().max(change.converted_bytes.size()).max(held.size()),
+            change.strings.size(),
+        ))
+    });
     (changes, within_error)
 }
 
@@ -239,6 +305,7 @@ fn finding_changes(
     let moved: BTreeMap<&Site, &Site> =
         both.filter(|(before, _)| with_finding.contains(before)).collect();
     let change = |status, finding: &Finding, old, new| FindingChange {
+        id: finding.id.clone(),
         status,
         kind: finding.kind(),
         site: finding.site.clone(),
@@ -247,18 +314,24 @@ fn finding_changes(
     let mut changes = Vec::new();
     for before in &old {
         let of_kind = |is_same: &dyn Fn(&Site) -> bool| {
-            new.iter().position(|after| after.kind() == before.kind() && is_same(&after.site))
+            new.iter().position(|after| {
+                after.kind() == before.kind()
+                    && old.iter().all(|other| other.id != after.id)
+                    && is_same(&after.site)
+            })
         };
-        let same = match moved.get(&before.site) {
+        // A file or a function that was renamed gives its findings other ids.
+        let by_place = || match moved.get(&before.site) {
             Some(&now) => of_kind(&|site| site == now),
             None => of_kind(&|site| {
                 site.file == files.new_name(&before.site) && site.function == before.site.function
             }),
         };
+        let same = new.iter().position(|after| after.id == before.id).or_else(by_place);
         match same.map(|index| new.remove(index)) {
             None => changes.push(change("gone", before, before.bytes, 0)),
-            // The bytes of duplicates are an estimate, so a small difference is none.
-            Some(after) if after.bytes.abs_diff(before.bytes) > before.bytes / 20 => {
+            // Some of the bytes are estimates, so a small difference is none.
+            Some(after) if after.bytes.abs_diff(before.bytes) > before.bytes / 5 => {
                 changes.push(change("changed", &after, before.bytes, after.bytes))
             }
             Some(_) => {}

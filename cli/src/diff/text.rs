@@ -1,9 +1,10 @@
 //! A [`Comparison`] for people.
 
-use super::{Change, Comparison, Named};
+use super::{Change, Comparison, Named, SiteChange};
+use crate::document::{Document, Part};
 use strprof::profile::sum;
 use strprof::report::Cell::{self, Bytes, Count, Lengths, Text};
-use strprof::report::{Rows, Table, paragraph};
+use strprof::report::Table;
 
 const TOP_ROWS: usize = 10;
 
@@ -37,25 +38,38 @@ impl Change {
     }
 }
 
-impl Comparison {
-    pub fn text(&self, rows: Rows) -> String {
-        let tables = [
-            self.findings(),
-            self.sites(rows),
+impl Document for Comparison {
+    fn parts(&self) -> Vec<Part> {
+        // What a running service holds comes before all else.
+        let (held, made) = (self.held(), [self.sites(), self.concats()]);
+        let lines = if self.same_run {
+            [[held].as_slice(), &made].concat()
+        } else {
+            [&made[..], &[held]].concat()
+        };
+        let totals = [
             named("Totals", "figure", &self.totals),
             named("Strings, by the encoding that they need", "encoding", &self.encodings),
             named("Concatenations, by kind", "kind", &self.concat_kinds),
-            self.lengths(rows),
+            self.lengths(),
         ];
-        let notes: String = self.notes.iter().map(|note| paragraph(note, "")).collect();
-        let tables = tables.iter().filter(|table| !table.rows.is_empty()).map(Table::to_string);
-        let verdict = (!self.changed).then(|| "No change.\n".to_owned());
-        Vec::from_iter(
-            [notes].into_iter().filter(|notes| !notes.is_empty()).chain(tables).chain(verdict),
-        )
-        .join("\n")
+        let tables = [self.findings()].into_iter().chain(lines).chain(totals).map(Part::Table);
+        let verdict = Part::Sentences(Vec::from_iter((!self.changed).then(|| "No change.".into())));
+        [Part::Sentences(self.notes.clone())].into_iter().chain(tables).chain([verdict]).collect()
     }
+}
 
+impl SiteChange {
+    fn label(&self) -> Cell {
+        let moved = self
+            .old_line
+            .filter(|&line| line != self.site.line)
+            .map(|line| format!(" (was {line})"));
+        Text(self.site.label() + &moved.unwrap_or_default())
+    }
+}
+
+impl Comparison {
     fn findings(&self) -> Table {
         let mut table =
             Table::new("findings", "Findings", &["line", "finding", "status", "old", "new"]);
@@ -71,37 +85,72 @@ impl Comparison {
         table
     }
 
-    fn sites(&self, rows: Rows) -> Table {
-        let mut table = Table::new(
-            "lines",
-            "Lines",
-            &["line", "old", "new", "change in bytes", "change in strings", "made by"],
+    /// The lines that have `changes`, each with its `cells`, and then the sum of the rest.
+    fn by_line<const N: usize>(
+        &self,
+        mut table: Table,
+        changes: impl Fn(&SiteChange) -> Option<[Change; N]>,
+        cells: impl Fn([Change; N]) -> Vec<Cell>,
+    ) -> Table {
+        let changed = self.sites.iter().filter_map(|site| Some((site, changes(site)?)));
+        let changed = Vec::from_iter(
+            changed.filter(|(_, changes)| changes.iter().any(|change| change.size() > 0)),
         );
-        let mut push = |label, bytes: Change, strings: Change, made_by| {
-            let [.., strings] = strings.cells(Count);
-            table.push([label].into_iter().chain(bytes.cells(Bytes)).chain([strings, made_by]));
-        };
-        let (shown, rest) = rows.split(&self.sites, TOP_ROWS);
-        for change in shown {
-            let moved = change
-                .old_line
-                .filter(|&line| line != change.site.line)
-                .map(|line| format!(" (was {line})"));
-            push(
-                Text(change.site.label() + &moved.unwrap_or_default()),
-                change.bytes,
-                change.strings,
-                Text(change.made_by.clone()),
+        let (shown, rest) = self.rows.split(&changed, TOP_ROWS);
+        for (site, changes) in shown {
+            table.push(
+                [site.label()]
+                    .into_iter()
+                    .chain(cells(*changes))
+                    .chain([Text(site.made_by.clone())]),
             );
         }
         if !rest.is_empty() {
-            push(
-                Cell::more(rest.len()),
-                Change::total(rest.iter().map(|c| c.bytes)),
-                Change::total(rest.iter().map(|c| c.strings)),
-                Cell::Empty,
-            );
+            let sums = std::array::from_fn(|at| {
+                Change::total(rest.iter().map(|(_, changes)| changes[at]))
+            });
+            table.push([Cell::more(rest.len())].into_iter().chain(cells(sums)));
         }
+        table
+    }
+
+    fn held(&self) -> Table {
+        let table =
+            Table::new("held", "Held bytes, by line", &["line", "old", "new", "change", "made by"]);
+        self.by_line(
+            table,
+            |site| site.held_bytes.map(|held| [held]),
+            |[held]| held.cells(Bytes).into(),
+        )
+    }
+
+    fn concats(&self) -> Table {
+        let columns = [
+            "line",
+            "old buffer",
+            "new buffer",
+            "old in place",
+            "new in place",
+            "old nodes",
+            "new nodes",
+        ];
+        let table = Table::new("concat-lines", "Concatenations, by line", &columns);
+        self.by_line(
+            table,
+            |site| site.concats,
+            |paths| paths.iter().flat_map(|path| [path.old, path.new]).map(Count).collect(),
+        )
+    }
+
+    fn sites(&self) -> Table {
+        let columns = ["line", "old", "new", "change in bytes", "change in strings", "made by"];
+        let mut table = self.by_line(
+            Table::new("lines", "Lines", &columns),
+            |site| {
+                Some([Change::total([site.bytes, site.converted_bytes].into_iter()), site.strings])
+            },
+            |[bytes, strings]| [&bytes.cells(Bytes)[..], &strings.cells(Count)[2..]].concat(),
+        );
         if self.sites_within_error > 0 {
             table.notes.push(format!(
                 "Lines that differ by no more than the sampling error, and are left out: {}.",
@@ -111,10 +160,10 @@ impl Comparison {
         table
     }
 
-    fn lengths(&self, rows: Rows) -> Table {
+    fn lengths(&self) -> Table {
         let mut table =
             Table::new("lengths", "Strings, by length", &["length", "old", "new", "change", "by"]);
-        let (shown, rest) = rows.split(&self.lengths, TOP_ROWS);
+        let (shown, rest) = self.rows.split(&self.lengths, TOP_ROWS);
         shown.iter().for_each(|change| table.push(change.strings.counts(Lengths(change.length))));
         if !rest.is_empty() {
             table.push(

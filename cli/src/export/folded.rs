@@ -5,13 +5,11 @@ use std::io::{self, Write};
 use strprof::profile::{Profile, Site, sum};
 use strprof::report::escape;
 
-pub fn write(profile: &Profile, metric: Metric, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(profile: &Profile, metric: &Metric, out: &mut dyn Write) -> io::Result<()> {
     let sites = whole_sites(profile);
     let names: Vec<String> = sites.frames.iter().map(name).collect();
     for samples in sites.samples.chunk_by(|a, b| a.stack == b.stack) {
-        let count = sum(samples.iter().map(|sample| {
-            if metric == Metric::Bytes { sample.weight.bytes } else { sample.weight.strings }
-        }));
+        let count = sum(samples.iter().map(|sample| (metric.read)(&sample.weight)));
         if count > 0 {
             let mut path: Vec<&str> =
                 sites.path(samples[0].stack).map(|frame| names[frame].as_str()).collect();

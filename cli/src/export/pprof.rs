@@ -1,11 +1,11 @@
 //! pprof's gzipped protocol buffer. Only the fields that we fill are declared.
 
-use super::{Metric, whole_sites};
+use super::{METRICS, Metric, whole_sites};
 use flate2::{Compression, write::GzEncoder};
 use prost::Message;
 use std::collections::HashMap;
 use std::io::{self, Write};
-use strprof::profile::{Profile, Weight};
+use strprof::profile::Profile;
 use strprof::report::{escape, headline};
 
 #[derive(Message)]
@@ -65,6 +65,8 @@ struct Line {
     function_id: u64,
     #[prost(int64, tag = "2")]
     line: i64,
+    #[prost(int64, tag = "3")]
+    column: i64,
 }
 
 #[derive(Message)]
@@ -79,22 +81,10 @@ struct Function {
     start_line: i64,
 }
 
-type Column = (&'static str, &'static str, fn(&Weight) -> u64);
-
-/// pprof shows the last by default.
-fn columns(profile: &Profile, metric: Metric) -> Vec<Column> {
-    let live: [Column; 2] =
-        [("live_peak", "bytes", |w| w.peak_bytes), ("live_end", "bytes", |w| w.end_bytes)];
-    let mut made: [Column; 2] =
-        [("strings", "count", |w| w.strings), ("bytes", "bytes", |w| w.bytes)];
-    if metric == Metric::Strings {
-        made.reverse();
-    }
-    live.into_iter().filter(|_| profile.live.is_some()).chain(made).collect()
-}
-
-pub fn write(profile: &Profile, metric: Metric, out: &mut dyn Write) -> io::Result<()> {
-    let (sites, columns) = (whole_sites(profile), columns(profile, metric));
+pub fn write(profile: &Profile, metric: &Metric, out: &mut dyn Write) -> io::Result<()> {
+    // pprof shows the last by default.
+    let others = METRICS.iter().filter(|other| other.name != metric.name && other.needs.0(profile));
+    let (sites, columns) = (whole_sites(profile), Vec::from_iter(others.chain([metric])));
     let mut pprof = Pprof::default();
     let mut string_ids = HashMap::new();
     let mut string = |text: &str| {
@@ -106,28 +96,38 @@ pub fn write(profile: &Profile, metric: Metric, out: &mut dyn Write) -> io::Resu
     };
     string("");
     pprof.comment.push(string(&headline(profile)));
-    pprof.sample_type.extend(
-        columns.iter().map(|(name, unit, _)| ValueType { name: string(name), unit: string(unit) }),
-    );
+    pprof.sample_type.extend(columns.iter().map(|Metric { sample_type: [name, unit], .. }| {
+        ValueType { name: string(name), unit: string(unit) }
+    }));
 
     let mut function_ids = HashMap::new();
     for (frame, id) in sites.frames.iter().zip(1..) {
+        // pprof tells functions apart by their names.
+        let name = match frame.function.starts_with('(') && frame.is_script() {
+            true => format!(
+                "{}@{}",
+                frame.function.trim_matches(['(', ')']),
+                frame.function_start().location()
+            ),
+            false => frame.function.clone(),
+        };
         let key @ (name, filename, start_line) =
-            (string(&frame.function), string(&frame.file), frame.function_line.into());
+            (string(&name), string(&frame.file), frame.function_line.into());
         let function_id = *function_ids.entry(key).or_insert_with(|| {
             pprof.function.push(Function { id, name, filename, start_line });
             id
         });
-        pprof
-            .location
-            .push(Location { id, line: vec![Line { function_id, line: frame.line.into() }] });
+        pprof.location.push(Location {
+            id,
+            line: vec![Line { function_id, line: frame.line.into(), column: frame.column.into() }],
+        });
     }
     pprof.sample.extend(sites.samples.iter().map(|sample| {
         Sample {
             location_id: sites.path(sample.stack).map(|frame| frame as u64 + 1).collect(),
             value: columns
                 .iter()
-                .map(|(.., value)| value(&sample.weight).try_into().unwrap_or(i64::MAX))
+                .map(|metric| (metric.read)(&sample.weight).try_into().unwrap_or(i64::MAX))
                 .collect(),
             label: vec![Label { key: string("cause"), text: string(sample.cause.name()) }],
         }

@@ -36,7 +36,7 @@ pub fn page(profile: &Profile, advice: Vec<Table>, all: bool) -> Result<String> 
     let page = Page {
         headline: report::headline(profile),
         warnings: report::warnings(profile),
-        findings: profile.findings().iter().map(|finding| finding.explain()).collect(),
+        findings: profile.findings().iter().map(|finding| finding.explain(profile)).collect(),
         totals: tables.remove(0),
         tables,
         advice,

@@ -1,14 +1,12 @@
 //! Hook points, and applying a table of them to one file.
 
-use crate::lexer::{Token, tokens};
+use crate::lexer::{Token, closing, tokens};
+use crate::marks::{BEGIN, END, without_hooks};
 use crate::{Error, gather};
+use std::collections::HashMap;
 use std::ops::Range;
 
-const MARK: &str = "/* strprof */";
-const BEGIN: &str = "/* strprof: begin */";
-const END: &str = "/* strprof: end */";
-
-/// Where a hook goes. Anchors are matched token by token, and must fill their lines.
+/// Where a hook goes. An anchor is matched token by token, and may be several with ` | ` between.
 #[derive(Clone, Copy, Debug)]
 pub enum At {
     /// Above the whole item.
@@ -19,161 +17,215 @@ pub enum At {
     End,
     /// Before the one place where the anchor stands in it.
     Before(&'static str),
-    /// Before each of this many places.
-    BeforeEach(usize, &'static str),
-    /// After the one place where the anchor stands in it.
+    /// Before each such place, of which there is at least one.
+    BeforeAll(&'static str),
+    /// Before each such place, if there are any.
+    BeforeAny(&'static str),
+    /// After the one statement, or the opening brace, that the anchor starts.
     After(&'static str),
     /// At the end of the file, whatever the item.
     EndOfFile,
 }
 
-/// The function or struct, the place in it, and the lines to add there.
+/// The function or struct, the place in it, and the code to add there. Of several names with ` | `
+/// between, the first that is defined is taken. After ` ?`, none need be.
 #[derive(Clone, Copy, Debug)]
 pub struct Hook(pub &'static str, pub At, pub &'static str);
+
+/// A name, the words that a file has if it needs these hooks (or lacks, after `!`), and the hooks.
+#[derive(Clone, Copy, Debug)]
+pub struct Group(pub &'static str, pub &'static str, pub &'static [Hook]);
 
 /// Returns `source` with the hooks in, or names every hook point that is missing. Hooks that an
 /// earlier call put in are replaced.
 pub fn apply(source: &str, hooks: &[Hook]) -> Result<String, Error> {
-    let lines = without_hooks(source);
-    let plain = lines.concat();
-    let tokens = tokens(&plain);
-    let places = gather(hooks.iter().map(|hook| {
-        let places =
-            hook.places(&tokens, lines.len()).ok_or_else(|| Error(vec![hook.missing()]))?;
-        Ok(places.into_iter().map(|place| (place, hook.2)))
-    }))?;
-    let mut places: Vec<_> = places.into_iter().flatten().collect();
-    places.sort_by_key(|(place, _)| place.line);
+    add(&without_hooks(source)?, hooks)
+}
 
-    let newline =
-        if lines.first().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
-    let (mut out, mut copied) = (String::with_capacity(source.len()), 0);
-    for (Place { line, like }, code) in places {
-        out.extend(lines[copied..line].iter().copied());
-        copied = line;
-        if !out.is_empty() && !out.ends_with('\n') {
-            out += newline;
-        }
-        let indent = like
-            .map_or("", |like| &lines[like][..lines[like].len() - lines[like].trim_start().len()]);
-        match code.lines().collect::<Vec<_>>()[..] {
-            [only] => out.extend([indent, only, " ", MARK, newline]),
-            ref block => out.extend(
-                [BEGIN].iter().chain(block).chain(&[END]).flat_map(|line| [*line, newline]),
-            ),
-        }
+/// The same, but earlier hooks stay.
+pub fn add(source: &str, hooks: &[Hook]) -> Result<String, Error> {
+    File::new(source, &tokens(source)).with(hooks)
+}
+
+/// Adds the groups that apply, and returns their names too.
+pub fn apply_groups(
+    source: &str,
+    tokens: &[Token<'_>],
+    groups: &[Group],
+) -> Result<(String, Vec<&'static str>), Error> {
+    let file = File::new(source, tokens);
+    let holds =
+        |word: &str| file.words.contains_key(word.trim_start_matches('!')) != word.starts_with('!');
+    let groups = || groups.iter().filter(|group| group.1.split(' ').all(holds));
+    let hooked = file.with(&Vec::from_iter(groups().flat_map(|group| group.2).copied()))?;
+    Ok((hooked, groups().map(|group| group.0).filter(|name| !name.is_empty()).collect()))
+}
+
+struct File<'a> {
+    source: &'a str,
+    tokens: &'a [Token<'a>],
+    /// Where each word stands.
+    words: HashMap<&'a str, Vec<usize>>,
+}
+
+/// An offset in the source, and that of the token whose indentation a new line there takes. It has
+/// none if the place is within a line.
+type Place = (usize, Option<usize>);
+
+impl<'a> File<'a> {
+    fn new(source: &'a str, tokens: &'a [Token<'a>]) -> Self {
+        let mut words: HashMap<&str, Vec<usize>> = HashMap::new();
+        let numbered = tokens.iter().zip(0..).skip(1).filter(|(token, _)| token.is_word());
+        numbered.for_each(|(token, index)| words.entry(token.text).or_default().push(index));
+        Self { source, tokens, words }
     }
-    out.extend(lines[copied..].iter().copied());
-    Ok(out)
-}
 
-fn without_hooks(source: &str) -> Vec<&str> {
-    let mut in_block = false;
-    let is_own = move |line: &&str| {
-        let line = line.trim();
-        let is_hook = in_block || line == BEGIN || line.ends_with(MARK);
-        in_block = (in_block || line == BEGIN) && line != END;
-        !is_hook
-    };
-    source.split_inclusive('\n').filter(is_own).collect()
-}
+    fn line_start(&self, offset: usize) -> usize {
+        self.source[..offset].rfind('\n').map_or(0, |end| end + 1)
+    }
 
-struct Place {
-    /// The hook goes before this line.
-    line: usize,
-    /// The line whose indentation it takes.
-    like: Option<usize>,
-}
+    fn with(&self, hooks: &[Hook]) -> Result<String, Error> {
+        let places = gather(hooks.iter().map(|hook| {
+            let places = self.places(hook).ok_or_else(|| Error(vec![hook.missing()]))?;
+            Ok(places.into_iter().map(|place| (place, hook.2)))
+        }))?;
+        let mut places: Vec<_> = places.into_iter().flatten().collect();
+        places.sort_by_key(|((offset, _), _)| *offset);
 
-impl Hook {
-    fn missing(&self) -> String {
-        match self.1 {
-            At::Before(anchor) | At::After(anchor) | At::BeforeEach(_, anchor) => {
-                format!("no hook point in {}: expected `{anchor}`", self.0)
+        let source = self.source;
+        let is_crlf =
+            source.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n"));
+        let newline = if is_crlf { "\r\n" } else { "\n" };
+        let (mut out, mut copied) = (String::with_capacity(source.len()), 0);
+        for ((offset, like), code) in places {
+            out += &source[std::mem::replace(&mut copied, offset)..offset];
+            let is_block = code.contains('\n');
+            let lines = [BEGIN].into_iter().chain(code.lines()).chain([END]);
+            let hook = Vec::from_iter(lines).join(if is_block { newline } else { " " });
+            match like.map(|like| &source[self.line_start(like)..]) {
+                None => out += &hook,
+                Some(_) if !out.is_empty() && !out.ends_with('\n') => out.extend([newline, &hook]),
+                Some(_) if is_block => out.extend([&hook, newline]),
+                Some(line) => {
+                    let indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+                    out.extend([indent, &hook, newline]);
+                }
             }
-            _ => format!("no hook point in {}: expected its definition, once", self.0),
         }
+        Ok(out + &source[copied..])
     }
 
     /// Several items may have the name, as methods do in Rust, but only one may have the place.
-    fn places(&self, tokens: &[Token<'_>], line_count: usize) -> Option<Vec<Place>> {
-        if let At::EndOfFile = self.1 {
-            return Some(vec![Place { line: line_count, like: None }]);
+    fn places(&self, Hook(names, at, _): &Hook) -> Option<Vec<Place>> {
+        if let At::EndOfFile = at {
+            return Some(vec![(self.source.len(), Some(0))]);
         }
-        let named = (1..tokens.len()).filter(|&index| tokens[index].text == self.0);
-        let mut found = named.filter_map(|name| self.places_in(tokens, name, body(tokens, name)?));
+        let items = |name| {
+            let named = self.words.get(name).into_iter().flatten();
+            Vec::from_iter(named.filter_map(|&name| Some((name, self.body(name)?))))
+        };
+        let mut defined = names.trim_end_matches(" ?").split(" | ").map(items);
+        let Some(items) = defined.find(|items| !items.is_empty()) else {
+            return names.ends_with(" ?").then(Vec::new);
+        };
+        let mut found =
+            items.into_iter().filter_map(|(name, body)| self.places_in(*at, name, body));
         found.next().filter(|_| found.next().is_none())
     }
 
-    fn places_in(
-        &self,
-        tokens: &[Token<'_>],
-        name: usize,
-        body: Range<usize>,
-    ) -> Option<Vec<Place>> {
-        // A new line is safe only between two lines, and never as the body of a bare `if`.
-        let between = |next: usize, like: usize, after_previous: bool| {
-            let (previous, next) = (tokens[next - 1], tokens[next]);
-            let line = if after_previous { previous.line + 1 } else { next.line };
-            (previous.line < next.line && [";", "{", "}", ":"].contains(&previous.text))
-                .then_some(Place { line, like: Some(tokens[like].line) })
-        };
-        let matches = |anchor: &str, times: usize| {
-            let anchor = self::tokens(anchor);
-            let stands_at = |&start: &usize| {
-                tokens[start..body.end]
-                    .iter()
-                    .map(|t| t.text)
-                    .take(anchor.len())
-                    .eq(anchor.iter().map(|t| t.text))
-            };
-            let found: Vec<_> =
-                body.clone().filter(stands_at).map(|start| start..start + anchor.len()).collect();
-            (found.len() == times).then_some(found)
-        };
-        let before = |anchor, times| {
-            matches(anchor, times)?
-                .iter()
-                .map(|found| between(found.start, found.start, false))
-                .collect()
-        };
-        match self.1 {
-            At::Above => {
-                let previous_item =
-                    tokens[..name].iter().rfind(|token| [";", "}"].contains(&token.text));
-                Some(vec![Place { line: previous_item.map_or(0, |end| end.line + 1), like: None }])
+    /// The place before the token `next`. Code is safe only between two statements, and never as the
+    /// body of a bare `if`. It goes by the statement that it is about, since a directive may lie between.
+    fn between(&self, next: usize, like: usize, follows: bool) -> Option<Place> {
+        let (previous, next, like) =
+            (self.tokens[next - 1], self.tokens[next], self.tokens[like].start);
+        let own_line = match follows {
+            true => {
+                let line = self.source[previous.end()..next.start].split_inclusive('\n').next();
+                let line = line.filter(|line| {
+                    line.ends_with('\n') && line.contains("/*") == line.contains("*/")
+                });
+                line.map(|line| previous.end() + line.len())
             }
-            At::Start => Some(vec![between(body.start, body.start, true)?]),
-            At::End => Some(vec![between(body.end, body.end - 1, false)?]),
-            At::Before(anchor) => before(anchor, 1),
-            At::BeforeEach(times, anchor) => before(anchor, times),
-            At::After(anchor) => {
-                let Range { start, end } = matches(anchor, 1)?.pop()?;
-                Some(vec![between(end, if anchor.ends_with('{') { end } else { start }, true)?])
+            false => Some(self.line_start(next.start))
+                .filter(|&line| self.source[line..next.start].trim().is_empty()),
+        };
+        let inline = (if follows { previous.end() } else { next.start }, None);
+        [";", "{", "}", ":"]
+            .contains(&previous.text)
+            .then(|| own_line.map_or(inline, |line| (line, Some(like))))
+    }
+
+    fn places_in(&self, at: At, name: usize, body: Range<usize>) -> Option<Vec<Place>> {
+        let tokens = self.tokens;
+        let matches = |anchors: &str| {
+            let mut found = Vec::new();
+            for anchor in anchors.split(" | ").map(self::tokens) {
+                let stands_at = |&start: &usize| {
+                    let here = tokens[start..=body.end].iter().take(anchor.len());
+                    here.map(|token| token.text).eq(anchor.iter().map(|token| token.text))
+                };
+                found.extend(
+                    body.clone().filter(stands_at).map(|start| start..start + anchor.len()),
+                );
+            }
+            found
+        };
+        let before = |anchors, allows: fn(usize) -> bool| {
+            let found = Some(matches(anchors)).filter(|found| allows(found.len()))?;
+            found.iter().map(|found| self.between(found.start, found.start, false)).collect()
+        };
+        match at {
+            At::Above => {
+                let first =
+                    tokens[..name].iter().rposition(|token| [";", "}"].contains(&token.text));
+                let first = tokens[first.map_or(0, |end| end + 1)].start;
+                Some(vec![(self.line_start(first), Some(first))])
+            }
+            At::Start => Some(vec![self.between(body.start, body.start, true)?]),
+            At::End => Some(vec![self.between(body.end, body.end - 1, false)?]),
+            At::Before(anchors) => before(anchors, |count| count == 1),
+            At::BeforeAll(anchors) => before(anchors, |count| count > 0),
+            At::BeforeAny(anchors) => before(anchors, |_| true),
+            At::After(anchors) => {
+                let [Range { start, end }] = <[_; 1]>::try_from(matches(anchors)).ok()?;
+                let last =
+                    (end - 1..body.end).find(|&at| [";", "{", "}"].contains(&tokens[at].text))?;
+                let like = if tokens[last].text == "{" { last + 1 } else { start };
+                Some(vec![self.between(last + 1, like, true)?])
             }
             At::EndOfFile => None,
         }
     }
+
+    /// The tokens between the braces of the item, if `name` is where one is defined.
+    fn body(&self, name: usize) -> Option<Range<usize>> {
+        let tokens = self.tokens;
+        let text = |index: usize| tokens.get(index).map(|token| token.text);
+        let open = match (tokens[name - 1].text, text(name + 1)?) {
+            ("fn", _) => {
+                (name..tokens.len()).find(|&index| matches!(text(index), Some("{" | ";")))?
+            }
+            ("struct", _) => name + 1,
+            (_, "(") => closing(tokens, name + 1)? + 1,
+            _ => return None,
+        };
+        (text(open)? == "{").then(|| Some(open + 1..closing(tokens, open)?))?
+    }
 }
 
-/// The tokens between the braces of the item, if `name` is where one is defined.
-fn body(tokens: &[Token<'_>], name: usize) -> Option<Range<usize>> {
-    let text = |index: usize| tokens.get(index).map(|token| token.text);
-    let closing = |open: usize, pair: [&str; 2]| {
-        let mut depth = 0;
-        (open..tokens.len()).find(|&index| {
-            depth +=
-                i32::from(tokens[index].text == pair[0]) - i32::from(tokens[index].text == pair[1]);
-            depth == 0
-        })
-    };
-    let open = match (tokens[name - 1].text, text(name + 1)?) {
-        ("fn", _) => (name..tokens.len()).find(|&index| matches!(text(index), Some("{" | ";")))?,
-        ("struct", _) => name + 1,
-        (_, "(") => closing(name + 1, ["(", ")"])? + 1,
-        _ => return None,
-    };
-    (text(open)? == "{").then_some(open + 1..closing(open, ["{", "}"])?)
+impl Hook {
+    fn missing(&self) -> String {
+        let name = self.0.trim_end_matches(" ?");
+        match self.1 {
+            At::Before(anchor)
+            | At::After(anchor)
+            | At::BeforeAll(anchor)
+            | At::BeforeAny(anchor) => {
+                format!("no hook point in {name}: expected `{anchor}`")
+            }
+            _ => format!("no hook point in {name}: expected its definition, once"),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -184,22 +236,52 @@ mod tests {
 
     #[test]
     fn hooks_land_in_the_definition_and_not_in_comments_or_calls() {
-        let hooked =
-            apply(SOURCE, &[Hook("f", Before("return   x ;"), "A;"), Hook("g", Start, "B;")])
-                .unwrap();
+        let hooks = [
+            Hook("e | f", Before("exit(); | return   x ;"), "A;"),
+            Hook("g", Start, "B;"),
+            Hook("h ?", Start, "C;"),
+        ];
         let expected = SOURCE
-            .replace("    return x;", "    A; /* strprof */\n    return x;")
-            .replace("    puts", "    B; /* strprof */\n    puts");
-        assert_eq!(hooked, expected);
+            .replace("    return x;", &format!("    {BEGIN} A; {END}\n    return x;"))
+            .replace("    puts", &format!("    {BEGIN} B; {END}\n    puts"));
+        assert_eq!(apply(SOURCE, &hooks).unwrap(), expected);
     }
 
     #[test]
-    fn applying_twice_changes_nothing_and_keeps_crlf() {
-        let hooks =
-            [Hook("f", Above, "one\ntwo\n"), Hook("f", End, "C;"), Hook("", EndOfFile, "x\ny")];
-        let once = apply(&SOURCE.replace('\n', "\r\n"), &hooks).unwrap();
-        assert_eq!(once, apply(SOURCE, &hooks).unwrap().replace('\n', "\r\n"));
-        assert_eq!(apply(&once, &hooks).unwrap(), once);
+    fn twice_is_once_and_undoing_restores_the_bytes_in_any_layout() {
+        let hooks = [
+            Hook("f", Above, "one;\ntwo;\n"),
+            Hook("f", End, "C;"),
+            Hook("g", After("puts("), "D;"),
+            Hook("", EndOfFile, "x\ny"),
+        ];
+        let crlf = SOURCE.replace('\n', "\r\n");
+        assert_eq!(
+            apply(&crlf, &hooks).unwrap(),
+            apply(SOURCE, &hooks).unwrap().replace('\n', "\r\n")
+        );
+        for source in [
+            SOURCE,
+            &crlf,
+            SOURCE.trim_end(),
+            crlf.trim_end(),
+            &SOURCE.replace("\n    ", " ").replace("\n}", " }"),
+        ] {
+            let once = apply(source, &hooks).unwrap();
+            assert_eq!(apply(&once, &hooks).unwrap(), once);
+            assert_eq!(without_hooks(&once).unwrap(), source);
+        }
+    }
+
+    #[test]
+    fn a_formatted_hook_of_the_first_release_goes_whole_and_a_stray_part_is_named() {
+        let cfg = "    #[cfg(feature = \"profile-strings\")]\n";
+        let with = |hook: &str| format!("fn pop() {{\n{hook}    self.stack.pop();\n}}\n");
+        assert_eq!(
+            without_hooks(&with(&format!("{cfg}    leave(); /* strprof */\n"))),
+            Ok(with(""))
+        );
+        assert!(without_hooks(&with(cfg)).unwrap_err().0[0].contains("left of an earlier hook"));
     }
 
     #[test]
@@ -208,14 +290,14 @@ mod tests {
             Hook("h", Start, ""),
             Hook("g", Start, ""),
             Hook("f", Before("x++;"), ""),
-            Hook("f", BeforeEach(2, "return x;"), ""),
+            Hook("f", BeforeAll("return y;"), ""),
         ];
         let Error(faults) = apply(SOURCE, &hooks).unwrap_err();
         assert_eq!(faults.len(), 3);
         assert!(
             faults[0].contains("in h")
                 && faults[1].contains("x++")
-                && faults[2].contains("return x")
+                && faults[2].contains("return y")
         );
     }
 }

@@ -2,14 +2,19 @@
 //!
 //! Each engine has a table of [`Hook`]s. A hook is found by its function and by a few tokens within
 //! it, so layout, comments, line ends and the order of functions do not matter. Hooks only add
-//! lines, and those lines are marked, so instrumenting twice gives the same text as once.
+//! text, which is marked, so instrumenting twice gives the same as once, and can be undone.
 
 pub mod boa;
+mod c_source;
 mod hook;
 mod lexer;
-pub mod quickjs;
+mod marks;
+mod quickjs;
 
-pub use hook::{At, Hook, apply};
+pub use c_source::{Engine, Plan};
+use hook::apply_groups;
+pub use hook::{At, Group, Hook, add, apply};
+pub use quickjs::QUICKJS;
 
 use std::path::{Path, PathBuf};
 use std::{fmt, fs};

@@ -1,6 +1,6 @@
 //! QuickJS-ng with strprof's hooks in.
 //!
-//! A program that uses `rquickjs` 0.15 and calls [`start`] gets this engine in place of the plain
+//! A program that uses `rquickjs` 0.12 to 0.15 and calls [`start`] gets this engine in place of the plain
 //! one. Every runtime is then profiled, on any thread, and the report is printed at exit.
 //!
 //! ```no_run
@@ -14,29 +14,28 @@ pub mod shell;
 pub use strprof;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+static HAS_ANSWERED: AtomicBool = AtomicBool::new(false);
 
 /// Starts profiling, and checks that the engine which was linked has the hooks.
 ///
 /// The handle is the calling thread's, for `mark`, `pause` and `resume`.
 pub fn start() -> Result<strprof::Handle, PlainEngine> {
-    // Which engine the linker picks rests on link order, so it is tried out.
-    // SAFETY: the runtime is used for nothing, and freed once.
-    check(|| unsafe {
-        let runtime = rquickjs_sys::JS_NewRuntime();
-        if !runtime.is_null() {
-            rquickjs_sys::JS_FreeRuntime(runtime);
-        }
-    })
+    // SAFETY: it only returns a constant.
+    check(|| _ = unsafe { rquickjs_sys::JS_GetVersion() })
 }
 
-/// A hooked engine starts the profiler itself, unless the settings switch it off.
-fn check(make_runtime: impl FnOnce()) -> Result<strprof::Handle, PlainEngine> {
-    let recorded = strprof::measure(make_runtime).totals.strings > 0;
-    if recorded || !strprof::is_enabled() {
-        Ok(strprof::start("quickjs-ng"))
-    } else {
-        Err(PlainEngine)
-    }
+/// Only the engine with the hooks calls this, when it is asked for its version.
+#[unsafe(no_mangle)]
+extern "C" fn strprof_quickjs_answer() {
+    HAS_ANSWERED.store(true, Relaxed);
+}
+
+fn check(ask_engine: impl FnOnce()) -> Result<strprof::Handle, PlainEngine> {
+    ask_engine();
+    // The first runtime gives the engine's name and version.
+    HAS_ANSWERED.load(Relaxed).then(|| strprof::start("")).ok_or(PlainEngine)
 }
 
 /// The program was linked with an engine that has no hooks.
@@ -47,7 +46,7 @@ impl fmt::Display for PlainEngine {
         f.write_str(
             "strprof: the plain QuickJS was linked, so nothing can be profiled. Make \
              strprof-quickjs a dependency of the crate that is linked last (the binary or the \
-             cdylib), use rquickjs 0.15, and link no other copy of QuickJS",
+             cdylib), and link no other copy of QuickJS",
         )
     }
 }
@@ -64,7 +63,7 @@ impl std::error::Error for PlainEngine {}
 #[cfg(test)]
 mod tests {
     #[test]
-    fn an_engine_that_records_nothing_is_refused() {
+    fn an_engine_that_does_not_answer_is_refused() {
         assert!(super::check(|| {}).unwrap_err().to_string().contains("plain QuickJS"));
     }
 }

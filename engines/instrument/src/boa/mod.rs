@@ -1,6 +1,7 @@
 //! The hook points of Boa 0.22, behind a `profile-strings` feature of `boa_string` and `boa_engine`.
 
-use crate::At::{After, Before, BeforeEach, EndOfFile, Start};
+use crate::At::{After, Before, BeforeAll, EndOfFile, Start};
+use crate::marks::without_hooks;
 use crate::{Edit, Error, Hook, apply, gather};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -31,7 +32,7 @@ pub type Table = &'static [(&'static str, &'static [Hook])];
 #[rustfmt::skip]
 pub const STRING_HOOKS: Table = &[
     ("src/lib.rs", &[
-        Hook("from_slice_skip_interning", BeforeEach(2, "Self { ptr: ptr.cast() }"), on!("profile::made(ptr.cast());")),
+        Hook("from_slice_skip_interning", BeforeAll("Self { ptr: ptr.cast() }"), on!("profile::made(ptr.cast());")),
         Hook("concat_array", Before("StaticJsStrings::get_string("), on!("profile::concatenated(strings, &string);")),
         Hook("slice_unchecked", Before("Self { ptr:"), on!("profile::sliced(&slice, end - start, data);")),
         Hook("", EndOfFile, module!("strings.rs")),
@@ -60,36 +61,58 @@ pub const ENGINE_HOOKS: Table = &[
     ("src/vm/opcode/concat/mod.rs", &[Hook("operation", Start, on!("crate::profile::at(context);"))]),
 ];
 
-/// Where the instrumented crates get `strprof` from.
-#[derive(Clone, Debug)]
-pub enum Library {
-    /// This folder.
-    Path(PathBuf),
-    /// The registry, in the version of this crate.
-    Registry,
+/// The edits that instrument the two crates in `folder`: a checkout of Boa, or copies of the
+/// published crates side by side. They come to depend on the strprof crate in `library`.
+pub fn instrument(folder: &Path, library: &Path) -> Result<Vec<Edit>, Error> {
+    let fault = |fault: &str| Error(vec![format!("{}: {fault}", library.display())]);
+    find_crate(library, "strprof", 0).ok_or_else(|| fault("the crate strprof is not here"))?;
+    let library = library.to_str().ok_or_else(|| fault("Cargo takes only paths in UTF-8"))?;
+    edits(folder, apply, |manifest, forwards_to| add_feature(manifest, library, forwards_to))
 }
 
-/// The edits that instrument the two crates in `folder`: a checkout of Boa, or copies of the
-/// published crates side by side.
-pub fn instrument(folder: &Path, library: &Library) -> Result<Vec<Edit>, Error> {
+/// The edits that take the hooks out again.
+pub fn undo(folder: &Path) -> Result<Vec<Edit>, Error> {
+    edits(
+        folder,
+        |source, _| without_hooks(source),
+        |manifest, _| {
+            for (section, key) in [("dependencies", "strprof"), ("features", "profile-strings")] {
+                let table = manifest.get_mut(section).and_then(Item::as_table_like_mut);
+                if table.is_some_and(|table| table.remove(key).is_some() && table.is_empty()) {
+                    manifest.remove(section);
+                }
+            }
+            Ok(())
+        },
+    )
+}
+
+fn edits(
+    folder: &Path,
+    change_source: fn(&str, &[Hook]) -> Result<String, Error>,
+    change_manifest: impl Fn(&mut DocumentMut, Option<&str>) -> Result<(), Error>,
+) -> Result<Vec<Edit>, Error> {
     let crates = [
         ("boa_string", STRING_HOOKS, None),
         ("boa_engine", ENGINE_HOOKS, Some("boa_string/profile-strings")),
     ];
     let edits = crates.into_iter().flat_map(|(name, table, forwards_to)| {
         let Some(root) = find_crate(folder, name, 2) else {
-            return vec![Err(Error(vec![format!(
-                "{}: the crate {name} is not here",
-                folder.display()
-            )]))];
+            let fault = format!("{}: the crate {name} is not here", folder.display());
+            return vec![Err(Error(vec![fault]))];
         };
-        let manifest =
-            Edit::new(&root.join("Cargo.toml"), |text| add_feature(text, library, forwards_to));
-        table
-            .iter()
-            .map(|(file, hooks)| Edit::new(&root.join(file), |source| apply(source, hooks)))
-            .chain([manifest])
-            .collect()
+        let manifest = Edit::new(&root.join("Cargo.toml"), |text| {
+            let parsed = text.parse::<DocumentMut>();
+            let mut manifest = parsed.map_err(|error| Error(vec![error.message().into()]))?;
+            change_manifest(&mut manifest, forwards_to)?;
+            // The editor writes line feeds whatever it read.
+            let edited = manifest.to_string().replace("\r\n", "\n");
+            Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+        });
+        let source = |(file, hooks): &(&str, &[Hook])| {
+            Edit::new(&root.join(file), |source| change_source(source, hooks))
+        };
+        table.iter().map(source).chain([manifest]).collect()
     });
     gather(edits)
 }
@@ -108,14 +131,13 @@ fn find_crate(folder: &Path, name: &str, depth: usize) -> Option<PathBuf> {
     inner.filter_map(|entry| find_crate(&entry.path(), name, depth)).min()
 }
 
-fn add_feature(text: &str, library: &Library, forwards_to: Option<&str>) -> Result<String, Error> {
-    let mut manifest: DocumentMut =
-        text.parse().map_err(|error: toml_edit::TomlError| Error(vec![error.message().into()]))?;
+fn add_feature(
+    manifest: &mut DocumentMut,
+    library: &str,
+    forwards_to: Option<&str>,
+) -> Result<(), Error> {
     let mut dependency = InlineTable::new();
-    match library {
-        Library::Path(path) => dependency.insert("path", path.to_string_lossy().as_ref().into()),
-        Library::Registry => dependency.insert("version", env!("CARGO_PKG_VERSION").into()),
-    };
+    dependency.insert("path", library.into());
     dependency.insert("optional", true.into());
     let enables =
         Array::from_iter(["dep:strprof", "strprof/profile-strings"].into_iter().chain(forwards_to));
@@ -129,7 +151,5 @@ fn add_feature(text: &str, library: &Library, forwards_to: Option<&str>) -> Resu
             .entry(key)
             .or_insert(Item::None) = item;
     }
-    // The editor writes line feeds whatever it read.
-    let edited = manifest.to_string().replace("\r\n", "\n");
-    Ok(if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited })
+    Ok(())
 }

@@ -1,113 +1,80 @@
 /* Which long string a new one is made from. */
 
-static inline void js_prof_no_source(JSProfSource *source)
+static no_inline void js_prof_weigh_source(JSProfSource *source, const JSString *p, uint32_t from, uint32_t units,
+                                           uint32_t position)
 {
-    *source = (JSProfSource){NULL, 0};
-}
-
-static no_inline void js_prof_weigh_source(JSProfSource *source, JSString *p, uint32_t units)
-{
-    if (p->kind == JS_STRING_KIND_SLICE)
-        p = ((JSStringSlice *)&p[1])->parent;
-    if (source->chars == &p[1])
+    const JSString *owner = JS_PROF_OWNER(p);
+    if (source->units && source->owner == owner)
         source->units += units;
-    else if (p->len >= JS_PROF_LONG && units > source->units)
-        *source = (JSProfSource){&p[1], units};
+    else if (owner->len >= JS_PROF_LONG && units > source->units)
+        *source = (JSProfSource){units, position, owner, JS_PROF_CHARS(p) + (from << p->is_wide_char)};
 }
 
-static inline void js_prof_source(JSProfSource *source, JSString *p, uint32_t units)
+/* `units` of `p`, starting at `from`, go to `position` in the new string. */
+static inline void js_prof_source(JSProfSource *source, const JSString *p, uint32_t from, uint32_t units,
+                                  uint32_t position)
 {
-    if (unlikely(p->len > JS_STRING_ROPE_SHORT_LEN))
-        js_prof_weigh_source(source, p, units);
+    if (unlikely(p->len > 512))
+        js_prof_weigh_source(source, p, from, units, position);
 }
 
-/* The script's frame that called the running builtin. */
-static const JSStackFrame *js_prof_caller(const JSRuntime *rt)
-{
-    const JSStackFrame *sf = rt->current_stack_frame;
-    while (sf && !js_prof_bytecode(js_prof_function(sf)))
-        sf = sf->prev_frame;
-    return sf;
-}
+/* The rest links strings that have an array between them. Nothing else tells a text that is taken
+   apart and put together for each change from a series of documents that merely look alike. */
 
-static void js_prof_take_apart(JSRuntime *rt, JSValueConst val, bool is_json)
+static void js_prof_take_apart(JSRuntime *rt, JSValueConst val)
 {
     const JSStackFrame *caller;
 
+#ifdef JS_PROF_HAS_ROPES
     while (JS_VALUE_GET_TAG(val) == JS_TAG_STRING_ROPE) {
-        JSStringRope *r = JS_VALUE_GET_STRING_ROPE(val);
-        val = string_rope_get_len(r->left) >= string_rope_get_len(r->right) ? r->left : r->right;
+        const JSStringRope *r = JS_VALUE_GET_PTR(val);
+        val = js_prof_length(r->left) >= js_prof_length(r->right) ? r->left : r->right;
     }
+#endif
     if (JS_VALUE_GET_TAG(val) != JS_TAG_STRING || JS_VALUE_GET_STRING(val)->len < JS_PROF_LONG)
         return;
     caller = js_prof_caller(rt);
-    rt->prof.apart.source = (JSProfSource){strv(JS_VALUE_GET_STRING(val)), JS_VALUE_GET_STRING(val)->len};
+    rt->prof.apart.source = (JSProfSource){JS_VALUE_GET_STRING(val)->len, 0, NULL, JS_PROF_CHARS(JS_VALUE_GET_STRING(val))};
     rt->prof.apart.frame = caller;
     rt->prof.apart.pc = caller ? caller->cur_pc : NULL;
-    rt->prof.apart.is_json = is_json;
 }
 
-/* Whether `p` puts together again what the same call took apart: split and then join, or
-   JSON.parse and then JSON.stringify. A round trip that changes nothing builds nothing up. */
-static bool js_prof_is_reassembly(const JSRuntime *rt, const JSString *p)
+static no_inline void js_prof_long_assembly(JSRuntime *rt, JSValueConst val, JSProfSource *source, uint32_t len,
+                                            bool is_json)
 {
+    const JSObject *array = JS_VALUE_GET_TAG(val) == JS_TAG_OBJECT ? JS_VALUE_GET_OBJ(val) : NULL;
     const JSStackFrame *caller = js_prof_caller(rt);
-    uint32_t units = rt->prof.apart.source.units;
-    const JSObject *f;
+    uint32_t apart = rt->prof.apart.source.units;
 
-    if (!caller || caller != rt->prof.apart.frame || caller->cur_pc <= rt->prof.apart.pc || p->len < units / 2)
-        return false;
-    f = js_prof_function(rt->current_stack_frame);
-    if (rt->prof.apart.is_json)
-        return p->len != units && js_prof_is_builtin(f, (JSCFunctionType){.generic = js_json_stringify});
-    return js_prof_is_builtin(f, (JSCFunctionType){.generic_magic = js_array_join});
-}
-
-/* Joining an array that has only grown since it was last joined makes the last result again. */
-static no_inline void js_prof_long_join(JSRuntime *rt, const JSObject *array, JSProfSource *source)
-{
-    uint32_t count = array->u.array.count, before = rt->prof.join.count;
-    const JSValue *items = array->u.array.u.values;
-
-    if (array == rt->prof.join.array && count > before && rt->prof.join.result.units > source->units &&
-        JS_VALUE_GET_PTR(items[before - 1]) == rt->prof.join.last_item)
-        *source = rt->prof.join.result;
-    rt->prof.join.array = array;
-    rt->prof.join.count = count;
-    rt->prof.join.last_item = JS_VALUE_GET_PTR(items[count - 1]);
-    rt->prof.join.awaits_result = true;
-}
-
-static inline void js_prof_join(JSRuntime *rt, JSValueConst obj, JSProfSource *source, int len)
-{
-    const JSObject *p = JS_VALUE_GET_OBJ(obj);
-    if (unlikely(len >= JS_PROF_LONG) && p->class_id == JS_CLASS_ARRAY && p->fast_array && p->u.array.count > 0)
-        js_prof_long_join(rt, p, source);
-}
-
-static inline void js_prof_array_reset(JSRuntime *rt, const JSObject *array)
-{
-    if (unlikely(array == rt->prof.join.array))
-        rt->prof.join.array = NULL;
-}
-
-static no_inline void js_prof_long_string(JSRuntime *rt, const JSString *p, const JSProfSource *source)
-{
-    if (source->units < p->len / 2 && js_prof_is_reassembly(rt, p)) {
-        source = &rt->prof.apart.source;
+    /* An array that has only grown or shrunk since it was last written out gives most of that again. */
+    if (array && array->class_id == JS_CLASS_ARRAY && array->fast_array && array->u.array.count > 0) {
+        const void *first_item = JS_VALUE_GET_PTR(array->u.array.u.values[0]);
+        if (array == rt->prof.written.array && array->u.array.count != rt->prof.written.count &&
+            first_item == rt->prof.written.first_item && rt->prof.written.result.units > source->units)
+            *source = rt->prof.written.result;
+        rt->prof.written.array = array;
+        rt->prof.written.count = array->u.array.count;
+        rt->prof.written.first_item = first_item;
+        rt->prof.written.awaits_result = true;
+    }
+    /* The same call took a text apart further up. A round trip that changes nothing builds nothing up. */
+    if (source->units < len / 2 && caller && caller == rt->prof.apart.frame && caller->cur_pc > rt->prof.apart.pc &&
+        len >= apart / 2 && !(is_json && len == apart)) {
+        *source = rt->prof.apart.source;
         rt->prof.apart.frame = NULL;
     }
-    strprof_record_copy(rt->prof.handle, source->chars, source->units);
-    if (rt->prof.join.awaits_result)
-        rt->prof.join.result = (JSProfSource){&p[1], p->len};
-    rt->prof.join.awaits_result = false;
 }
 
-static inline void js_prof_buffer_end(JSRuntime *rt, JSString *p, const JSProfSource *source)
+static inline void js_prof_assemble(JSRuntime *rt, JSValueConst val, JSProfSource *source, int len, bool is_json)
 {
-    if (rt->prof.handle) {
-        if (unlikely(p->len >= JS_PROF_LONG))
-            js_prof_long_string(rt, p, source);
-        js_prof_record(rt, p);
-    }
+    if (unlikely(len >= JS_PROF_LONG))
+        js_prof_long_assembly(rt, val, source, len, is_json);
+}
+
+/* `length` is the array's new one. */
+static inline void js_prof_array_cut(JSRuntime *rt, const JSObject *array, JSValueConst length)
+{
+    if (unlikely(array == rt->prof.written.array) &&
+        (JS_VALUE_GET_TAG(length) != JS_TAG_INT || (uint32_t)JS_VALUE_GET_INT(length) < rt->prof.written.count / 2))
+        rt->prof.written.array = NULL;
 }

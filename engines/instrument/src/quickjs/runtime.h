@@ -1,28 +1,46 @@
-/* Connects a runtime to its thread's profiler. */
+/* A runtime's life, its scripts and its time. */
 
 static size_t js_prof_count_references(size_t id, void *unused)
 {
-    return js_prof_ids_may_dangle ? SIZE_MAX : (size_t)JS_REF_COUNT((JSString *)id);
+    return (size_t)JS_PROF_REFERENCES((void *)id);
 }
 
-/* For a new runtime, and for one that may have moved to another thread. */
-static void js_prof_attach(JSRuntime *rt)
+static size_t js_prof_measure_heap(void *rt)
 {
-    static JS_PROF_THREAD_LOCAL bool is_set_up;
-    strprof_profiler *handle = strprof_start(JS_PROF_ENGINE);
+#ifdef JS_PROF_HAS_MALLOC_CONTEXT
+    return ((JSRuntime *)rt)->malloc_ctx.malloc_state.malloc_size;
+#else
+    return ((JSRuntime *)rt)->malloc_state.malloc_size;
+#endif
+}
 
-    if (!is_set_up) {
-        is_set_up = true;
-        strprof_set_stack_source(handle, js_prof_read_stack, NULL);
-        strprof_set_reference_counter(handle, js_prof_count_references, NULL);
-        strprof_set_rope_threshold(handle, JS_PROF_LONG);
-    }
-    if (rt->prof.handle && rt->prof.handle != handle) {
-        js_prof_ids_may_dangle = true;
-        strprof_forget_frames(handle);
-    }
+static void js_prof_open(JSRuntime *rt)
+{
+    strprof_profiler *handle = strprof_open(JS_PROF_ENGINE);
+
+    strprof_set_stack_source(handle, js_prof_read_stack, rt);
+    strprof_set_reference_counter(handle, js_prof_count_references, NULL);
+    strprof_set_heap_meter(handle, js_prof_measure_heap, rt);
+    strprof_set_rope_threshold(handle, JS_PROF_LONG);
+    strprof_set_layout(handle, JS_PROF_HEADER, JS_PROF_ALIGN);
     rt->prof.handle = handle;
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
+    rt->prof.time_is_due = strprof_time_flag(handle);
+    rt->prof.concat.kind = STRPROF_ORIGIN_CONCAT;
+    rt->prof.substring.kind = STRPROF_ORIGIN_SUBSTRING;
+}
+
+static inline void js_prof_script_end(JSRuntime *rt)
+{
+    strprof_record_script_end(rt->prof.handle);
+}
+
+static void js_prof_close(JSRuntime *rt)
+{
+    strprof_free(rt->prof.handle);
+    (free)(rt->prof.is_in_source);
+    memset(&rt->prof, 0, sizeof(rt->prof));
+    rt->prof.time_is_due = strprof_time_flag(NULL);
 }
 
 static inline void js_prof_toggle_mute(JSRuntime *rt)
@@ -32,13 +50,64 @@ static inline void js_prof_toggle_mute(JSRuntime *rt)
     rt->prof.muted = handle;
 }
 
-static inline void js_prof_script_end(JSRuntime *rt)
+/* With no script running, strings are the host's, except in the functions that start with this. */
+#ifdef __GNUC__
+static inline void js_prof_leave_engine(JSRuntime **rt)
 {
-    strprof_record_script_end(rt->prof.handle);
+    (*rt)->prof.engine_depth--;
+}
+#define JS_PROF_IN_ENGINE(runtime) \
+    JSRuntime *js_prof_rt __attribute__((cleanup(js_prof_leave_engine))) = (runtime); js_prof_rt->prof.engine_depth++
+#else
+#define JS_PROF_IN_ENGINE(runtime) (runtime)->prof.engine_depth = 1
+#endif
+
+/* All code from `eval` has one name, and may be made of secrets. */
+static inline void js_prof_script(JSRuntime *rt, const char *file, const char *text, size_t bytes)
+{
+    if (file && *file != '<')
+        strprof_record_script(rt->prof.handle, file, text, bytes, JS_PROF_COLUMNS);
 }
 
-static inline void js_prof_runtime_freed(JSRuntime *rt)
+static inline void js_prof_poll(JSRuntime *rt)
 {
-    if (rt->prof.slices > 0) /* the host leaked them */
-        js_prof_ids_may_dangle = true;
+    if (unlikely(*rt->prof.time_is_due))
+        strprof_poll_time(rt->prof.handle);
+}
+
+/* The engine's own position is stale at a jump or a return, and its error messages rest on that. */
+static no_inline void js_prof_sample_at(JSRuntime *rt, const uint8_t *pc)
+{
+    JSStackFrame *sf = rt->current_stack_frame;
+    const uint8_t *stale = sf->cur_pc;
+
+    sf->cur_pc = (uint8_t *)pc;
+    strprof_poll_time(rt->prof.handle);
+    sf->cur_pc = (uint8_t *)stale;
+}
+
+static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
+{
+    if (unlikely(*rt->prof.time_is_due))
+        js_prof_sample_at(rt, pc);
+}
+
+/* A function can be named after any string, so a name is shown only if it is written in the
+   script's source or the host's. */
+static no_inline void js_prof_widen_atoms(JSRuntime *rt)
+{
+    uint8_t *wider = (realloc)(rt->prof.is_in_source, rt->atom_size);
+    if (wider) {
+        memset(wider + rt->prof.atom_limit, 0, rt->atom_size - rt->prof.atom_limit);
+        rt->prof.is_in_source = wider;
+        rt->prof.atom_limit = rt->atom_size;
+    }
+}
+
+static inline void js_prof_flag_atom(JSRuntime *rt, JSAtom atom, bool is_in_source)
+{
+    if (unlikely(atom >= rt->prof.atom_limit) && is_in_source && rt->prof.handle && atom < (JSAtom)rt->atom_size)
+        js_prof_widen_atoms(rt);
+    if (atom < rt->prof.atom_limit)
+        rt->prof.is_in_source[atom] = is_in_source;
 }

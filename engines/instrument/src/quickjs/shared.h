@@ -1,33 +1,67 @@
-/* What the other fragments share. None of them allocates in the engine or flattens a rope. */
-
-#if defined(_MSC_VER)
-#define JS_PROF_THREAD_LOCAL __declspec(thread)
-#elif defined(__ELF__)
-#define JS_PROF_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-#else
-#define JS_PROF_THREAD_LOCAL _Thread_local
-#endif
+/* What the other fragments share, and what differs between versions. None of them allocates in the
+   engine or flattens a rope. The groups that were hooked are defined as JS_PROF_HAS_*. */
 
 #define JS_PROF_TEXT_(token) #token
 #define JS_PROF_TEXT(macro) JS_PROF_TEXT_(macro)
+#ifdef QJS_VERSION_MAJOR
 #define JS_PROF_ENGINE "quickjs-ng " JS_PROF_TEXT(QJS_VERSION_MAJOR) "." \
     JS_PROF_TEXT(QJS_VERSION_MINOR) "." JS_PROF_TEXT(QJS_VERSION_PATCH) QJS_VERSION_SUFFIX
+#define JS_PROF_COLUMNS STRPROF_COLUMNS_BYTES
+#else
+#define JS_PROF_ENGINE "quickjs " CONFIG_VERSION
+#define JS_PROF_COLUMNS STRPROF_COLUMNS_CODE_POINTS
+#endif
 
-/* The longest string that + copies; beyond it there are ropes. */
-#define JS_PROF_LONG (JS_STRING_ROPE_SHORT2_LEN + JS_STRING_ROPE_SHORT_LEN)
+#ifdef __GNUC__
+#define JS_PROF_INLINE inline __attribute__((always_inline))
+#else
+#define JS_PROF_INLINE inline
+#endif
 
-static int find_line_num(JSContext *ctx, JSFunctionBytecode *b, uint32_t pc_value, int *col);
-static inline JSShapeProperty *find_own_property(JSProperty **ppr, JSObject *p, JSAtom atom);
-static const char *JS_AtomGetStrRT(JSRuntime *rt, char *buf, int buf_size, JSAtom atom);
-static JSAtom __JS_FindAtom(JSRuntime *rt, const char *str, size_t len, int atom_type);
-static inline bool __JS_AtomIsTaggedInt(JSAtom v);
-static bool js_class_has_bytecode(JSClassID class_id);
-static uint32_t string_rope_get_len(JSValueConst val);
-static JSCFunction js_json_parse, js_json_stringify;
-static JSCFunctionMagic js_array_join;
+/* From here on, + makes a rope of two flat strings. It may still copy into a rope's leaf. */
+#ifdef JS_PROF_HAS_ROPES
+enum { JS_PROF_LONG = JS_STRING_ROPE_SHORT2_LEN + JS_STRING_ROPE_SHORT_LEN };
+#else
+enum { JS_PROF_LONG = 1024 };
+#endif
 
-/* A thread can run several runtimes. This is the one whose string is being recorded. */
-static JS_PROF_THREAD_LOCAL JSRuntime *js_prof_running;
+#ifdef JS_PROF_HAS_SLICES
+#define JS_PROF_CHARS(p) ((const uint8_t *)strv((JSString *)(p)))
+#define JS_PROF_OWNER(p) ((p)->kind == JS_STRING_KIND_SLICE ? ((const JSStringSlice *)&(p)[1])->parent : (p))
+#else
+#define JS_PROF_CHARS(p) ((const uint8_t *)&(p)[1])
+#define JS_PROF_OWNER(p) (p)
+#endif
 
-/* Set once a profiler may hold ids of strings that were freed behind its back. */
-static volatile bool js_prof_ids_may_dangle;
+#ifdef JS_PROF_HAS_ARENA
+#define JS_PROF_REFERENCES(p) js_rc(p)->ref_count
+#define JS_PROF_HEADER (sizeof(JSString) + sizeof(JSMallocBlockHeader))
+#define JS_PROF_ALIGN 8
+#else
+#define JS_PROF_REFERENCES(p) ((JSRefCountHeader *)(p))->ref_count
+#define JS_PROF_HEADER (sizeof(JSString) + MALLOC_OVERHEAD)
+#define JS_PROF_ALIGN (2 * sizeof(void *))
+#endif
+
+/* As the engine's own memory limit counts it. */
+static inline size_t js_prof_size(JSRuntime *rt, const void *block)
+{
+#ifdef JS_ARENA_FREE_NIL
+    const JSMallocBlockHeader *header = container_of(block, JSMallocBlockHeader, user_data);
+    if (likely(header->u.block_idx != JS_ARENA_FREE_NIL))
+        return arena_block_sizes[header->block_size_idx] - sizeof(*header) + MALLOC_OVERHEAD;
+#endif
+    return js_malloc_usable_size_rt(rt, block) + MALLOC_OVERHEAD;
+}
+
+static void js_prof_read_stack(strprof_stack *stack, void *rt);
+static const JSStackFrame *js_prof_caller(const JSRuntime *rt);
+
+static inline size_t js_prof_length(JSValueConst string)
+{
+#ifdef JS_PROF_HAS_ROPES
+    if (JS_VALUE_GET_TAG(string) == JS_TAG_STRING_ROPE)
+        return ((const JSStringRope *)JS_VALUE_GET_PTR(string))->len;
+#endif
+    return JS_VALUE_GET_STRING(string)->len;
+}

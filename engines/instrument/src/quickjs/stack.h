@@ -10,45 +10,13 @@ static JSFunctionBytecode *js_prof_bytecode(const JSObject *f)
     return f && js_class_has_bytecode(f->class_id) ? f->u.func.function_bytecode : NULL;
 }
 
-static bool js_prof_is_builtin(const JSObject *f, JSCFunctionType builtin)
+/* The script's frame that called the running builtin. */
+static const JSStackFrame *js_prof_caller(const JSRuntime *rt)
 {
-    return f && f->class_id == JS_CLASS_C_FUNCTION && f->u.cfunc.c_function.generic == builtin.generic;
-}
-
-/* A function can be named after any string, so a name is shown only if it is written in the
-   script's source or the host's. Such atoms are flagged in a bit that strings do not otherwise use. */
-static inline void js_prof_new_atom(JSAtomStruct *p)
-{
-    JS_GC_MARK(p) = 0;
-}
-
-static inline void js_prof_source_atom(JSRuntime *rt, JSAtom atom)
-{
-    if (!__JS_AtomIsTaggedInt(atom))
-        JS_GC_MARK(rt->atom_array[atom]) = 1;
-}
-
-static bool js_prof_is_in_source(JSRuntime *rt, const JSString *name, const char *text)
-{
-    size_t len = strlen(text);
-    bool is_in_source;
-    JSAtom atom;
-
-    if (name->atom_type == JS_ATOM_TYPE_STRING)
-        return len == 0 || JS_GC_MARK(name);
-    /* The engine itself makes "get x", "set x" and "[Symbol.x]". */
-    if (len > 4 && (!memcmp(text, "get ", 4) || !memcmp(text, "set ", 4))) {
-        atom = __JS_FindAtom(rt, text + 4, len - 4, JS_ATOM_TYPE_STRING);
-        is_in_source = atom != JS_ATOM_NULL && JS_GC_MARK(rt->atom_array[atom]);
-        JS_FreeAtomRT(rt, atom);
-        return is_in_source;
-    }
-    for (atom = JS_ATOM_Symbol_toPrimitive; atom < JS_ATOM_END; atom++) {
-        JSString *symbol = rt->atom_array[atom];
-        if (len == symbol->len + 2u && !memcmp(text + 1, str8(symbol), symbol->len))
-            return true;
-    }
-    return false;
+    const JSStackFrame *sf = rt->current_stack_frame;
+    while (sf && !js_prof_bytecode(js_prof_function(sf)))
+        sf = sf->prev_frame;
+    return sf;
 }
 
 static JSString *js_prof_own_name(JSObject *f)
@@ -61,71 +29,125 @@ static JSString *js_prof_own_name(JSObject *f)
     return JS_VALUE_GET_STRING(name->u.value);
 }
 
+static bool js_prof_is_in_source(const JSRuntime *rt, JSAtom atom)
+{
+    return atom != JS_ATOM_NULL && (atom < JS_ATOM_END || (atom < rt->prof.atom_limit && rt->prof.is_in_source[atom]));
+}
+
+/* The engine itself makes "get x", "set x" and "[Symbol.x]". */
+static bool js_prof_is_engines_name(JSRuntime *rt, const char *text, size_t len)
+{
+    bool is_accessor = len > 4 && (!memcmp(text, "get ", 4) || !memcmp(text, "set ", 4)), is_known = false;
+    JSAtom atom;
+
+    if (is_accessor) {
+        js_prof_toggle_mute(rt);
+        atom = __JS_FindAtom(rt, text + 4, len - 4, JS_ATOM_TYPE_STRING);
+        js_prof_toggle_mute(rt);
+        is_known = js_prof_is_in_source(rt, atom);
+        JS_FreeAtomRT(rt, atom);
+    }
+    for (atom = JS_ATOM_Symbol_toPrimitive; atom < JS_ATOM_END && len > 2 && *text == '[' && text[len - 1] == ']'; atom++)
+        is_known |= len == rt->atom_array[atom]->len + 2u && !memcmp(text + 1, &rt->atom_array[atom][1], len - 2);
+    return is_known;
+}
+
 static const char *js_prof_name(JSRuntime *rt, JSObject *f, char *buf, int size)
 {
     const JSFunctionBytecode *b = js_prof_bytecode(f);
+    JSCFunction *builtin = f->class_id == JS_CLASS_C_FUNCTION ? f->u.cfunc.c_function.generic : NULL;
     JSString *name = js_prof_own_name(f);
+    JSAtom atom = name && name->atom_type == JS_ATOM_TYPE_STRING ? js_get_atom_index(rt, name) : JS_ATOM_NULL;
 
-    if (js_prof_is_builtin(f, (JSCFunctionType){.generic = js_json_parse}))
-        return "JSON.parse";
-    if (js_prof_is_builtin(f, (JSCFunctionType){.generic = js_json_stringify}))
-        return "JSON.stringify";
-    if (name) {
-        if (name->is_wide_char)
-            utf8_encode_buf16(buf, size, str16(name), name->len);
-        else
-            utf8_encode_buf8(buf, size, str8(name), name->len);
-        if ((!b && f->class_id != JS_CLASS_C_FUNCTION) || js_prof_is_in_source(rt, name, buf))
-            return buf;
+    if (builtin == js_json_parse || builtin == js_json_stringify)
+        return builtin == js_json_parse ? "JSON.parse" : "JSON.stringify";
+    if (js_prof_is_in_source(rt, atom))
+        return JS_AtomGetStrRT(rt, buf, size, atom);
+    if (name && !name->is_wide_char && name->len < size &&
+        js_prof_is_engines_name(rt, (const char *)JS_PROF_CHARS(name), name->len)) {
+        buf[name->len] = '\0';
+        return memcpy(buf, JS_PROF_CHARS(name), name->len);
     }
     if (b && b->func_name != JS_ATOM_NULL)
         return JS_AtomGetStrRT(rt, buf, size, b->func_name);
-    return name ? "(computed name)" : "";
+    return name && name->len ? "(computed name)" : "";
 }
 
-static void js_prof_describe(strprof_stack *stack, void *frame)
+/* Just past the start of the instruction that is running, or 0. */
+static uint32_t js_prof_pc(const JSStackFrame *sf, const JSFunctionBytecode *b)
 {
-    JSStackFrame *sf = frame;
-    JSObject *f = js_prof_function(sf);
+    size_t pc = (uintptr_t)sf->cur_pc - (uintptr_t)b->byte_code_buf;
+    return pc <= (size_t)b->byte_code_len ? pc : 0;
+}
+
+static JSAtom js_prof_locate(JSFunctionBytecode *b, uint32_t pc, strprof_position *at)
+{
+    int line, column;
+#ifdef JS_PROF_HAS_POSITIONS
+    const JSProfMark *mark, *last = NULL;
+    JSAtom file = b->filename;
+
+    at->function_line = line = b->line_num;
+    at->function_column = column = b->col_num;
+    if (pc > 0 && b->pc2line_buf)
+        line = find_line_num(b->realm, b, pc - 1, &column);
+    for (mark = b->prof_marks.all; mark && mark < b->prof_marks.all + b->prof_marks.count; mark++)
+        last = mark->pc < pc && (!last || mark->pc > last->pc) ? mark : last;
+    if (last && last->engine_line == line && last->engine_column == column) {
+        line = last->line;
+        column = last->column;
+    }
+#else
+    JSAtom file = b->has_debug ? b->debug.filename : JS_ATOM_NULL;
+
+    at->function_line = find_line_num(b->realm, b, -1, &column);
+    at->function_column = column;
+    line = find_line_num(b->realm, b, pc - 1, &column);
+#endif
+    at->line = line;
+    at->column = column;
+    return file;
+}
+
+typedef struct JSProfFrame {
+    JSRuntime *rt;
+    const JSStackFrame *sf;
+} JSProfFrame;
+
+static void js_prof_describe(strprof_stack *stack, void *data)
+{
+    const JSProfFrame *frame = data;
+    JSObject *f = js_prof_function(frame->sf);
     JSFunctionBytecode *b = js_prof_bytecode(f);
     char name_buf[256], file_buf[1024];
-    const char *name = js_prof_name(js_prof_running, f, name_buf, sizeof(name_buf));
-    const char *file = "";
-    int line = 0, column;
+    const char *name = js_prof_name(frame->rt, f, name_buf, sizeof(name_buf)), *file = "";
+    strprof_position at = {0};
 
-    if (b) {
-        file = JS_AtomGetStrRT(js_prof_running, file_buf, sizeof(file_buf), b->filename);
-        line = b->line_num;
-        if (sf->cur_pc > b->byte_code_buf)
-            line = find_line_num(b->realm, b, sf->cur_pc - b->byte_code_buf - 1, &column);
-    }
-    strprof_stack_push(stack, name, strlen(name), file, strlen(file), line, b ? b->line_num : 0);
+    if (b)
+        file = JS_AtomGetStrRT(frame->rt, file_buf, sizeof(file_buf), js_prof_locate(b, js_prof_pc(frame->sf, b), &at));
+    strprof_stack_push_at(stack, name, strlen(name), file, strlen(file), &at);
 }
 
-static void js_prof_read_stack(strprof_stack *stack, void *unused)
+static void js_prof_read_stack(strprof_stack *stack, void *rt)
 {
-    JSStackFrame *sf = js_prof_running ? js_prof_running->current_stack_frame : NULL;
+    JSProfFrame frame = {rt, ((JSRuntime *)rt)->current_stack_frame};
     bool more = true;
 
-    for (; sf && more; sf = sf->prev_frame) {
-        JSObject *f = js_prof_function(sf);
+    if (!frame.sf && !frame.rt->prof.engine_depth)
+        strprof_stack_push(stack, "(host)", 6, NULL, 0, 0, 0);
+    for (; frame.sf && more; frame.sf = frame.sf->prev_frame) {
+        JSObject *f = js_prof_function(frame.sf);
         JSFunctionBytecode *b = js_prof_bytecode(f);
         if (b) {
-            uint32_t pc = sf->cur_pc ? sf->cur_pc - b->byte_code_buf : 0;
             /* Closures of one function can have different names. */
             const JSString *name = js_prof_own_name(f);
             size_t key = (size_t)b + (name && name->atom_type ? (size_t)name * 0x9e3779b1u : 0);
-            more = strprof_stack_push_cached(stack, key, pc, js_prof_describe, sf);
+            more = strprof_stack_push_cached(stack, key, js_prof_pc(frame.sf, b), js_prof_describe, &frame);
         } else if (f && f->class_id == JS_CLASS_C_FUNCTION) {
             more = strprof_stack_push_cached(stack, (size_t)f->u.cfunc.c_function.generic,
-                                             f->u.cfunc.magic, js_prof_describe, sf);
+                                             f->u.cfunc.magic, js_prof_describe, &frame);
         } else if (f) {
-            js_prof_describe(stack, sf);
+            js_prof_describe(stack, &frame);
         }
     }
-}
-
-static inline void js_prof_function_freed(JSRuntime *rt)
-{
-    strprof_forget_frames(rt->prof.handle);
 }

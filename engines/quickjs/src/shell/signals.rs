@@ -20,6 +20,13 @@ const SIGNALS: [(c_int, &str); 4] = [
 /// needs, and must go on for a moment.
 const HOLD: Duration = Duration::from_millis(1000);
 
+/// The process dies by then whatever the dump waits for, such as a full pipe. It saves first.
+const DEADLINE: Duration = Duration::from_millis(1500);
+
+unsafe extern "C" {
+    safe static strprof_qjs_ignored_sigpipe: c_int;
+}
+
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 /// The thread that dumps, and the process that has it. A forked child does not.
 static DUMPER: OnceLock<(Thread, u32)> = OnceLock::new();
@@ -29,20 +36,12 @@ static JOINABLE: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
 const EXITING: i32 = -1;
 
 pub fn dump_before_dying() {
-    // Rust's start-up ignores SIGPIPE; `qjs` dies of it.
-    set_action(libc::SIGPIPE, SIG_DFL);
-    if !strprof::is_enabled() {
+    set_action(libc::SIGPIPE, if strprof_qjs_ignored_sigpipe != 0 { SIG_IGN } else { SIG_DFL });
+    if !strprof::internal::is_enabled() {
         return;
     }
-    // SAFETY: the sets are plain data, and are initialised before they are read.
-    let spawned = unsafe {
-        let [mut all, mut before]: [libc::sigset_t; 2] = std::mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned = thread::Builder::new().spawn(dump_when_signalled);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        spawned
-    };
+    let spawned =
+        strprof::internal::without_signals(|| thread::Builder::new().spawn(dump_when_signalled));
     let Ok(dumper) = spawned else { return };
     DUMPER.get_or_init(|| (dumper.thread().clone(), std::process::id()));
     _ = JOINABLE.lock().map(|mut joinable| *joinable = Some(dumper));
@@ -92,6 +91,10 @@ fn dump_when_signalled() {
     loop {
         let received = RECEIVED.load(SeqCst);
         if let Some(&(signal, name)) = SIGNALS.iter().find(|&&(signal, _)| signal == received) {
+            _ = thread::Builder::new().spawn(move || {
+                thread::sleep(DEADLINE);
+                die_of(signal);
+            });
             strprof::finish(name);
             return die_of(signal);
         }

@@ -1,0 +1,270 @@
+//! The scripts' own files: their code, and their source maps.
+//!
+//! A profile holds a hash of each script. No file is used unless it has that hash, so a stale
+//! checkout shows no wrong code, and a profile cannot show a file that its maker has never seen.
+
+mod map;
+mod names;
+mod text;
+
+pub use text::Text;
+
+use anyhow::{Result, ensure};
+use map::Map;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use strprof::Columns;
+use strprof::profile::{Profile, Script, Site, fingerprint};
+use strprof::report::{self, Rows};
+
+/// The largest script or source map that is read.
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Sources")]
+pub struct SourceOptions {
+    /// Where the scripts and their source maps are now, if they have moved
+    #[arg(long, value_name = "DIR")]
+    source_root: Option<PathBuf>,
+}
+
+/// A script's file, and its source map or why that cannot be used.
+struct Found {
+    path: PathBuf,
+    text: Rc<Text>,
+    map: std::cell::OnceCell<Result<Option<Map>, String>>,
+}
+
+#[derive(Default)]
+pub struct Sources {
+    roots: Vec<PathBuf>,
+    /// By name and hash.
+    found: RefCell<HashMap<(String, String), Option<Rc<Found>>>>,
+    notes: RefCell<BTreeSet<String>>,
+}
+
+fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let file = std::fs::metadata(path)?;
+    ensure!(file.is_file(), "it is no ordinary file");
+    ensure!(file.len() <= limit, "it is larger than the limit of {} MiB", limit >> 20);
+    // Files of the system's own say that they are empty, and some never end.
+    Ok(if file.len() == 0 { Vec::new() } else { std::fs::read(path)? })
+}
+
+impl SourceOptions {
+    /// Scripts are also looked for here, and beside the `profiles`.
+    pub fn open(&self, profiles: &[PathBuf]) -> Result<Sources> {
+        if let Some(root) = &self.source_root {
+            ensure!(root.is_dir(), "{}: no such folder", root.display());
+        }
+        let beside = profiles.iter().filter_map(|profile| profile.parent().map(Path::to_owned));
+        let mut roots =
+            Vec::from_iter(self.source_root.iter().cloned().chain([PathBuf::new()]).chain(beside));
+        roots.dedup();
+        Ok(Sources { roots, ..Sources::default() })
+    }
+}
+
+impl Sources {
+    /// For `strprof run`.
+    pub fn here(folder: PathBuf) -> Self {
+        let has_moved = std::env::current_dir().is_ok_and(|now| now != folder);
+        Self {
+            roots: vec![if has_moved { folder } else { PathBuf::new() }, PathBuf::new()],
+            ..Self::default()
+        }
+    }
+
+    /// A moved file keeps some end of its path, and the hash tells which.
+    fn find(&self, script: &Script) -> Option<Rc<Found>> {
+        let search = || {
+            let parts = Vec::from_iter(Path::new(&script.file).components());
+            let ends =
+                (0..parts.len().min(32)).map(|skipped| PathBuf::from_iter(&parts[skipped..]));
+            let paths =
+                self.roots.iter().flat_map(|root| ends.clone().map(move |end| root.join(end)));
+            let mut paths = Vec::from_iter(paths);
+            // An absolute name ignores its root, and must not come before what the root has.
+            paths.sort_by_key(|path| !path.starts_with(&self.roots[0]));
+            paths.into_iter().find_map(|path| {
+                let bytes = read(&path, MAX_BYTES)
+                    .ok()
+                    .filter(|bytes| fingerprint(bytes) == script.hash)?;
+                Some(Rc::new(Found {
+                    path,
+                    text: Rc::new(Text::new(bytes)),
+                    map: Default::default(),
+                }))
+            })
+        };
+        let key = (script.file.clone(), script.hash.clone());
+        self.found.borrow_mut().entry(key).or_insert_with(search).clone()
+    }
+
+    fn map<'a>(&self, script: &Script, found: &'a Found) -> Result<Option<&'a Map>, &'a str> {
+        let load = || {
+            // The decoder is not ours, and a damaged map must not cost the run its profile.
+            let load =
+                std::panic::AssertUnwindSafe(|| Map::of(&script.file, &found.path, &found.text));
+            let damaged =
+                || anyhow::anyhow!("The source map of {} is not used: it is damaged", script.file);
+            let loaded = std::panic::catch_unwind(load).unwrap_or_else(|_| Err(damaged()));
+            loaded.map_err(|error| format!("{error:#}. Positions are those in {}.", script.file))
+        };
+        found.map.get_or_init(load).as_ref().map(Option::as_ref).map_err(String::as_str)
+    }
+
+    fn note_missing(&self, script: &Script, consequence: &str) {
+        let exists = self.roots.iter().any(|root| root.join(&script.file).exists());
+        let cause =
+            if exists { "has changed since the run" } else { "was not found (see --source-root)" };
+        let mut notes = self.notes.borrow_mut();
+        let note = format!("{} {cause}, so ", script.file);
+        if !notes.iter().any(|known| known.starts_with(&note)) {
+            notes.insert(note + consequence);
+        }
+    }
+
+    /// The profile with its sites in the original sources, and its columns in UTF-16 units.
+    pub fn locate(&self, mut profile: Profile) -> Profile {
+        let used: BTreeSet<&str> =
+            profile.sites.frames.iter().map(|site| site.file.as_str()).collect();
+        let mut pending = HashMap::new();
+        for script in
+            profile.scripts.iter().filter(|script| !script.followed && used.contains(&*script.file))
+        {
+            match the_script(&profile, &script.file).and_then(|script| self.find(script)) {
+                Some(found) => _ = pending.insert(script.file.clone(), (script.clone(), found)),
+                None => self
+                    .note_missing(script, "its code is not shown and no source map is followed."),
+            }
+        }
+        let (mut changes_sites, mut maps) = (false, HashMap::new());
+        for script in &mut profile.scripts {
+            let Some((before, found)) = pending.get(&script.file) else { continue };
+            let map = self
+                .map(before, found)
+                .inspect_err(|note| _ = self.notes.borrow_mut().insert(note.to_string()));
+            (script.followed, script.columns) = (map.is_ok(), Columns::Utf16);
+            maps.insert(before.file.as_str(), map.ok().flatten());
+            changes_sites |= map.is_ok_and(|map| map.is_some()) || !found.text.bytes().is_ascii();
+        }
+        if !changes_sites {
+            return profile;
+        }
+
+        let (mut lines, mut reached) = (HashMap::new(), BTreeSet::new());
+        let units = RefCell::new(HashMap::new());
+        let mut profile = profile.map_sites(|site| {
+            let Some((script, found)) = pending.get(&site.file) else { return };
+            for (line, column) in
+                [(site.line, &mut site.column), (site.function_line, &mut site.function_column)]
+            {
+                let wide = || found.text.wide_characters(line, script.columns);
+                *column = text::utf16_column(
+                    *column,
+                    lines.entry((&script.file, line)).or_insert_with(wide),
+                );
+            }
+            let word_at = |line: u32, column: u32| {
+                let mut units = units.borrow_mut();
+                let encode =
+                    || Vec::from_iter(found.text.line(line).unwrap_or_default().encode_utf16());
+                let rest = units
+                    .entry((&script.file, line))
+                    .or_insert_with(encode)
+                    .iter()
+                    .skip(column as usize);
+                rest.map_while(|&unit| char::from_u32(unit.into()).filter(|&c| names::is_word(c)))
+                    .collect()
+            };
+            let source = maps[script.file.as_str()].and_then(|map| map.follow(site, &word_at));
+            reached.extend(source.map(|source| (script.file.as_str(), source)));
+        });
+        for (bundle, source) in reached {
+            let Some(map) = maps[bundle] else { continue };
+            profile.scripts.push(Script {
+                file: map.files[source].clone(),
+                hash: map.text(source).map(|text| fingerprint(text.bytes())).unwrap_or_default(),
+                columns: Columns::Utf16,
+                bundle: bundle.into(),
+                ignored: map.is_ignored(source),
+                followed: true,
+            });
+        }
+        profile.map_sites(|_| {})
+    }
+
+    /// The bundle that a script came through, and the script's place among its map's sources.
+    fn through_bundle<T>(
+        &self,
+        profile: &Profile,
+        script: &Script,
+        then: impl FnOnce(&Found, &Map, usize) -> Option<T>,
+    ) -> Option<T> {
+        let bundle = the_script(profile, &script.bundle)?;
+        let found = self.find(bundle)?;
+        let map = self.map(bundle, &found).ok()??;
+        then(&found, map, map.files.iter().position(|file| *file == script.file)?)
+    }
+
+    /// The text of a file of the profile's sites, from the disk or from a source map.
+    pub fn text(&self, profile: &Profile, file: &str) -> Option<Rc<Text>> {
+        let script = the_script(profile, file)?;
+        let on_disk = (!script.hash.is_empty()).then(|| self.find(script)).flatten();
+        on_disk.map(|found| found.text.clone()).or_else(|| {
+            let text = self.through_bundle(profile, script, |_, map, source| map.text(source))?;
+            (fingerprint(text.bytes()) == script.hash).then_some(text)
+        })
+    }
+
+    /// A site's line and its column in that. If the map lacks the source, the line is the bundle's.
+    pub fn code(&self, profile: &Profile, site: &Site) -> Option<(String, u32)> {
+        let script = the_script(profile, &site.file)?;
+        let own = self
+            .text(profile, &site.file)
+            .and_then(|text| Some((text.line(site.line)?.into_owned(), site.column)));
+        let code = own.or_else(|| {
+            self.through_bundle(profile, script, |bundle, map, source| {
+                let (line, column) =
+                    map.position_in_bundle(source, site).filter(|_| script.hash.is_empty())?;
+                Some((bundle.text.line(line)?.into_owned(), column))
+            })
+        });
+        if code.is_none() {
+            self.note_missing(script, "its code is not shown.");
+        }
+        code
+    }
+
+    /// What kept files from being used, so far.
+    pub fn notes(&self) -> Vec<String> {
+        self.notes.borrow().iter().cloned().collect()
+    }
+
+    /// For commands whose output has no place for the notes.
+    pub fn warn(&self) {
+        for note in self.notes() {
+            _ = writeln!(std::io::stderr(), "strprof: {}", report::escape(&note));
+        }
+    }
+
+    /// The report of a profile that has been through [`locate`](Self::locate).
+    pub fn report(&self, profile: &Profile, rows: Rows, shows_code: bool) -> String {
+        let findings = profile.findings().into_iter().filter(|_| shows_code);
+        let code: HashMap<Site, _> =
+            findings.map(|found| (found.site.clone(), self.code(profile, &found.site))).collect();
+        let line = |site: &Site| code.get(site).cloned().flatten();
+        report::text_with(profile, rows, report::Sources { notes: &self.notes(), line: &line })
+    }
+}
+
+/// The script of this name, unless several texts ran under it.
+fn the_script<'a>(profile: &'a Profile, file: &str) -> Option<&'a Script> {
+    let start = profile.scripts.partition_point(|script| script.file.as_str() < file);
+    let mut named = profile.scripts[start..].iter().take_while(|script| script.file == file);
+    named.next().filter(|first| named.all(|other| other.hash == first.hash))
+}

@@ -1,0 +1,28 @@
+//! What differs by operating system. It imports nothing else from this crate.
+
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(not(unix), path = "other.rs")]
+#[allow(unsafe_code)]
+mod system;
+
+pub use system::*;
+
+/// What the operating system is to call. None may unwind.
+pub struct Hooks {
+    /// Its argument is the exit status, or 0 where the system does not tell.
+    pub at_exit: fn(i32),
+    pub at_thread_exit: fn(),
+    #[cfg_attr(not(unix), allow(dead_code))]
+    pub before_fork: fn(),
+    /// Its argument is whether this is the child.
+    #[cfg_attr(not(unix), allow(dead_code))]
+    pub after_fork: fn(bool),
+}
+
+/// What the calling thread has done so far.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub cpu_us: u64,
+    /// How often it went to sleep, where the system tells that from being pre-empted.
+    pub sleeps: Option<u64>,
+}

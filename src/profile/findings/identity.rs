@@ -1,0 +1,79 @@
+//! Names for findings, made of what a rebuild leaves alone: no line, column or folder.
+
+use super::{Evidence, Finding};
+use crate::profile::{Site, fingerprint};
+use hashbrown::HashMap;
+
+/// Findings that are alike in all else are numbered in the order of the source.
+pub fn name(findings: &mut [Finding], frames: &[Site]) {
+    findings.sort_by(|a, b| a.site.cmp(&b.site));
+    let mut seen: HashMap<String, u32> = HashMap::new();
+    for finding in findings {
+        let detail = match &finding.evidence {
+            Evidence::QuadraticCopy(copies) | Evidence::RepeatedCopy(copies) => &copies.builtin,
+            Evidence::Duplicates { builtin } => builtin,
+            Evidence::GrowingMemory { through: Some(caller), .. } => function(caller, frames),
+            Evidence::GrowingMemory { .. } | Evidence::PinnedBySlices { .. } => "",
+        };
+        let site = &finding.site;
+        let traits =
+            [finding.kind(), &site.lasting_file(), function(site, frames), detail].join("\n");
+        let id = format!("{}-{}", finding.kind(), &fingerprint(traits.as_bytes())[..8]);
+        let alike = *seen.entry_ref(&id).and_modify(|alike| *alike += 1).or_insert(1);
+        finding.id = if alike == 1 { id } else { format!("{id}-{alike}") };
+    }
+}
+
+/// A minifier puts many functions on a line, and gives out its short names anew at each build. A
+/// bundler numbers the names that clash.
+fn function<'a>(site: &'a Site, frames: &[Site]) -> &'a str {
+    let start = frames.partition_point(|other| (&other.file, other.line) < (&site.file, site.line));
+    let mut neighbours = frames[start..]
+        .iter()
+        .take_while(|other| (&other.file, other.line) == (&site.file, site.line));
+    let is_minified =
+        site.function.len() <= 3 && neighbours.any(|other| other.function != site.function);
+    let name = site
+        .function
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .strip_suffix('$')
+        .unwrap_or(&site.function);
+    if is_minified || name.starts_with(['(', '<']) { "" } else { name }
+}
+
+impl Site {
+    /// The file's name without its folders, extensions and content hash, after its package if it is
+    /// in one.
+    pub fn lasting_file(&self) -> String {
+        let path = self.file.replace('\\', "/");
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let stem = without_hash(stem.strip_suffix(".min").unwrap_or(stem));
+        let words = stem.split(['.', '-', '_']).filter(|word| !is_hash(word));
+        let package = path.rsplit_once("node_modules/").map_or("", |(_, inner)| {
+            let names = 1 + usize::from(inner.starts_with('@'));
+            inner.match_indices('/').nth(names - 1).map_or("", |(end, _)| &inner[..end])
+        });
+        format!("{package}/{}", Vec::from_iter(words).join("-"))
+    }
+}
+
+/// Rollup's hashes are eight characters that may include the separators.
+fn without_hash(stem: &str) -> &str {
+    match stem.split_at_checked(stem.len().saturating_sub(9)) {
+        Some((name, end))
+            if end.len() == 9 && end.starts_with(['-', '.']) && is_hash(&end[1..]) =>
+        {
+            name
+        }
+        _ => stem,
+    }
+}
+
+/// Whether it is long enough, and no word: it has digits, or capitals where words have few.
+fn is_hash(word: &str) -> bool {
+    let count = |class: fn(&u8) -> bool| word.bytes().skip(1).filter(class).count();
+    let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    word.len() >= 6
+        && (is_hex || count(u8::is_ascii_digit) * 2 + count(u8::is_ascii_uppercase) >= 2)
+}

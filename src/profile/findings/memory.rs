@@ -1,0 +1,104 @@
+//! `growing-memory`, `pinned-by-slices` and `duplicates`.
+
+use super::{Evidence, Finding};
+use crate::profile::{Profile, Rise, Site, Sites, sum};
+use std::collections::BTreeMap;
+
+/// The least that a growing stack must hold, and in how many blocks. A few are no trend.
+const MIN_GROWN_BYTES: u64 = 8_000_000;
+const MIN_GROWN_BLOCKS: u64 = 64;
+/// The least that one line's slices must waste.
+const MIN_PINNED_BYTES: u64 = 1_000_000;
+/// The least that one line's duplicates must hold at once.
+const MIN_DUPLICATE_BYTES: u64 = 250_000;
+
+pub fn findings(profile: &Profile) -> Vec<Finding> {
+    let pinned = profile.live.iter().flat_map(|live| &live.pinned);
+    let mut findings: Vec<Finding> = pinned
+        .filter(|row| row.bytes.saturating_sub(row.slice_bytes) >= MIN_PINNED_BYTES)
+        .map(|row| {
+            let (parents, slice_bytes) = (row.parents, row.slice_bytes);
+            Finding::new(&row.site, row.bytes, Evidence::PinnedBySlices { parents, slice_bytes })
+        })
+        .collect();
+    // Parents that slices keep alive pile up too, and their cause is already named.
+    let pinned = sum(findings.iter().map(|finding| finding.bytes));
+    let is_pinned = |bytes: u64| bytes.abs_diff(pinned) <= pinned / 4;
+    findings.extend(growing(&profile.sites).into_iter().filter(|found| !is_pinned(found.bytes)));
+
+    for row in profile.duplicates.iter().flat_map(|duplicates| &duplicates.lines) {
+        // One large copy may have been alive for only that instant.
+        let several = row.largest_bytes.saturating_add(row.largest_bytes / 2);
+        if row.peak_bytes >= MIN_DUPLICATE_BYTES.max(several) {
+            let evidence = Evidence::Duplicates { builtin: row.builtin.clone() };
+            findings.push(Finding::new(&row.site, row.peak_bytes, evidence));
+        }
+    }
+    findings
+}
+
+/// Whether it rose in each of the last three eighths of the run, by more than sampling explains,
+/// and was not levelling off.
+fn keeps_growing(rise: &Rise) -> bool {
+    let [.., from, _, before, last] = rise.held;
+    let risen = last.saturating_sub(from);
+    last >= MIN_GROWN_BYTES
+        && rise.blocks >= MIN_GROWN_BLOCKS
+        && risen >= last / 5
+        && last.saturating_sub(before) >= risen / 6
+        && rise.held[4..].windows(2).all(|step| step[1].saturating_sub(step[0]) >= last / 40)
+}
+
+#[derive(Clone, Default)]
+struct Held {
+    rise: Rise,
+    end_bytes: u64,
+}
+
+impl Held {
+    fn add(&mut self, rise: Option<&Rise>, end_bytes: u64) {
+        rise.into_iter().for_each(|rise| self.rise.add(rise));
+        self.end_bytes = self.end_bytes.saturating_add(end_bytes);
+    }
+}
+
+fn growing(sites: &Sites) -> Vec<Finding> {
+    if sites.samples.iter().all(|sample| sample.rise.is_none()) {
+        return Vec::new();
+    }
+    let mut lines: BTreeMap<usize, BTreeMap<u32, Held>> = BTreeMap::new();
+    for sample in sites.samples.iter().filter(|sample| sample.weight.made_anything()) {
+        let stack = sites.line_of(sample.stack).0;
+        let held = lines.entry(sites.frame_of(stack)).or_default().entry(stack).or_default();
+        held.add(sample.rise.as_deref(), sample.weight.end_bytes);
+    }
+    let mut findings = Vec::new();
+    for (frame, stacks) in lines {
+        let mut growing: Vec<(u32, Held)> = (stacks.iter())
+            .filter(|(_, held)| keeps_growing(&held.rise))
+            .map(|(&stack, held)| (stack, held.clone()))
+            .collect();
+        // Recursion spreads one leak over many stacks.
+        if growing.is_empty() {
+            let mut all = Held::default();
+            stacks.values().for_each(|held| all.add(Some(&held.rise), held.end_bytes));
+            let largest = stacks.iter().max_by_key(|(_, held)| held.rise.held[7]);
+            growing.extend(largest.filter(|_| keeps_growing(&all.rise)).map(|(&at, _)| (at, all)));
+        }
+        for (stack, Held { rise, end_bytes }) in growing {
+            let steady = stacks.iter().filter(|(_, held)| held.rise.held[7] <= held.rise.held[3]);
+            let through = first_difference(sites, stack, steady.map(|(&other, _)| other));
+            let evidence = Evidence::GrowingMemory { through, half_way_bytes: rise.held[3] };
+            let found = Finding::new(&sites.frames[frame], end_bytes.max(rise.held[7]), evidence);
+            findings.push(Finding { stack: sites.sites_of(stack), ..found });
+        }
+    }
+    findings
+}
+
+/// The innermost frame of a script by which `stack` differs from all the `others`.
+fn first_difference(sites: &Sites, stack: u32, others: impl Iterator<Item = u32>) -> Option<Site> {
+    let shared = |other| sites.path(stack).zip(sites.path(other)).take_while(|(a, b)| a == b);
+    let shared = others.map(|other| shared(other).count()).max()?;
+    sites.sites_of(stack).into_iter().skip(shared).find(Site::is_script)
+}

@@ -1,0 +1,143 @@
+//! What is wrong in a profile. A false alarm is worse than a miss, so small waste is no finding.
+
+mod copying;
+mod identity;
+mod memory;
+
+use super::{Cause, Profile, Shape, Site, Weight};
+use hashbrown::HashMap;
+use serde::Serialize;
+use std::cmp::Reverse;
+
+/// One problem, at one place.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A name that stays the same when lines move, or the script is built again.
+    pub id: String,
+    /// What kind of problem it is, and what shows it.
+    #[serde(flatten)]
+    pub evidence: Evidence,
+    /// The place.
+    #[serde(flatten)]
+    pub site: Site,
+    /// The bytes copied, kept alive or duplicated.
+    pub bytes: u64,
+    /// The part of the CPU time that was spent there: see [`Weight::time_share`].
+    pub time_share: Option<f64>,
+    /// The place and its callers, innermost first, on the path that made the most.
+    pub stack: Vec<Site>,
+}
+
+/// The figures behind a [`Finding`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// The line copies a whole string for each small change to it.
+    QuadraticCopy(Copies),
+    /// The line copies, converts or takes apart the same text again and again.
+    RepeatedCopy(Copies),
+    /// What one stack holds rises to the end of the run.
+    GrowingMemory {
+        /// The caller that sets the stack apart from others that reach the same place, if any.
+        through: Option<Site>,
+        /// What it held half way through the run.
+        half_way_bytes: u64,
+    },
+    /// Short slices keep long strings alive.
+    PinnedBySlices {
+        /// How many strings.
+        parents: u64,
+        /// The bytes that the slices cover.
+        slice_bytes: u64,
+    },
+    /// The line makes strings that are already in memory, and they stay alive.
+    Duplicates {
+        /// The builtin that made them, if any.
+        builtin: String,
+    },
+}
+
+/// The copies behind a finding. The first four fields tell how most of the bytes were copied.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Copies {
+    /// Why.
+    pub cause: Cause,
+    /// How each relates to the one before.
+    pub shape: Shape,
+    /// The builtin that copied them, if any.
+    pub builtin: String,
+    /// The line that built the ropes which were flattened, if it is another.
+    pub built_at: Option<Site>,
+    /// How many copies were made.
+    pub copies: u64,
+    /// The bytes of them that had not been copied before.
+    pub new_bytes: u64,
+    /// The bytes of the longest result.
+    pub longest_bytes: u64,
+}
+
+impl Finding {
+    /// The names of all kinds.
+    pub const KINDS: [&str; 5] =
+        ["quadratic-copy", "repeated-copy", "growing-memory", "pinned-by-slices", "duplicates"];
+
+    fn new(site: &Site, bytes: u64, evidence: Evidence) -> Self {
+        let (id, time_share, stack) = Default::default();
+        Self { id, evidence, site: site.clone(), bytes, time_share, stack }
+    }
+
+    /// One of [`KINDS`](Self::KINDS).
+    pub fn kind(&self) -> &'static str {
+        Self::KINDS[match self.evidence {
+            Evidence::QuadraticCopy(_) => 0,
+            Evidence::RepeatedCopy(_) => 1,
+            Evidence::GrowingMemory { .. } => 2,
+            Evidence::PinnedBySlices { .. } => 3,
+            Evidence::Duplicates { .. } => 4,
+        }]
+    }
+}
+
+impl Profile {
+    /// The problems, by falling share of the time, and then by falling bytes.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = copying::findings(&self.copying);
+        findings.extend(memory::findings(self));
+        if !findings.is_empty() {
+            identity::name(&mut findings, &self.sites.frames);
+            self.add_time_and_callers(&mut findings);
+        }
+        // Less than a fiftieth is within the error of most runs, and would make the order jump.
+        let rank = |finding: &Finding| (finding.time_share.unwrap_or(0.0) * 50.0) as u64;
+        findings.sort_by_key(|finding| Reverse((rank(finding), finding.bytes)));
+        findings
+    }
+
+    fn add_time_and_callers(&self, findings: &mut [Finding]) {
+        let sites = &self.sites;
+        // By frame: its own weight, and its heaviest stack.
+        let mut frames: HashMap<usize, (Weight, ([u64; 3], u32))> = HashMap::new();
+        for sample in &sites.samples {
+            let (weight, stack) = (sample.weight, sites.line_of(sample.stack).0);
+            let (own, heaviest) = frames.entry(sites.frame_of(stack)).or_default();
+            *own += weight;
+            let size = [weight.bytes.saturating_add(weight.converted_bytes), weight.strings, 1];
+            *heaviest = (size, stack).max(*heaviest);
+        }
+        let all = sites.total();
+        for finding in findings {
+            let frame = sites.frames.binary_search(&finding.site).ok();
+            let found = frame.and_then(|frame| frames.get(&frame));
+            finding.time_share = found.map_or(Weight::default(), |found| found.0).time_share(&all);
+            if finding.stack.is_empty() {
+                finding.stack = match found {
+                    Some(&(_, (_, stack))) => sites.sites_of(stack),
+                    None => vec![finding.site.clone()],
+                };
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A thread's running totals, which it reads and writes without a lock.
+
+use super::counter::{Counter, fence};
+use crate::profile::{Interning, Ropes, STRING_COST, Totals};
+use std::sync::atomic::Ordering;
+
+/// A count of events and their bytes.
+#[derive(Clone, Copy, Default)]
+pub struct Amount {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+impl Amount {
+    pub fn since(self, earlier: Self) -> Self {
+        Self {
+            count: self.count.saturating_sub(earlier.count),
+            bytes: self.bytes.saturating_sub(earlier.bytes),
+        }
+    }
+}
+
+/// The amounts of strings, rope nodes, appends and conversions, each of which is sampled.
+pub type Amounts = [Amount; 4];
+
+/// Declares the counters, and that all of them start again in a forked child.
+macro_rules! counters {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        #[derive(Default)]
+        #[repr(C)]
+        pub struct Counts {
+            $($(#[$doc])* pub $name: Counter,)*
+        }
+
+        impl Counts {
+            pub fn all(&self) -> impl Iterator<Item = &Counter> {
+                [$(&self.$name),*].into_iter()
+            }
+        }
+    };
+}
+
+// The fast path's come first, and share a cache line.
+counters! {
+    strings,
+    /// It advances by each sampled kind of event's bytes and [`STRING_COST`].
+    clock,
+    allocated_bytes,
+    /// The units that concatenations have added to longer strings.
+    appended,
+    empty_requests,
+    single_char_requests,
+    nul_strings,
+    nul_chars,
+    appends,
+    conversions,
+    converted_bytes,
+    rope_nodes,
+    node_bytes,
+    rope_units,
+    leaf_copies,
+    leaf_units,
+    lookups,
+    lookup_hits,
+    hashed_bytes,
+    /// Frees, marks and samples of time. They change a profile and no other counter.
+    other_changes,
+}
+
+impl Counts {
+    /// For the owner only: another thread could read the counters at different moments.
+    pub fn amounts(&self) -> Amounts {
+        let [strings, nodes, appends, conversions] =
+            [&self.strings, &self.rope_nodes, &self.appends, &self.conversions].map(Counter::get);
+        let converted = self.converted_bytes.get();
+        let not_strings = (strings + nodes + appends + conversions) * STRING_COST + converted;
+        let bytes = self.clock.get().saturating_sub(not_strings);
+        [(strings, bytes), (nodes, 0), (appends, 0), (conversions, converted)]
+            .map(|(count, bytes)| Amount { count, bytes })
+    }
+
+    /// After the string itself is counted. [`totals`](Self::totals) reads in the opposite order, so
+    /// it never sees more such strings than NULs or than strings.
+    #[inline(always)]
+    pub fn count_nuls(&self, nuls: usize) {
+        self.nul_chars.add(nuls as u64);
+        fence(Ordering::Release);
+        self.nul_strings.increment();
+    }
+
+    /// Those that the histograms do not give. Read them first.
+    pub fn totals(&self) -> Totals {
+        let nul_strings = self.nul_strings.get();
+        fence(Ordering::Acquire);
+        Totals {
+            nul_strings,
+            nul_chars: self.nul_chars.get(),
+            empty_requests: self.empty_requests.get(),
+            single_char_requests: self.single_char_requests.get(),
+            allocated_bytes: self.allocated_bytes.get(),
+            rope_nodes: self.rope_nodes.get(),
+            conversions: self.conversions.get(),
+            converted_bytes: self.converted_bytes.get(),
+            ..Totals::default()
+        }
+    }
+
+    pub fn ropes(&self) -> Ropes {
+        Ropes {
+            units: self.rope_units.get(),
+            node_bytes: self.node_bytes.get(),
+            leaf_copies: self.leaf_copies.get(),
+            leaf_units: self.leaf_units.get(),
+            ..Ropes::default()
+        }
+    }
+
+    pub fn interning(&self) -> Interning {
+        let (hits, hashed_bytes) = (self.lookup_hits.get(), self.hashed_bytes.get());
+        Interning { lookups: self.lookups.get(), hits, hashed_bytes }
+    }
+}

@@ -1,0 +1,38 @@
+//! Levels that remember what they were at the peak and at the script's end, at no cost when either
+//! comes.
+//!
+//! A moment only gets a new number. Each gauge saves its levels the first time that it changes
+//! afterwards, so moving the peak does not touch the gauges at all.
+
+/// The number of the latest peak, and that of the latest end.
+pub type Moments = [u64; 2];
+
+#[derive(Clone, Copy)]
+pub struct Gauge<const N: usize> {
+    pub levels: [u64; N],
+    saved: [[u64; N]; 2],
+    saved_for: Moments,
+}
+
+impl<const N: usize> Default for Gauge<N> {
+    fn default() -> Self {
+        Self { levels: [0; N], saved: [[0; N]; 2], saved_for: [0; 2] }
+    }
+}
+
+impl<const N: usize> Gauge<N> {
+    #[inline(always)]
+    pub fn change(&mut self, amounts: [u64; N], rises: bool, moments: Moments) {
+        if self.saved_for != moments {
+            (self.saved, self.saved_for) = (self.at(moments), moments);
+        }
+        for (level, amount) in self.levels.iter_mut().zip(amounts) {
+            *level = if rises { level.wrapping_add(amount) } else { level.wrapping_sub(amount) };
+        }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, moments: Moments) -> [[u64; N]; 2] {
+        [0, 1].map(|i| if self.saved_for[i] == moments[i] { self.saved[i] } else { self.levels })
+    }
+}

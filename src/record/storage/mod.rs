@@ -1,0 +1,4 @@
+//! Memory that never aborts, and the lock.
+
+pub mod arena;
+pub mod lock;
