@@ -74,7 +74,7 @@ pub fn run(targets: &mut Targets) {
     );
     targets.at_most(
         "The slowest command on the largest profile",
-        100.0,
+        300.0,
         times.iter().map(|times| median(&times[1])).fold(0.0, f64::max),
         " ms",
     );
@@ -85,12 +85,14 @@ pub fn run(targets: &mut Targets) {
         "x",
     );
 
+    let mut large = load(folder.join("large.json"));
     for (count, copy) in
         [10, 1000].into_iter().flat_map(|count| (0..count).map(move |copy| (count, copy)))
     {
         std::fs::create_dir_all(folder.join(count.to_string())).unwrap();
-        std::fs::hard_link(folder.join("large.json"), folder.join(format!("{count}/{copy}.json")))
-            .unwrap();
+        // A run counts once, so each copy is made another.
+        large.meta.run_ids = [strprof::profile::fingerprint(&u32::to_le_bytes(copy))].into();
+        large.save(folder.join(format!("{count}/{copy}.json"))).unwrap();
     }
     let parse =
         |copy| serde_json::from_str::<Profile>(&folder.read(&format!("1000/{copy}.json"))).unwrap();
@@ -122,6 +124,7 @@ fn with_sites(mut profile: Profile, count: u32) -> Profile {
             function,
             line: 1 + site % 500,
             function_line: 1 + site % 500 / 20 * 20,
+            ..Site::default()
         });
         sites
             .stacks

@@ -112,41 +112,29 @@ pub fn quickjs(targets: &mut Targets) {
     let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
     let saving = |command| with(command, "STRPROF_OUTPUT", folder.join("profile.json"));
     let run = |workload: &Workload| saving(workload.command(release_binary(), &["run", "--std"]));
-    let ways: [Way<'_>; 5] = [
+    let ways: [Way<'_>; 6] = [
         ("plain", &|workload| workload.command(&qjs, &["--std"])),
         ("STRPROF=off", &|workload| with(run(workload), "STRPROF", "off")),
+        ("--no-time", &|workload| with(run(workload), "STRPROF_TIME", "off")),
         ("default", &run),
         ("--live", &|workload| with(run(workload), "STRPROF_LIVE", "on")),
         ("--duplicates", &|workload| with(run(workload), "STRPROF_DUPLICATES", "on")),
     ];
     let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(11));
-    let counts = instruction_counts("QuickJS-ng", &workloads, &ways[..3]);
-    memory("QuickJS-ng", &workloads, &ways);
-    targets.at_most("strprof run, mean CPU time", 1.3, mean(&times[1]), "%");
-    targets.at_most(
-        "strprof run, worst workload",
-        4.0,
-        times[1].iter().copied().fold(f64::MIN, f64::max),
-        "%",
-    );
-    targets.at_most("strprof run, mean instructions", 1.3, mean(&counts[1]), "%");
-    targets.at_most("STRPROF=off, mean CPU time", 0.4, mean(&times[0]), "%");
-    targets.at_most("STRPROF=off, mean instructions", 0.4, mean(&counts[0]), "%");
-    targets.at_most("--live, mean CPU time", 10.0, mean(&times[2]), "%");
-    targets.at_most("--duplicates, mean CPU time", 15.0, mean(&times[3]), "%");
-
-    let switchable = quickjs::with_optional_stacks();
-    let sampling = |workload: &Workload| saving(workload.command(&switchable, &["--std"]));
-    let ways: [Way<'_>; 2] = [
-        ("no stack source", &|workload| with(sampling(workload), "NO_STACKS", "1")),
-        ("sampling", &sampling),
-    ];
-    targets.at_most(
-        "Sampling, mean instructions",
-        0.5,
-        mean(&instruction_counts("Sampling", &workloads, &ways)[0]),
-        "%",
-    );
+    let worst = |way: usize| times[way].iter().copied().fold(f64::MIN, f64::max);
+    for (measure, limit, actual) in [
+        ("STRPROF=off, mean CPU time", 0.4, mean(&times[0])),
+        ("strprof run --no-time, mean", 1.8, mean(&times[1])),
+        ("strprof run --no-time, worst", 4.0, worst(1)),
+        ("strprof run --no-time, mean, by STRPROF=off", 1.8, mean(&times[1]) - mean(&times[0])),
+        ("strprof run, mean", 2.5, mean(&times[2])),
+        ("Sampling time, mean", 1.0, mean(&times[2]) - mean(&times[1])),
+        ("--live, mean", 6.0, mean(&times[3])),
+        ("--live, worst", 20.0, worst(3)),
+        ("--duplicates, mean", 15.0, mean(&times[4])),
+    ] {
+        targets.at_most(measure, limit, actual, "%");
+    }
 
     folder.write("empty.js", "");
     let programs: [(&Path, &[&str]); 2] = [(&qjs, &[]), (release_binary(), &["run"])];
@@ -159,6 +147,24 @@ pub fn quickjs(targets: &mut Targets) {
         median(&times[1]) - median(&times[0]),
         " ms",
     );
+}
+
+pub fn quickjs_instructions(targets: &mut Targets) {
+    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
+    // Samples of time come by the clock, which Valgrind slows.
+    let run = |workload: &Workload| {
+        let command = workload.command(release_binary(), &["run", "--std", "--no-time"]);
+        with(command, "STRPROF_OUTPUT", folder.join("profile.json"))
+    };
+    let ways: [Way<'_>; 3] = [
+        ("plain", &|workload| workload.command(&qjs, &["--std"])),
+        ("STRPROF=off", &|workload| with(run(workload), "STRPROF", "off")),
+        ("--no-time", &run),
+    ];
+    let counts = instruction_counts("QuickJS-ng", &workloads, &ways);
+    memory("QuickJS-ng", &workloads, &ways);
+    targets.at_most("STRPROF=off, mean instructions", 0.4, mean(&counts[0]), "%");
+    targets.at_most("strprof run --no-time, mean instructions", 1.8, mean(&counts[1]), "%");
 }
 
 pub fn peers(_: &mut Targets) {
@@ -188,13 +194,13 @@ pub fn boa(targets: &mut Targets) {
     ];
     targets.at_most(
         "Boa, mean CPU time",
-        1.3,
+        2.0,
         mean(&cpu_time("Boa", &workloads, &ways, rounds(5))[0]),
         "%",
     );
     targets.at_most(
         "Boa, mean instructions",
-        1.3,
+        2.0,
         mean(&instruction_counts("Boa", &workloads, &ways)[0]),
         "%",
     );

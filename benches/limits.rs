@@ -15,6 +15,13 @@ pub fn run_if_child() -> bool {
     else {
         return false;
     };
+    overflow(events);
+    println!("recorded");
+    true
+}
+
+/// Fills the calling thread's tables, if the events are enough.
+pub fn overflow(events: usize) {
     let handle = strprof::start("limits");
     let mut stacks = 0u32;
     handle.set_stack_source(move |stack| {
@@ -36,8 +43,6 @@ pub fn run_if_child() -> bool {
             handle.mark(&step.to_string());
         }
     }
-    println!("recorded");
-    true
 }
 
 pub fn run(targets: &mut Targets) {

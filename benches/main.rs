@@ -1,7 +1,7 @@
 //! The benchmarks. Each checks its answers, and ends in rows of a table of targets.
 //!
-//! `cargo bench` runs `recording`, `limits` and `commands`; name any to run only those. `quickjs`,
-//! `peers` and `boa` take longer and need more programs: `benches/run` installs them and runs all.
+//! `cargo bench` runs `recording`, `limits` and `commands`; name any to run only those. The others
+//! take longer and need more programs: `benches/run` installs them and runs all.
 
 mod baseline;
 mod commands;
@@ -9,6 +9,7 @@ mod engines;
 mod limits;
 mod measure;
 mod recording;
+mod service;
 mod shared_library;
 mod streams;
 
@@ -55,17 +56,19 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 6] = [
+const PARTS: [Part; 8] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
     ("quickjs", engines::quickjs),
+    ("service", service::run),
+    ("instructions", engines::quickjs_instructions),
     ("peers", engines::peers),
     ("boa", engines::boa),
 ];
 
 fn main() {
-    if limits::run_if_child() {
+    if limits::run_if_child() || service::run_if_child() {
         return;
     }
     let mut wanted: Vec<String> =

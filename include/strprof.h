@@ -183,29 +183,29 @@ extern "C" {
 /**
  * Records a new string of one byte per unit. Null `chars` record it as unscanned.
  */
-void strprof_record_latin1(strprof_profiler * profiler, const uint8_t *chars, size_t length);
+void strprof_record_latin1(strprof_profiler *profiler, const uint8_t *chars, size_t length);
 
 /**
  * Records a new string of two bytes per unit. Null `chars` record it as unscanned.
  */
-void strprof_record_utf16(strprof_profiler * profiler, const uint16_t *chars, size_t length);
+void strprof_record_utf16(strprof_profiler *profiler, const uint16_t *chars, size_t length);
 
 /**
  * Records a new string of `bytes` bytes of UTF-8. Any bytes will do, WTF-8 included.
  */
-void strprof_record_utf8(strprof_profiler * profiler, const char *chars, size_t bytes);
+void strprof_record_utf8(strprof_profiler *profiler, const char *chars, size_t bytes);
 
 /**
  * Records a new string that owns no characters, such as a slice.
  */
-void strprof_record_unscanned(strprof_profiler * profiler, size_t length);
+void strprof_record_unscanned(strprof_profiler *profiler, size_t length);
 
 /**
  * Records a new string with all that is known of it, and counts what `origin` names. `id` is what
  * it is later freed by, such as its address, and `size` its bytes as the allocator counts them.
  * Each of the three may be 0. A size without an id says that the block is not kept.
  */
-void strprof_record_new_latin1(strprof_profiler * profiler,
+void strprof_record_new_latin1(strprof_profiler *profiler,
                                const uint8_t *chars,
                                size_t length,
                                size_t id,
@@ -215,7 +215,7 @@ void strprof_record_new_latin1(strprof_profiler * profiler,
 /**
  * The same for two bytes per unit.
  */
-void strprof_record_new_utf16(strprof_profiler * profiler,
+void strprof_record_new_utf16(strprof_profiler *profiler,
                               const uint16_t *chars,
                               size_t length,
                               size_t id,
@@ -225,7 +225,7 @@ void strprof_record_new_utf16(strprof_profiler * profiler,
 /**
  * The same for `bytes` bytes of UTF-8.
  */
-void strprof_record_new_utf8(strprof_profiler * profiler,
+void strprof_record_new_utf8(strprof_profiler *profiler,
                              const char *chars,
                              size_t bytes,
                              size_t id,
@@ -237,22 +237,22 @@ void strprof_record_new_utf8(strprof_profiler * profiler,
  * `STRPROF_CONCAT_*`; any other value counts as unknown. A buffer concatenation is the cause of the
  * next string.
  */
-void strprof_record_concat(strprof_profiler * profiler, size_t left, size_t right, uint32_t kind);
+void strprof_record_concat(strprof_profiler *profiler, size_t left, size_t right, uint32_t kind);
 
 /**
  * Records a request for the empty string.
  */
-void strprof_record_empty_request(strprof_profiler * profiler);
+void strprof_record_empty_request(strprof_profiler *profiler);
 
 /**
  * Records a request for a one-character string.
  */
-void strprof_record_single_char_request(strprof_profiler * profiler);
+void strprof_record_single_char_request(strprof_profiler *profiler);
 
 /**
  * Records a concatenation that appended in place. The block's characters then take `bytes`.
  */
-void strprof_record_append(strprof_profiler * profiler,
+void strprof_record_append(strprof_profiler *profiler,
                            size_t left,
                            size_t right,
                            size_t bytes,
@@ -262,23 +262,23 @@ void strprof_record_append(strprof_profiler * profiler,
 /**
  * Records a new node of a rope, one made by rebalancing too.
  */
-void strprof_record_node(strprof_profiler * profiler, size_t id, size_t size);
+void strprof_record_node(strprof_profiler *profiler, size_t id, size_t size);
 
 /**
  * Records that a concatenation of the ids `left` and `right` gave the rope whose top node is `id`.
  */
-void strprof_record_rope(strprof_profiler * profiler, size_t id, size_t left, size_t right);
+void strprof_record_rope(strprof_profiler *profiler, size_t id, size_t left, size_t right);
 
 /**
  * Records a look-up in the table of interned strings.
  */
-void strprof_record_lookup(strprof_profiler * profiler, size_t hashed_bytes, bool found);
+void strprof_record_lookup(strprof_profiler *profiler, size_t hashed_bytes, bool found);
 
 /**
  * Records a hash of a script's text, so that a report can show its code and follow its source map.
  * `columns` is one of `STRPROF_COLUMNS_*`.
  */
-void strprof_record_script(strprof_profiler * profiler,
+void strprof_record_script(strprof_profiler *profiler,
                            const char *file,
                            const char *text,
                            size_t bytes,
@@ -288,60 +288,60 @@ void strprof_record_script(strprof_profiler * profiler,
  * A byte that is not 0 while a sample of time is due. It lasts as long as the profiler, and is never
  * null. Read it atomically, or as `volatile`.
  */
-const uint8_t *strprof_time_flag(strprof_profiler * profiler);
+const uint8_t *strprof_time_flag(strprof_profiler *profiler);
 
 /**
  * Takes a sample of CPU time, if one is due. Call it at each call, return and loop of the script at
  * which `strprof_time_flag` is set.
  */
-void strprof_poll_time(strprof_profiler * profiler);
+void strprof_poll_time(strprof_profiler *profiler);
 
 /**
  * States the bytes of a string's block besides its characters and slack, and the multiple to which
  * the allocator rounds sizes up.
  */
-void strprof_set_layout(strprof_profiler * profiler, size_t header, size_t align);
+void strprof_set_layout(strprof_profiler *profiler, size_t header, size_t align);
 
 /**
  * States the length from which concatenations make ropes. Copying below it is no finding.
  */
-void strprof_set_rope_threshold(strprof_profiler * profiler, size_t length);
+void strprof_set_rope_threshold(strprof_profiler *profiler, size_t length);
 
 /**
  * Whether the settings ask for ids and frees. If not, a host may skip the calls that give them.
  */
-bool strprof_tracks_lifetimes(strprof_profiler * profiler);
+bool strprof_tracks_lifetimes(strprof_profiler *profiler);
 
 /**
  * Records that a collector has moved a block whose id is its address.
  */
-void strprof_record_moved(strprof_profiler * profiler, size_t from, size_t to);
+void strprof_record_moved(strprof_profiler *profiler, size_t from, size_t to);
 
 /**
  * Records that a block is being freed: a slice, before its parent is released. Any thread may call
  * it. An id that was never given is ignored.
  */
-void strprof_record_freed(strprof_profiler * profiler, size_t id);
+void strprof_record_freed(strprof_profiler *profiler, size_t id);
 
 /**
  * Records that the script is over and the engine is about to be torn down.
  */
-void strprof_record_script_end(strprof_profiler * profiler);
+void strprof_record_script_end(strprof_profiler *profiler);
 
 /**
  * Ends this thread's current phase and starts one of this name.
  */
-void strprof_mark(strprof_profiler * profiler, const char *phase);
+void strprof_mark(strprof_profiler *profiler, const char *phase);
 
 /**
  * Stops recording this thread's new strings, until `strprof_resume`.
  */
-void strprof_pause(strprof_profiler * profiler);
+void strprof_pause(strprof_profiler *profiler);
 
 /**
  * Starts recording again.
  */
-void strprof_resume(strprof_profiler * profiler);
+void strprof_resume(strprof_profiler *profiler);
 
 /**
  * A private profiler, owned by the calling thread. It prints and writes nothing by itself.
@@ -380,12 +380,12 @@ strprof_profiler *strprof_start(const char *engine);
 /**
  * Gives up ownership, for another thread to claim. Returns false if the caller is not the owner.
  */
-bool strprof_release(strprof_profiler * profiler);
+bool strprof_release(strprof_profiler *profiler);
 
 /**
  * Makes the calling thread the owner. Returns false if there is one already.
  */
-bool strprof_claim(strprof_profiler * profiler);
+bool strprof_claim(strprof_profiler *profiler);
 
 /**
  * Writes the profile file: the whole process's, unless the profiler is private. Returns 0, or
@@ -418,7 +418,7 @@ void strprof_fail(const char *reason);
 /**
  * Starts a stretch of this thread's run. End it before the profiler is freed.
  */
-strprof_stretch *strprof_stretch_begin(strprof_profiler * profiler);
+strprof_stretch *strprof_stretch_begin(strprof_profiler *profiler);
 
 /**
  * Writes the profile of just the stretch, and frees it. Returns as `strprof_save` does.
@@ -428,7 +428,7 @@ int strprof_stretch_end(strprof_stretch *stretch, const char *path);
 /**
  * Gives the profiler a way to read the script's stack. Null removes it.
  */
-void strprof_set_stack_source(strprof_profiler * profiler, strprof_stack_source source, void *data);
+void strprof_set_stack_source(strprof_profiler *profiler, strprof_stack_source source, void *data);
 
 /**
  * Adds the next frame outwards. The names are UTF-8 and are copied. A builtin has no file.
@@ -466,22 +466,125 @@ bool strprof_stack_push_cached(strprof_stack *stack,
  * Says that what was given to `strprof_stack_push_cached` may now mean other frames. Call it when
  * a function is freed.
  */
-void strprof_forget_frames(strprof_profiler * profiler);
+void strprof_forget_frames(strprof_profiler *profiler);
 
 /**
  * Gives the profiler a way to count a string's references, to find those that only slices hold.
  */
-void strprof_set_reference_counter(strprof_profiler * profiler,
+void strprof_set_reference_counter(strprof_profiler *profiler,
                                    strprof_reference_counter counter,
                                    void *data);
 
 /**
  * Gives the profiler a way to read the size of the engine's whole heap.
  */
-void strprof_set_heap_meter(strprof_profiler * profiler, strprof_heap_meter meter, void *data);
+void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter, void *data);
 
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus
+
+/* STRPROF_ONLY is for declarations and statements that only the profiler needs. */
+#ifdef STRPROF_ENABLED
+#define STRPROF_ONLY(...) __VA_ARGS__
+#define STRPROF_RECORD_LATIN1(...) strprof_record_latin1(__VA_ARGS__)
+#define STRPROF_RECORD_UTF16(...) strprof_record_utf16(__VA_ARGS__)
+#define STRPROF_RECORD_UTF8(...) strprof_record_utf8(__VA_ARGS__)
+#define STRPROF_RECORD_UNSCANNED(...) strprof_record_unscanned(__VA_ARGS__)
+#define STRPROF_RECORD_NEW_LATIN1(...) strprof_record_new_latin1(__VA_ARGS__)
+#define STRPROF_RECORD_NEW_UTF16(...) strprof_record_new_utf16(__VA_ARGS__)
+#define STRPROF_RECORD_NEW_UTF8(...) strprof_record_new_utf8(__VA_ARGS__)
+#define STRPROF_RECORD_CONCAT(...) strprof_record_concat(__VA_ARGS__)
+#define STRPROF_RECORD_EMPTY_REQUEST(...) strprof_record_empty_request(__VA_ARGS__)
+#define STRPROF_RECORD_SINGLE_CHAR_REQUEST(...) strprof_record_single_char_request(__VA_ARGS__)
+#define STRPROF_RECORD_APPEND(...) strprof_record_append(__VA_ARGS__)
+#define STRPROF_RECORD_NODE(...) strprof_record_node(__VA_ARGS__)
+#define STRPROF_RECORD_ROPE(...) strprof_record_rope(__VA_ARGS__)
+#define STRPROF_RECORD_LOOKUP(...) strprof_record_lookup(__VA_ARGS__)
+#define STRPROF_RECORD_SCRIPT(...) strprof_record_script(__VA_ARGS__)
+#define STRPROF_TIME_FLAG(...) strprof_time_flag(__VA_ARGS__)
+#define STRPROF_POLL_TIME(...) strprof_poll_time(__VA_ARGS__)
+#define STRPROF_SET_LAYOUT(...) strprof_set_layout(__VA_ARGS__)
+#define STRPROF_SET_ROPE_THRESHOLD(...) strprof_set_rope_threshold(__VA_ARGS__)
+#define STRPROF_TRACKS_LIFETIMES(...) strprof_tracks_lifetimes(__VA_ARGS__)
+#define STRPROF_RECORD_MOVED(...) strprof_record_moved(__VA_ARGS__)
+#define STRPROF_RECORD_FREED(...) strprof_record_freed(__VA_ARGS__)
+#define STRPROF_RECORD_SCRIPT_END(...) strprof_record_script_end(__VA_ARGS__)
+#define STRPROF_MARK(...) strprof_mark(__VA_ARGS__)
+#define STRPROF_PAUSE(...) strprof_pause(__VA_ARGS__)
+#define STRPROF_RESUME(...) strprof_resume(__VA_ARGS__)
+#define STRPROF_NEW(...) strprof_new(__VA_ARGS__)
+#define STRPROF_NEW_WITH(...) strprof_new_with(__VA_ARGS__)
+#define STRPROF_OPEN(...) strprof_open(__VA_ARGS__)
+#define STRPROF_FREE(...) strprof_free(__VA_ARGS__)
+#define STRPROF_SET(...) strprof_set(__VA_ARGS__)
+#define STRPROF_START(...) strprof_start(__VA_ARGS__)
+#define STRPROF_RELEASE(...) strprof_release(__VA_ARGS__)
+#define STRPROF_CLAIM(...) strprof_claim(__VA_ARGS__)
+#define STRPROF_SAVE(...) strprof_save(__VA_ARGS__)
+#define STRPROF_PRINT(...) strprof_print(__VA_ARGS__)
+#define STRPROF_DUMP(...) strprof_dump(__VA_ARGS__)
+#define STRPROF_FINISH(...) strprof_finish(__VA_ARGS__)
+#define STRPROF_FAIL(...) strprof_fail(__VA_ARGS__)
+#define STRPROF_STRETCH_BEGIN(...) strprof_stretch_begin(__VA_ARGS__)
+#define STRPROF_STRETCH_END(...) strprof_stretch_end(__VA_ARGS__)
+#define STRPROF_SET_STACK_SOURCE(...) strprof_set_stack_source(__VA_ARGS__)
+#define STRPROF_STACK_PUSH(...) strprof_stack_push(__VA_ARGS__)
+#define STRPROF_STACK_PUSH_AT(...) strprof_stack_push_at(__VA_ARGS__)
+#define STRPROF_STACK_PUSH_CACHED(...) strprof_stack_push_cached(__VA_ARGS__)
+#define STRPROF_FORGET_FRAMES(...) strprof_forget_frames(__VA_ARGS__)
+#define STRPROF_SET_REFERENCE_COUNTER(...) strprof_set_reference_counter(__VA_ARGS__)
+#define STRPROF_SET_HEAP_METER(...) strprof_set_heap_meter(__VA_ARGS__)
+#else
+#define STRPROF_ONLY(...)
+#define STRPROF_RECORD_LATIN1(...) ((void)0)
+#define STRPROF_RECORD_UTF16(...) ((void)0)
+#define STRPROF_RECORD_UTF8(...) ((void)0)
+#define STRPROF_RECORD_UNSCANNED(...) ((void)0)
+#define STRPROF_RECORD_NEW_LATIN1(...) ((void)0)
+#define STRPROF_RECORD_NEW_UTF16(...) ((void)0)
+#define STRPROF_RECORD_NEW_UTF8(...) ((void)0)
+#define STRPROF_RECORD_CONCAT(...) ((void)0)
+#define STRPROF_RECORD_EMPTY_REQUEST(...) ((void)0)
+#define STRPROF_RECORD_SINGLE_CHAR_REQUEST(...) ((void)0)
+#define STRPROF_RECORD_APPEND(...) ((void)0)
+#define STRPROF_RECORD_NODE(...) ((void)0)
+#define STRPROF_RECORD_ROPE(...) ((void)0)
+#define STRPROF_RECORD_LOOKUP(...) ((void)0)
+#define STRPROF_RECORD_SCRIPT(...) ((void)0)
+#define STRPROF_TIME_FLAG(...) ((const uint8_t *)0)
+#define STRPROF_POLL_TIME(...) ((void)0)
+#define STRPROF_SET_LAYOUT(...) ((void)0)
+#define STRPROF_SET_ROPE_THRESHOLD(...) ((void)0)
+#define STRPROF_TRACKS_LIFETIMES(...) ((bool)0)
+#define STRPROF_RECORD_MOVED(...) ((void)0)
+#define STRPROF_RECORD_FREED(...) ((void)0)
+#define STRPROF_RECORD_SCRIPT_END(...) ((void)0)
+#define STRPROF_MARK(...) ((void)0)
+#define STRPROF_PAUSE(...) ((void)0)
+#define STRPROF_RESUME(...) ((void)0)
+#define STRPROF_NEW(...) ((strprof_profiler *)0)
+#define STRPROF_NEW_WITH(...) ((strprof_profiler *)0)
+#define STRPROF_OPEN(...) ((strprof_profiler *)0)
+#define STRPROF_FREE(...) ((void)0)
+#define STRPROF_SET(...) ((int)0)
+#define STRPROF_START(...) ((strprof_profiler *)0)
+#define STRPROF_RELEASE(...) ((bool)0)
+#define STRPROF_CLAIM(...) ((bool)0)
+#define STRPROF_SAVE(...) ((int)0)
+#define STRPROF_PRINT(...) ((void)0)
+#define STRPROF_DUMP(...) ((void)0)
+#define STRPROF_FINISH(...) ((void)0)
+#define STRPROF_FAIL(...) ((void)0)
+#define STRPROF_STRETCH_BEGIN(...) ((strprof_stretch *)0)
+#define STRPROF_STRETCH_END(...) ((int)0)
+#define STRPROF_SET_STACK_SOURCE(...) ((void)0)
+#define STRPROF_STACK_PUSH(...) ((bool)0)
+#define STRPROF_STACK_PUSH_AT(...) ((bool)0)
+#define STRPROF_STACK_PUSH_CACHED(...) ((bool)0)
+#define STRPROF_FORGET_FRAMES(...) ((void)0)
+#define STRPROF_SET_REFERENCE_COUNTER(...) ((void)0)
+#define STRPROF_SET_HEAP_METER(...) ((void)0)
+#endif
 
 #endif  /* STRPROF_H */

@@ -8,9 +8,10 @@ use strprof_testing::{assert_golden, load, repository, to_json};
 
 /// One file per version of the format. None is ever rewritten.
 const VERSION_1: &str = "tests/fixtures/version-1.json";
+const VERSION_2: &str = "tests/fixtures/version-2.json";
 
 fn text() -> String {
-    std::fs::read_to_string(repository(VERSION_1)).unwrap()
+    std::fs::read_to_string(repository(VERSION_2)).unwrap()
 }
 
 fn with(pointer: &str, value: Value) -> Result<Profile, LoadError> {
@@ -19,18 +20,43 @@ fn with(pointer: &str, value: Value) -> Result<Profile, LoadError> {
     Profile::from_json(&json.to_string())
 }
 
+/// Asserts that `new` has every value of `old` in its place.
+fn assert_keeps(old: &Value, new: &Value, path: &str) {
+    match old {
+        Value::Object(fields) => fields
+            .iter()
+            .for_each(|(key, old)| assert_keeps(old, &new[key], &format!("{path}/{key}"))),
+        Value::Array(rows) => {
+            assert_eq!(Some(rows.len()), new.as_array().map(Vec::len), "{path}");
+            rows.iter().zip(0..).for_each(|(old, index)| assert_keeps(old, &new[index], path));
+        }
+        _ => assert_eq!(old, new, "{path}"),
+    }
+}
+
 #[test]
-fn version_1_opens_whole() {
-    assert_eq!(to_json(&load(repository(VERSION_1))), text());
+fn version_1_opens_whole_and_is_known_to_count_only_characters() {
+    let profile = load(repository(VERSION_1));
+    let mut old: Value =
+        serde_json::from_str(&std::fs::read_to_string(repository(VERSION_1)).unwrap()).unwrap();
+    old["version"] = json!(2);
+    assert_keeps(&old, &serde_json::from_str(&to_json(&profile)).unwrap(), "");
+    assert!(!profile.meta.has_real_sizes());
+    assert_golden("tests/golden/version-1.txt", &report::text(&profile, Rows::Top));
+}
+
+#[test]
+fn version_2_opens_whole() {
+    assert_eq!(to_json(&load(repository(VERSION_2))), text());
 }
 
 #[test]
 fn the_report_and_the_advice_are_as_recorded() {
-    let profile = load(repository(VERSION_1));
+    let profile = load(repository(VERSION_2));
     assert_golden("tests/golden/report.txt", &report::text(&profile, Rows::Top));
     assert_golden(
         "tests/golden/advice.txt",
-        &report::advice(&profile, &Layout::default())
+        &report::advice(&profile, &Layout::of(&profile))
             .iter()
             .map(|table| format!("{table}\n"))
             .collect::<String>(),
@@ -72,10 +98,10 @@ fn each_fault_is_named() {
         assert!(matches!(read(other), Err(LoadError::NotAProfile(_))), "{other}");
     }
     assert_eq!(
-        read(r#"{"totals": 7, "version": 2, "format": "strprof"}"#),
-        Err(LoadError::Newer(2))
+        read(r#"{"totals": 7, "version": 3, "format": "strprof"}"#),
+        Err(LoadError::Newer(3))
     );
-    assert_eq!(with("/version", json!(2)), Err(LoadError::Newer(2)));
+    assert_eq!(with("/version", json!(3)), Err(LoadError::Newer(3)));
     assert_eq!(read(&format!("{{\"x\": {}", "[".repeat(1_000_000))), Err(LoadError::TooDeep));
     assert!(matches!(with("/totals/strings", json!(-1)), Err(LoadError::Malformed(_))));
 
@@ -107,7 +133,7 @@ fn hostile_names_stay_text_and_fit() {
         &"e\u{301}".repeat(300),
         &"x".repeat(5000),
     ] {
-        let mut profile = load(repository(VERSION_1));
+        let mut profile = load(repository(VERSION_2));
         profile.meta.engine = name.into();
         profile.phases[1].name = name.into();
         profile.copying[0].site.file = name.into();

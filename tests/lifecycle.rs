@@ -45,6 +45,7 @@ fn every_orderly_end_gives_one_complete_dump() {
         ("hand-over", 0, 1),
         ("sigwait", 0, 0),
         ("chdir", 0, 0),
+        ("cancel", 0, 0),
     ];
     for (scenario, status, late) in scenarios {
         let folder = Folder::default();
@@ -143,6 +144,62 @@ fn a_child_gets_a_file_only_if_it_records() {
             .any(|profile| (count(profile, 6), profile.totals.strings) == (1, 1))
     });
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_child_that_is_killed_at_once_has_a_file() {
+    let folder = Folder::default();
+    host(&folder, "fork-and-die").succeeds();
+    assert_eq!(folder.profiles().len(), 2);
+}
+
+#[test]
+fn the_hosts_own_files_are_never_written() {
+    for scenario in ["close-all", "data-at-start", "data-later"] {
+        let folder = Folder::default();
+        host(&folder, scenario).succeeds();
+        let profile = folder.profile();
+        assert_eq!(
+            (folder.read("data").as_str(), profile.meta.complete, count(&profile, 5)),
+            ("", true, 3),
+            "{scenario}"
+        );
+    }
+}
+
+#[test]
+fn a_host_without_memory_goes_on_and_keeps_its_profile() {
+    for live in ["off", "on"] {
+        let folder = Folder::default();
+        let outcome = host(&folder, "no-memory").env("STRPROF_LIVE", live).succeeds();
+        let profile = folder.profile();
+        assert_eq!(
+            (outcome.stdout.as_str(), outcome.stderr.matches("strprof: out of memory").count()),
+            ("done\n", 1),
+            "{}",
+            outcome.stderr
+        );
+        assert_eq!((count(&profile, 5), profile.totals.strings), (3, 100_002));
+    }
+}
+
+#[test]
+fn a_reference_counter_may_save() {
+    let folder = Folder::default();
+    host(&folder, "save-in-counter").env("STRPROF_LIVE", "on").succeeds();
+    assert_eq!(load(folder.join("inner.out")).totals.strings, 5);
+}
+
+#[test]
+fn thousands_of_runtimes_stay_within_the_limits() {
+    for scenario in ["runtimes-together", "runtimes-in-turn"] {
+        let folder = Folder::default();
+        host(&folder, scenario)
+            .envs([("STRPROF_LIVE", "on"), ("STRPROF_DUPLICATES", "on")])
+            .succeeds();
+        let profile = folder.profile();
+        assert_eq!((count(&profile, 7), profile.live.unwrap().peak_bytes), (5000, 40));
+    }
 }
 
 #[test]

@@ -65,8 +65,7 @@ fn full_profile(events: &[Event]) -> Profile {
         }
     });
     for (id, event) in events.iter().enumerate() {
-        event.record(&profiler);
-        profiler.record_made(id);
+        event.record_as(&profiler, id);
         profiler.record_freed(id / 3);
         if matches!(event, Event::EmptyRequest) {
             profiler.mark(["a", "b"][id % 2]);
@@ -141,13 +140,13 @@ proptest! {
         (layout.header, layout.align) = (header, align);
         let tables = report::advice(&recorded(&events), &layout);
         prop_assert!(tables.iter().map(|table| table.id).eq(report::ADVICE_IDS));
-        check_layout_advice(&events, &layout, &tables[..3]);
-        check_operation_advice(&events, &tables[3..]);
+        check_layout_advice(&events, &layout, &tables[..4]);
+        check_operation_advice(&events, &tables[4..]);
     }
 }
 
 fn check_layout_advice(events: &[Event], layout: &Layout, tables: &[report::Table]) {
-    let [storage, inline, caches] = tables else { unreachable!() };
+    let [storage, inline, caches, size_classes] = tables else { unreachable!() };
     let Layout { header, align, .. } = *layout;
     let column = |table: &report::Table, index: usize| {
         Vec::from_iter(table.rows.iter().map(|row| row[index].clone()))
@@ -163,14 +162,26 @@ fn check_layout_advice(events: &[Event], layout: &Layout, tables: &[report::Tabl
     let narrowest = |units: &[u16], limit| {
         units.len() * if units.iter().all(|&unit| unit < limit) { 1 } else { 2 }
     };
+    let mut storage = column(storage, 1);
+    let (Cell::Count(utf8), Cell::Count(stored)) = (storage.remove(4), storage.remove(0)) else {
+        unreachable!()
+    };
+    // Only in a row with UTF-8 beyond ASCII is the rounding an average.
+    let is_varied = |length| {
+        strings.iter().any(|(event, (units, bytes))| {
+            matches!(event, Event::Utf8(_)) && units.len() == length && *bytes > length
+        })
+    };
+    let leeway = sum(&|_, units, _| align * u64::from(is_varied(units.len())));
+    assert!(stored.abs_diff(sum(&|_, _, bytes| size(bytes))) <= leeway);
+    let least = sum(&|_, units, _| size(String::from_utf16_lossy(units).len()));
+    let most = sum(&|_, units, _| {
+        size(units.len() * if units.iter().all(|&unit| unit < 0x80) { 1 } else { 3 })
+    });
+    assert!(least <= utf8 + leeway && utf8 <= most + leeway);
     assert_eq!(
-        column(storage, 1),
+        storage,
         counts(&[
-            sum(&|event, _, bytes| if matches!(event, Event::Utf8(_)) {
-                bytes as u64 + header
-            } else {
-                size(bytes)
-            }),
             sum(&|_, units, _| size(2 * units.len())),
             sum(&|_, units, _| size(narrowest(units, 0x100))),
             sum(&|_, units, _| size(narrowest(units, 0x80))),
@@ -181,16 +192,36 @@ fn check_layout_advice(events: &[Event], layout: &Layout, tables: &[report::Tabl
             }),
         ])
     );
-    assert_eq!(
-        column(inline, 1),
-        counts(
-            &[7, 15, 23, 31]
-                .map(|capacity| sum(&|_, units, _| (narrowest(units, 0x100) <= capacity).into()))
-        )
-    );
+    let fitting = |each: &dyn Fn(usize) -> u64| {
+        counts(&[7, 15, 23, 31].map(|capacity| {
+            sum(&|_, units, _| {
+                Some(narrowest(units, 0x100)).filter(|&bytes| bytes <= capacity).map_or(0, each)
+            })
+        }))
+    };
+    assert_eq!([column(inline, 1), column(inline, 3)], [fitting(&|_| 1), fitting(&size)]);
+    for row in &size_classes.rows {
+        let slack = sum(&|_, units, _| {
+            let needed = narrowest(units, 0x100) as u64 + header;
+            let slot = needed.max(header + 1).max(16).next_power_of_two();
+            if row[0] == Cell::Count(slot) { slot - needed } else { 0 }
+        });
+        assert_eq!(row[4], Cell::Count(slack));
+    }
 
     let empty = sum(&|_, units, _| units.is_empty().into())
-        + events.iter().filter(|event| matches!(event, Event::Unscanned(0))).count() as u64;
+        + events
+            .iter()
+            .filter(|event| {
+                matches!(
+                    event,
+                    Event::Unscanned(0)
+                        | Event::Flatten(0, _)
+                        | Event::Slice(0, _)
+                        | Event::Substring(0, _)
+                )
+            })
+            .count() as u64;
     let [narrow, wide] = [1, 2].map(|bytes| {
         sum(&|_, units, _| (units.len() == 1 && narrowest(units, 0x100) == bytes).into())
     });
@@ -236,16 +267,9 @@ fn check_operation_advice(events: &[Event], tables: &[report::Table]) {
         }
     }
 
-    let flattens =
-        pick(
-            |event| {
-                if let Event::Flatten(length, depth) = *event {
-                    Some((depth, length))
-                } else {
-                    None
-                }
-            },
-        );
+    let flattens = pick(|event| {
+        if let Event::Flatten(length, depth) = *event { Some((depth.max(1), length)) } else { None }
+    });
     let mut listed = 0;
     for row in &flattening.rows {
         let Cell::Lengths([low, high]) = row[0] else { unreachable!() };

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use strprof::profile::{Phase, sum};
 use strprof::report::{self, Rows};
-use strprof::{ConcatKind, Frame, Profile, StringProfiler, Text};
+use strprof::{Block, ConcatKind, Frame, Origin, Profile, StringProfiler, Text};
 use strprof_testing::to_json;
 
 const TEXT: Text<'_> = Text::Utf8("hello");
@@ -46,7 +46,11 @@ fn steady_recording_never_allocates() {
         for length in (0..20_000).step_by(7) {
             profiler.record_concat(length, 0, ConcatKind::Buffer);
             profiler.record_string(Text::Latin1(&chars[..length]));
-            profiler.record_slice(length, 1 << 20);
+            profiler.record_new(
+                Text::Unscanned(length),
+                Origin::slice(0, 1 << 20, 0),
+                Block::default(),
+            );
         }
     };
     round();
@@ -75,7 +79,7 @@ fn other_threads_are_discarded_until_ownership_is_handed_over() {
         (profile.totals.strings, profile.totals.concats, profile.discarded.concats),
         (1, 0, 1)
     );
-    assert!(report::text(&profile, Rows::Top).contains("0 strings, 1 concatenations"));
+    assert!(report::text(&profile, Rows::Top).contains("0 strings, 1 concatenation"));
 }
 
 #[test]
@@ -197,4 +201,13 @@ fn measurements_on_parallel_threads_do_not_disturb_each_other() {
             });
         }
     });
+}
+
+#[test]
+fn only_the_owner_can_pause() {
+    let profiler = StringProfiler::new();
+    on_another_thread(|| profiler.pause());
+    profiler.record_string(TEXT);
+    let profile = profiler.snapshot();
+    assert_eq!((profile.totals.strings, profile.discarded.other), (1, 1));
 }

@@ -1,7 +1,7 @@
 //! Ends that need a Rust `main`. The program runs itself, with a scenario as its argument.
 
 use std::thread;
-use strprof::Text;
+use strprof::{Block, Origin, Text};
 use strprof_testing::{Folder, Run};
 
 struct RecordsWhenDropped;
@@ -37,6 +37,15 @@ fn host(scenario: &str) {
                 strprof::record_string!(Text::Utf8("moved"));
             });
         }
+        "callback-panics" => {
+            handle.set_reference_counter(|_| panic!("on purpose"));
+            let (long, block) = ("x".repeat(1 << 20), |id| Block { id, size: 0 });
+            for id in [1, 3] {
+                handle.record_new(Text::Utf8(&long), Origin::default(), block(id));
+                handle.record_new(Text::Unscanned(9), Origin::slice(id, 1 << 20, 0), block(id + 1));
+                handle.record_script_end();
+            }
+        }
         _ => unreachable!(),
     }
 }
@@ -60,11 +69,14 @@ fn main() {
         ("start-in-destructor", (0, 2, 0)),
         ("wrong-thread", (0, 1, 2)),
         ("hand-over", (0, 2, 0)),
+        ("callback-panics", (0, 5, 0)),
     ];
     for (scenario, expected) in scenarios {
         let folder = Folder::default();
-        let outcome =
-            folder.command(std::env::current_exe().unwrap()).env("SCENARIO", scenario).outcome();
+        let outcome = folder
+            .command(std::env::current_exe().unwrap())
+            .envs([("SCENARIO", scenario), ("STRPROF_LIVE", "on")])
+            .outcome();
         let profile = folder.profile();
         assert_eq!(
             (outcome.status.code().unwrap(), profile.totals.strings, profile.discarded.strings),
@@ -76,6 +88,8 @@ fn main() {
             profile.meta.complete && outcome.stderr.matches("\nTotals\n").count() == 1,
             "{scenario}"
         );
+        let reports = outcome.stderr.matches("panic was contained").count();
+        assert_eq!(reports, usize::from(scenario == "callback-panics"), "{}", outcome.stderr);
         println!("test {scenario} ... ok");
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 use strprof::profile::{Cause, Evidence, Site, sum};
-use strprof::{ConcatKind, Frame, Options, Profile, StringProfiler, Text};
+use strprof::{Block, ConcatKind, Frame, Options, Origin, Profile, StringProfiler, Text};
 use strprof_testing::{assert_near, to_json};
 
 thread_local!(static LINES: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) });
@@ -79,15 +79,15 @@ fn a_cause_belongs_only_to_the_string_that_follows_it() {
     let causes = [
         (Some(ConcatKind::Buffer), 7, Cause::Concat),
         (None, 7, Cause::Other),
-        (Some(ConcatKind::Tree), 9, Cause::Other),
+        (Some(ConcatKind::Tree), 7, Cause::Other),
         (Some(ConcatKind::Compound), 7, Cause::Other),
     ];
     for ((kind, length, _), line) in causes.into_iter().zip(1..) {
         kind.into_iter().for_each(|kind| profiler.record_concat(3, 4, kind));
         make(&profiler, &[line], length);
     }
-    profiler.record_flatten(50, 2);
-    make(&profiler, &[5], 50);
+    at(&[5]);
+    profiler.record_new(Text::Latin1(&CHARS[..50]), Origin::flatten(0, 1, 0), Block::default());
     let found = Vec::from_iter(snapshot(&profiler).sites.samples.iter().map(|sample| sample.cause));
     assert_eq!(found, [&causes.map(|case| case.2)[..], &[Cause::Flatten]].concat());
 }
@@ -182,24 +182,24 @@ fn appending_is_quadratic_only_above_the_rope_threshold() {
     };
     assert_eq!(findings(20_000), []);
     let [finding] = &findings(0)[..] else { panic!("expected one finding") };
-    assert!(
-        matches!(
-            finding.evidence,
-            Evidence::QuadraticCopy { cause: Cause::Concat, longest_bytes: 19_990, .. }
-        ) && finding.site.line == 4
-    );
+    let Evidence::QuadraticCopy(copies) = &finding.evidence else { panic!("{finding:?}") };
+    assert_eq!((copies.cause, copies.longest_bytes, finding.site.line), (Cause::Concat, 19_990, 4));
 }
 
 #[test]
 fn the_peak_is_exact_by_length_and_by_line() {
     let profiler = profiler(|options| options.live = true);
     let made = |id, line, length| {
-        make(&profiler, &[line], length);
-        profiler.record_made(id);
+        at(&[line]);
+        profiler.record_new(
+            Text::Latin1(&CHARS[..length]),
+            Origin::default(),
+            Block { id, size: 0 },
+        );
     };
     made(1, 1, 1000);
     made(2, 2, 100);
-    profiler.record_grown(2, 120, 120);
+    profiler.record_append(100, 20, 120, Block { id: 2, size: 0 });
     profiler.record_freed(1);
     profiler.record_freed(99);
     made(3, 3, 500);
@@ -227,12 +227,12 @@ fn the_peak_is_exact_by_length_and_by_line() {
 fn a_copy_that_outlives_its_original_is_no_longer_a_duplicate() {
     let profiler = profiler(|options| options.duplicates = true);
     for value in 0..50_000 {
-        for (id, line) in [(0, 1), (value + 1, 2)] {
+        for (id, line) in [(1, 1), (value + 2, 2)] {
             at(&[line]);
-            profiler.record_string(Text::Utf8(&format!("secret {value:013}")));
-            profiler.record_made(id);
+            let text = format!("secret {value:013}");
+            profiler.record_new(Text::Utf8(&text), Origin::default(), Block { id, size: 0 });
         }
-        profiler.record_freed(0);
+        profiler.record_freed(1);
     }
     let profile = snapshot(&profiler);
     let duplicates = profile.duplicates.as_ref().unwrap();
@@ -242,4 +242,20 @@ fn a_copy_that_outlives_its_original_is_no_longer_a_duplicate() {
     );
     assert_near(duplicates.lines[0].bytes, 1_000_000, 0.01);
     assert!(!to_json(&profile).contains("secret"));
+}
+
+#[test]
+fn the_counter_is_never_asked_about_a_string_that_was_freed_elsewhere_or_moved() {
+    let (profiler, asked) = (profiler(|options| options.live = true), std::sync::mpsc::channel());
+    profiler.set_reference_counter(move |id| asked.0.send(id).map_or(0, |()| 1));
+    for id in [10, 20] {
+        profiler.record_new(Text::Latin1(&CHARS), Origin::default(), Block { id, size: 0 });
+        let slice = Block { id: id + 1, size: 48 };
+        profiler.record_new(Text::Unscanned(9), Origin::slice(id, CHARS.len(), 0), slice);
+    }
+    asked.1.try_iter().for_each(drop);
+    std::thread::scope(|scope| _ = scope.spawn(|| profiler.record_freed(10)));
+    profiler.record_moved(20, 30);
+    profiler.record_script_end();
+    assert_eq!(Vec::from_iter(asked.1.try_iter()), [30]);
 }

@@ -5,7 +5,7 @@
 use libfuzzer_sys::arbitrary::{Result, Unstructured};
 use std::collections::HashMap;
 use strprof::profile::sum;
-use strprof::{Frame, Options, StringProfiler};
+use strprof::{Block, ConcatKind, Frame, Options, StringProfiler};
 use strprof_fuzz::model::{Event, KINDS, exact, expected};
 
 fn length(input: &mut Unstructured<'_>) -> Result<usize> {
@@ -49,28 +49,36 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
 
     let (mut events, mut alive, mut peak) = (Vec::new(), HashMap::new(), 0);
     while !input.is_empty() {
-        let (event, id) = (event(&mut input)?, input.int_in_range(0..=7)?);
-        event.record(&profiler);
-        match (input.int_in_range(0..=5)?, event.content()) {
-            (0, _) => profiler.mark(input.arbitrary()?),
-            (1, _) => {
-                profiler.record_freed(id);
-                alive.remove(&id);
-            }
-            (2, None) => profiler.record_sliced(id + 8, id),
-            (3, _) if alive.contains_key(&id) => {
-                let size = input.int_in_range(0..=1 << 20)?;
-                profiler.record_grown(id, size, size);
-                alive.insert(id, size as u64);
-            }
-            (_, Some((_, bytes))) => {
-                profiler.record_made(id);
+        let (event, id) = (event(&mut input)?, input.int_in_range(1..=8)?);
+        match event.content() {
+            Some((_, bytes)) => {
+                event.record_as(&profiler, id);
                 alive.insert(id, bytes as u64);
             }
-            _ => profiler.record_freed(id + 8),
+            None => event.record_as(&profiler, id + 16),
         }
         peak = peak.max(alive.values().sum());
         events.push(event);
+        let other = input.int_in_range(1..=8)?;
+        match input.int_in_range(0..=5)? {
+            0 => profiler.mark(input.arbitrary()?),
+            1 => {
+                profiler.record_freed(other);
+                alive.remove(&other);
+            }
+            2 if alive.contains_key(&id) && !alive.contains_key(&other) => {
+                profiler.record_moved(id, other);
+                alive.remove(&id).and_then(|bytes| alive.insert(other, bytes));
+            }
+            3 if alive.contains_key(&other) => {
+                let bytes = input.int_in_range(0..=1 << 20)?;
+                profiler.record_append(bytes, 0, bytes, Block { id: other, size: 0 });
+                events.push(Event::Concat(bytes, 0, ConcatKind::Compound));
+                alive.insert(other, bytes as u64);
+            }
+            _ => profiler.record_freed(other + 16),
+        }
+        peak = peak.max(alive.values().sum());
     }
 
     let profile = profiler.snapshot();

@@ -1,7 +1,7 @@
 //! Who may record. The fast path compares one word with the calling thread's token.
 
 #[cfg(loom)]
-use loom::{sync::atomic::AtomicU64, thread_local};
+use loom::sync::atomic::AtomicU64;
 use std::cell::Cell;
 #[cfg(not(loom))]
 use std::sync::atomic::AtomicU64;

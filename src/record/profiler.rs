@@ -180,7 +180,7 @@ impl StringProfiler {
     /// Gives the profiler a way to read the script's stack: see [`Stack`]. It is called from within
     /// a recording call.
     pub fn set_stack_source(&self, source: impl FnMut(&mut Stack<'_>) + Send + 'static) {
-        self.replace_stack_source(Some(Box::new(source)));
+        self.replace_stack_source(boxed(source).map(|source| source as _));
     }
 
     pub(crate) fn replace_stack_source(&self, source: Option<Source>) {
@@ -196,12 +196,16 @@ impl StringProfiler {
     /// Gives the profiler a way to count the references to a live string, by its id. A string with
     /// as many references as slices is pinned by them.
     pub fn set_reference_counter(&self, counter: impl FnMut(usize) -> usize + Send + 'static) {
-        self.change_callbacks(|_, callbacks| callbacks.reference_counter = Some(Box::new(counter)));
+        self.change_callbacks(|_, callbacks| {
+            callbacks.reference_counter = boxed(counter).map(|counter| counter as _)
+        });
     }
 
     /// Gives the profiler a way to read the size of the engine's whole heap.
     pub fn set_heap_meter(&self, meter: impl FnMut() -> usize + Send + 'static) {
-        self.change_callbacks(|_, callbacks| callbacks.heap_meter = Some(Box::new(meter)));
+        self.change_callbacks(|_, callbacks| {
+            callbacks.heap_meter = boxed(meter).map(|meter| meter as _)
+        });
     }
 
     fn change_callbacks(&self, change: impl FnOnce(&ThreadLog, &mut Callbacks)) {
@@ -239,4 +243,9 @@ impl StringProfiler {
         let hash = profile::hash(text);
         contain(|| self.recording.tree.lock().add_script(file, hash, columns));
     }
+}
+
+/// Without memory the callback is dropped, and so is the one before it, which may no longer be valid.
+fn boxed<T>(callback: T) -> Option<Box<T>> {
+    crate::fault::has_room(size_of::<T>() + (1 << 20)).then(|| Box::new(callback))
 }

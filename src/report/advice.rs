@@ -3,7 +3,7 @@
 
 use super::Cell::{Bytes, Change, Count, Lengths};
 use super::{Cell, Table};
-use crate::profile::{FlattenRow, LengthRow, Profile, Row, sum};
+use crate::profile::{FlattenRow, LengthRow, LiveRow, Profile, Row, sum};
 
 /// The engine's costs that [`advice`] assumes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,26 +44,53 @@ impl Layout {
         ])
     }
 
-    /// UTF-8 sizes vary within a row, so they get their headers and no rounding.
-    fn as_stored(&self, row: &LengthRow) -> u64 {
-        let fixed_width = |layout: &Self| {
-            sum([
-                layout.size(row.stored_latin1, row.length, 1),
-                layout.size(row.stored_utf16, row.length, 2),
-            ])
+    /// The memory of `count` strings that have `bytes` between them. Their sizes are not known one
+    /// by one, so each is rounded up by the average.
+    fn varied(&self, count: u64, bytes: u64) -> u64 {
+        let rounding = count.saturating_mul(self.align.saturating_sub(1)) / 2;
+        sum([bytes, count.saturating_mul(self.header), rounding])
+    }
+
+    /// The memory of a row's strings that are stored as UTF-8.
+    fn stored_utf8(&self, row: &LengthRow) -> u64 {
+        let units = sum([row.stored_latin1, row.stored_utf16, row.stored_utf16]);
+        let bytes = row.bytes.saturating_sub(units.saturating_mul(row.length));
+        let ascii = match bytes == row.stored_utf8.saturating_mul(row.length) {
+            true => row.stored_utf8,
+            false => row.ascii.saturating_sub(row.scanned().saturating_sub(row.stored_utf8)),
         };
-        let utf8 = row.bytes.saturating_sub(fixed_width(&Self {
-            header: 0,
-            align: 1,
-            inline: Vec::new(),
-        }));
-        sum([fixed_width(self), utf8, row.stored_utf8.saturating_mul(self.header)])
+        let others = bytes.saturating_sub(ascii.saturating_mul(row.length));
+        sum([
+            self.size(ascii, row.length, 1),
+            self.varied(row.stored_utf8.saturating_sub(ascii), others),
+        ])
+    }
+
+    fn as_stored(&self, row: &LengthRow) -> u64 {
+        let size = |count, width| self.size(count, row.length, width);
+        sum([size(row.stored_latin1, 1), size(row.stored_utf16, 2), self.stored_utf8(row)])
+    }
+
+    /// Text that is neither ASCII nor stored as UTF-8 is taken at the most that it could need.
+    fn as_utf8(&self, row: &LengthRow) -> u64 {
+        if row.stored_utf8 == row.scanned() {
+            return self.as_stored(row);
+        }
+        let widths = [row.ascii, row.latin1, row.utf16].into_iter().zip(1..);
+        sum(widths.map(|(count, width)| self.size(count, row.length, width)))
     }
 }
 
 /// The [`Table::id`] of each table of [`advice`].
-pub const ADVICE_IDS: [&str; 6] =
-    ["storage", "inline", "caches", "rope-thresholds", "flattening", "slice-thresholds"];
+pub const ADVICE_IDS: [&str; 7] = [
+    "storage",
+    "inline",
+    "caches",
+    "size-classes",
+    "rope-thresholds",
+    "flattening",
+    "slice-thresholds",
+];
 
 /// The tables of layout advice. The last note of each is its conclusion.
 pub fn advice(profile: &Profile, layout: &Layout) -> Vec<Table> {
@@ -71,6 +98,7 @@ pub fn advice(profile: &Profile, layout: &Layout) -> Vec<Table> {
         storage(profile, layout),
         inline(profile, layout),
         caches(profile, layout),
+        size_classes(profile, layout),
         ropes(profile),
         flattening(profile),
         substrings(profile),
@@ -101,6 +129,7 @@ fn storage(profile: &Profile, layout: &Layout) -> Table {
         ("all UTF-16", utf16),
         ("Latin-1 where it fits", latin1),
         ("one byte for ASCII only", ascii),
+        ("all UTF-8", total(&|row| layout.as_utf8(row))),
     ] {
         table.push([
             name.into(),
@@ -115,8 +144,12 @@ fn storage(profile: &Profile, layout: &Layout) -> Table {
         "This is all that was allocated, not what was alive at once, and leaves out slices and \
          the time to convert."
             .to_owned();
-    if profile.lengths.iter().any(|row| row.stored_utf8 > 0) {
-        left_out += " Strings stored as UTF-8 are not rounded up.";
+    if profile
+        .lengths
+        .iter()
+        .any(|row| row.ascii < row.scanned() && row.stored_utf8 < row.scanned())
+    {
+        left_out += " All UTF-8 is an upper bound: beyond ASCII, a string counts as if each unit were its widest.";
     }
     if !profile.length_ranges.is_empty() {
         left_out += &format!(
@@ -133,24 +166,43 @@ fn storage(profile: &Profile, layout: &Layout) -> Table {
     Table { notes: vec![left_out, conclusion], ..table }
 }
 
+/// The strings of each length and narrowest width: how many, their units, and bytes a unit.
+fn by_width(profile: &Profile) -> impl Iterator<Item = (u64, u64, u64)> {
+    let widths = |row: &LengthRow| [(fits_latin1(row), row.length, 1), (row.utf16, row.length, 2)];
+    profile.lengths.iter().flat_map(widths)
+}
+
 fn inline(profile: &Profile, layout: &Layout) -> Table {
-    let mut table =
-        Table::new("inline", "Inline strings", &["capacity", "strings that fit", "of allocations"]);
-    let fitting = |capacity: u64| {
-        let fits = |row: &LengthRow| match row.length {
-            length if length <= capacity / 2 => row.scanned(),
-            length if length <= capacity => fits_latin1(row),
-            _ => 0,
-        };
-        sum(profile.lengths.iter().map(fits))
-    };
-    let share = |capacity| Cell::share(fitting(capacity), profile.totals.strings);
-    layout.inline.iter().for_each(|&capacity| {
-        table.push([Count(capacity), Count(fitting(capacity)), share(capacity)])
-    });
+    let columns = [
+        "capacity",
+        "strings that fit",
+        "of allocations",
+        "bytes saved",
+        "of them live at the peak",
+    ];
+    let mut table = Table::new("inline", "Inline strings", &columns);
+    let fitting = |capacity: u64| by_width(profile).filter(move |row| row.1 <= capacity / row.2);
+    let count = |capacity| sum(fitting(capacity).map(|row| row.0));
+    let share = |capacity| Cell::share(count(capacity), profile.totals.strings);
+    for &capacity in &layout.inline {
+        let saved =
+            fitting(capacity).map(|(count, length, width)| layout.size(count, length, width));
+        // Rope nodes are kept under the length 0.
+        let fits = |row: &&LiveRow| row.length[0] > 0 && row.length[1] <= capacity;
+        let live = profile.live.as_ref().map_or(Cell::Empty, |live| {
+            Count(sum(live.lengths.iter().filter(fits).map(|row| row.peak_bytes)))
+        });
+        table.push([
+            Count(capacity),
+            Count(count(capacity)),
+            share(capacity),
+            Count(sum(saved)),
+            live,
+        ]);
+    }
     table.notes.push(
-        "Each string takes one byte a unit if it fits Latin-1, and two if not. This leaves out \
-         what larger values would cost."
+        "Each string takes one byte a unit if it fits Latin-1, and two if not; live bytes go by \
+         length alone. This leaves out what larger values would cost."
             .into(),
     );
     // 15 bytes and a tag are what fit in a value of two words.
@@ -161,6 +213,38 @@ fn inline(profile: &Profile, layout: &Layout) -> Table {
             share(capacity)
         )
     }));
+    table
+}
+
+/// Slots that double in size, each with the strings that fit no smaller one.
+fn size_classes(profile: &Profile, layout: &Layout) -> Table {
+    let columns = ["slot", "strings", "of allocations", "bytes in slots", "slack", "of slots"];
+    let mut table = Table::new("size-classes", "Size classes, header included", &columns);
+    let (mut below, mut all_slack, mut all_bytes) = (None, 0, 0);
+    for slot in (4..=10).map(|log| 1u64 << log).filter(|&slot| slot > layout.header) {
+        let sized = by_width(profile).map(|(count, length, width)| {
+            (count, sum([length.saturating_mul(width), layout.header]))
+        });
+        let within = Vec::from_iter(sized.filter(|row| below < Some(row.1) && row.1 <= slot));
+        let strings = sum(within.iter().map(|row| row.0));
+        let slack = sum(within.iter().map(|(count, size)| count.saturating_mul(slot - size)));
+        let bytes = strings.saturating_mul(slot);
+        let share = Cell::share(strings, profile.totals.strings);
+        table.push([
+            Count(slot),
+            Count(strings),
+            share,
+            Count(bytes),
+            Count(slack),
+            Cell::share(slack, bytes),
+        ]);
+        (below, all_slack, all_bytes) =
+            (Some(slot), sum([all_slack, slack]), sum([all_bytes, bytes]));
+    }
+    let slack = Cell::share(all_slack, all_bytes);
+    table
+        .notes
+        .push(format!("Slots that double in size would leave {slack} of their bytes unused."));
     table
 }
 

@@ -103,11 +103,16 @@ pub fn live_widths(profile: &Profile, _rows: Rows) -> Table {
 }
 
 pub fn live_lengths(profile: &Profile, rows: Rows) -> Table {
-    let items = profile.live.iter().flat_map(|live| &live.lengths);
+    // Within one profile the rows are of one moment, so they add up.
+    let mut items = std::collections::BTreeMap::<_, [u64; 2]>::new();
+    for row in profile.live.iter().flat_map(|live| &live.lengths) {
+        let [peak, end] = items.entry(crate::profile::power_span(row.length[1])).or_default();
+        (*peak, *end) = (peak.saturating_add(row.peak_bytes), end.saturating_add(row.end_bytes));
+    }
     let columns = ["length", "at peak", "at end"];
     by_size(
         live_table("live-lengths", "Live bytes, by length".into(), &columns, profile),
-        items.map(|row| (Lengths(row.length), [row.peak_bytes, row.end_bytes], Cell::Empty)),
+        items.into_iter().map(|(length, sizes)| (Lengths(length), sizes, Cell::Empty)),
         rows,
     )
 }

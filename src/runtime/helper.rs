@@ -6,7 +6,7 @@ use super::writer::CHECKPOINT_PERIOD;
 use crate::record::RuntimeLog;
 use crate::{fault, os};
 use std::hash::BuildHasher;
-use std::sync::Arc;
+use std::sync::{Arc, Barrier};
 use std::time::{Duration, Instant};
 
 /// How long it waits for another thread to attach after the last has ended.
@@ -23,7 +23,12 @@ const THREAD_BYTES: usize = 8 << 20;
 pub fn start(session: &mut Session) {
     if session.helper.is_none() && !session.is_finished && fault::has_room(THREAD_BYTES) {
         let builder = std::thread::Builder::new().name("strprof".into());
-        let spawned = os::without_signals(|| builder.spawn(|| _ = fault::contain(run)));
+        // A thread allocates as it starts, which must be over before the host can use memory up.
+        let started = Arc::new(Barrier::new(2));
+        let own = started.clone();
+        let spawned =
+            os::without_signals(|| builder.spawn(move || _ = (own.wait(), fault::contain(run))));
+        let spawned = spawned.inspect(|_| _ = started.wait());
         session.helper =
             spawned.inspect_err(|error| warn(&format!("no checkpoints or time: {error}"))).ok();
     }

@@ -19,19 +19,31 @@ static void put(uint32_t operation, size_t first, size_t second, const void *cha
         abort();
 }
 
-void __wrap_strprof_record_latin1(strprof_profiler *profiler, const uint8_t *chars, size_t length)
+static void put_string(uint32_t operation, const void *chars, size_t length, size_t width, const strprof_origin *origin)
 {
-    put(LATIN1, length, 0, chars, length);
+    if (origin && origin->kind == STRPROF_ORIGIN_CONVERSION)
+        return;
+    if (origin && origin->kind == STRPROF_ORIGIN_CONCAT)
+        put(FIRST_CONCAT + STRPROF_CONCAT_BUFFER, origin->length, length - origin->length, NULL, 0);
+    put(chars ? operation : UNSCANNED, length, 0, chars, chars ? width * length : 0);
 }
 
-void __wrap_strprof_record_utf16(strprof_profiler *profiler, const uint16_t *chars, size_t length)
+void __wrap_strprof_record_new_latin1(strprof_profiler *profiler, const uint8_t *chars, size_t length, size_t id,
+                                      size_t size, const strprof_origin *origin)
 {
-    put(UTF16, length, 0, chars, 2 * length);
+    put_string(LATIN1, chars, length, 1, origin);
 }
 
-void __wrap_strprof_record_unscanned(strprof_profiler *profiler, size_t length)
+void __wrap_strprof_record_new_utf16(strprof_profiler *profiler, const uint16_t *chars, size_t length, size_t id,
+                                     size_t size, const strprof_origin *origin)
 {
-    put(UNSCANNED, length, 0, NULL, 0);
+    put_string(UTF16, chars, length, 2, origin);
+}
+
+void __wrap_strprof_record_append(strprof_profiler *profiler, size_t left, size_t right, size_t bytes, size_t id,
+                                  size_t size)
+{
+    put(FIRST_CONCAT + STRPROF_CONCAT_COMPOUND, left, right, NULL, 0);
 }
 
 void __wrap_strprof_record_empty_request(strprof_profiler *profiler)

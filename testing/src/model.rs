@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use strprof::profile::{ConcatRow, FlattenRow, LengthRow, SliceRow, Span};
-use strprof::{ConcatKind, Profile, StringProfiler, Text};
+use strprof::{Block, ConcatKind, Origin, Profile, StringProfiler, Text};
 
 /// One recording call.
 #[derive(Clone, Debug)]
@@ -28,17 +28,31 @@ pub const KINDS: [ConcatKind; 4] =
 impl Event {
     /// Makes the call.
     pub fn record(&self, profiler: &StringProfiler) {
+        self.record_as(profiler, 0);
+    }
+
+    /// Makes the call, and gives any string this id.
+    pub fn record_as(&self, profiler: &StringProfiler, id: usize) {
+        let block = Block { id, size: 0 };
+        let string = |text: Text<'_>| match id {
+            0 => profiler.record_string(text),
+            _ => profiler.record_new(text, Origin::default(), block),
+        };
+        let derived = |length, origin| profiler.record_new(Text::Unscanned(length), origin, block);
         match *self {
-            Self::Latin1(ref bytes) => profiler.record_string(Text::Latin1(bytes)),
-            Self::Utf16(ref units) => profiler.record_string(Text::Utf16(units)),
-            Self::Utf8(ref text) => profiler.record_string(Text::Utf8(text)),
-            Self::Unscanned(length) => profiler.record_string(Text::Unscanned(length)),
+            Self::Latin1(ref bytes) => string(Text::Latin1(bytes)),
+            Self::Utf16(ref units) => string(Text::Utf16(units)),
+            Self::Utf8(ref text) => string(Text::Utf8(text)),
+            Self::Unscanned(length) => string(Text::Unscanned(length)),
             Self::Concat(left, right, kind) => profiler.record_concat(left, right, kind),
             Self::EmptyRequest => profiler.record_empty_request(),
             Self::SingleCharRequest => profiler.record_single_char_request(),
-            Self::Flatten(length, depth) => profiler.record_flatten(length, depth),
-            Self::Slice(length, parent) => profiler.record_slice(length, parent),
-            Self::Substring(length, parent) => profiler.record_substring(length, parent),
+            Self::Flatten(length, depth) => {
+                let side = depth.saturating_sub(1);
+                derived(length, Origin::flatten(0, side, side));
+            }
+            Self::Slice(length, parent) => derived(length, Origin::slice(id / 2, parent, 0)),
+            Self::Substring(length, parent) => derived(length, Origin::substring(parent)),
         }
     }
 
@@ -92,10 +106,17 @@ pub fn expected(events: &[Event]) -> Profile {
     let mut flattens: BTreeMap<_, FlattenRow> = BTreeMap::new();
     let mut slices: BTreeMap<_, SliceRow> = BTreeMap::new();
     for event in events {
+        if let Event::Unscanned(length)
+        | Event::Flatten(length, _)
+        | Event::Slice(length, _)
+        | Event::Substring(length, _) = *event
+        {
+            lengths.entry(length as u64).or_default().unscanned += 1;
+        }
         match *event {
             Event::EmptyRequest => totals.empty_requests += 1,
             Event::SingleCharRequest => totals.single_char_requests += 1,
-            Event::Unscanned(length) => lengths.entry(length as u64).or_default().unscanned += 1,
+            Event::Unscanned(_) => {}
             Event::Concat(left, right, kind) => {
                 let row = concats.entry((range(left), range(right))).or_default();
                 *[&mut row.unknown, &mut row.compound, &mut row.tree, &mut row.buffer]
@@ -105,6 +126,7 @@ pub fn expected(events: &[Event]) -> Profile {
                 totals.concats += 1;
             }
             Event::Flatten(length, depth) => {
+                let depth = depth.max(1);
                 let row = flattens.entry((range(length), range(depth))).or_default();
                 row.count += 1;
                 add(&mut row.units, length);
@@ -145,6 +167,7 @@ pub fn expected(events: &[Event]) -> Profile {
     }
     totals.strings =
         lengths.values().map(|row| row.ascii + row.latin1 + row.utf16 + row.unscanned).sum();
+    (totals.allocations, totals.allocated_bytes) = (totals.strings, totals.bytes);
     totals.max_length = lengths.keys().copied().max().unwrap_or(0);
     profile.lengths =
         lengths.into_iter().map(|(length, row)| LengthRow { length, ..row }).collect();

@@ -5,8 +5,8 @@ use crate::{Run, files, repository};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use strprof_instrument::At::{After, Before, BeforeEach};
-use strprof_instrument::{At, Hook, apply, quickjs::HOOKS};
+use strprof_instrument::At::{After, Before, Start};
+use strprof_instrument::{At, Hook, QUICKJS, add};
 
 /// All of `qjs` but `quickjs.c`.
 pub const OTHER_FILES: [&str; 7] = [
@@ -19,25 +19,48 @@ pub const OTHER_FILES: [&str; 7] = [
     "gen/standalone.c",
 ];
 
-/// Counts each allocation of a string, and each way in which one rightly goes unrecorded.
+/// Counts in the engine's own allocator: each block that a string or a rope node takes, each way in
+/// which one rightly goes unrecorded, and the bytes that those blocks hold.
 #[rustfmt::skip]
 const AUDIT_HOOKS: &[Hook] = &[
-    Hook("JSRuntime", At::Above, "extern _Atomic long allocated, excluded, abandoned;"),
-    Hook("js_alloc_string_rt", Before("return str;"), "allocated++;"),
-    Hook("__JS_NewAtom", Before("p->len = str->len;"), "allocated++;"),
-    Hook("JS_ToCStringLen2", BeforeEach(2, "q = str8(str_new);"), "excluded++;"),
-    Hook("JS_ToCStringLenUTF16", Before("p = q;"), "excluded++;"),
-    Hook("js_compile_regexp", Before("p->len = re_bytecode_len;"), "excluded++;"),
-    Hook("string_buffer_free", At::Start, "abandoned += !!s->str;"),
-    Hook("string_buffer_set_error", At::Start, "abandoned += !!s->str;"),
-    Hook("string_buffer_end", After("if (s->len == 0) {"), "abandoned++;"),
-    Hook("JS_ReadString", Before("js_free_string("), "abandoned++;"),
-    Hook("js_atob", Before("js_free_string("), "abandoned++;"),
+    Hook("JSRuntime", At::Above, include_str!("audit.h")),
+    Hook("js_alloc_string_rt", Before("return str;"), "AUDIT_MADE(rt, str);"),
+    Hook("__JS_NewAtom", Before("p->len = str->len;"), "AUDIT_MADE(rt, p);"),
+    Hook("js_new_string_rope", Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "AUDIT_MADE(ctx->rt, r); audit.nodes++;"),
+    Hook("string_buffer_end", Before("return JS_MKPTR(JS_TAG_STRING, str);"), "AUDIT_KEEP(s->ctx->rt, str);"),
+    Hook("js_free_rt", Start, "audit_drop(ptr);"),
+    Hook("js_realloc_rt", Start, "audit_drop(ptr);"),
+    Hook("js_linearize_string_rope", Before("ret = string_buffer_end(b);"), "audit.flattens++;"),
+    Hook("js_compile_regexp", Before("p->len = re_bytecode_len;"), "audit.excluded++; audit_drop(p);"),
+    Hook("string_buffer_init2", Before("return 0;"), "audit_drop(s->str);"),
+    Hook("string_buffer_free", Start, "audit.excluded += !!s->str;"),
+    Hook("string_buffer_set_error", Start, "audit.excluded += !!s->str;"),
+    Hook("string_buffer_end", After("if (s->len == 0) {"), "audit.excluded++;"),
+    Hook("JS_ReadString", Before("js_free_string("), "audit.excluded++;"),
+    Hook("js_atob", Before("js_free_string("), "audit.excluded++;"),
 ];
+
+fn hooked(source: &str) -> String {
+    QUICKJS.hook(source).unwrap().0
+}
 
 /// The engine's source, as its crate ships it.
 pub fn source() -> &'static Path {
     Path::new(env!("DEP_STRPROF_QUICKJS_SOURCE"))
+}
+
+/// The folder of a published crate, which Cargo downloads if need be.
+pub fn from_crate(name: &str, version: &str) -> PathBuf {
+    let folder = crate::Folder::default();
+    folder.write("src/lib.rs", "");
+    let dependency = format!("{name} = {{ version = '={version}', default-features = false }}");
+    folder.write("Cargo.toml", format!("[package]\nname = 'fetch'\n[dependencies]\n{dependency}"));
+    let mut metadata = crate::build::cargo();
+    let metadata =
+        metadata.current_dir(&*folder).args(["metadata", "--format-version", "1"]).succeeds();
+    let manifest = format!("/{name}-{version}/Cargo.toml");
+    let path = metadata.stdout.split('"').find(|text| text.ends_with(&manifest)).unwrap();
+    Path::new(path).parent().unwrap().into()
 }
 
 /// The engine's own test scripts.
@@ -58,12 +81,11 @@ pub fn plain() -> PathBuf {
     build("plain", |source| source.into(), &[], &[])
 }
 
-/// `qjs` with the hooks, which prints `audit ALLOCATED EXCLUDED ABANDONED` on standard error at exit.
+/// `qjs` with the hooks, which prints `audit ALLOCATED EXCLUDED NODES FLATTENS PEAK` on standard error at exit.
 pub fn audited() -> PathBuf {
-    let hooks = [HOOKS, AUDIT_HOOKS].concat();
     build(
         "audited",
-        |source| apply(source, &hooks).unwrap(),
+        |source| add(&hooked(source), AUDIT_HOOKS).unwrap(),
         &["-DSTRPROF_ENABLED", "-O1"],
         &[repository("testing/src/audit.c"), static_library().0],
     )
@@ -72,26 +94,50 @@ pub fn audited() -> PathBuf {
 /// `qjs` with the hooks, which writes its events to the file named by `CAPTURE`.
 pub fn capturing() -> PathBuf {
     let wrapped =
-        ["latin1", "utf16", "unscanned", "concat", "empty_request", "single_char_request"];
+        ["new_latin1", "new_utf16", "append", "concat", "empty_request", "single_char_request"];
     let wrap =
         format!("-Wl,{}", wrapped.map(|event| format!("--wrap=strprof_record_{event}")).join(","));
     build(
         "capturing",
-        |source| apply(source, HOOKS).unwrap(),
+        hooked,
         &["-DSTRPROF_ENABLED", "-O1", &wrap],
         &[repository("testing/src/capture.c"), static_library().0],
     )
 }
 
-/// `qjs` with the hooks, which gives the profiler no stack source if `NO_STACKS` is set.
-pub fn with_optional_stacks() -> PathBuf {
-    let flags = ["-DSTRPROF_ENABLED", "-Wl,--wrap=strprof_set_stack_source"];
-    build(
-        "stacks",
-        |source| apply(source, HOOKS).unwrap(),
-        &flags,
-        &[repository("testing/src/no_stacks.c"), static_library().0],
-    )
+/// `qjs` with the hooks, and with another value for both constants that decide on ropes.
+pub fn with_rope_thresholds(length: usize) -> PathBuf {
+    let change = |source: &str| {
+        let constants = ["JS_STRING_ROPE_SHORT_LEN", "JS_STRING_ROPE_SHORT2_LEN"];
+        let defined =
+            constants.map(|name| format!("#undef {name}\n#define {name} {length}\n")).concat();
+        add(&hooked(source), &[Hook("JSRuntime", At::Above, defined.leak())]).unwrap()
+    };
+    build("thresholds", change, &["-DSTRPROF_ENABLED", "-O0"], &[static_library().0])
+}
+
+/// A program of `cli/tests/cli/hosts`, with a hooked and unoptimised engine.
+pub fn host(name: &str, flags: &[&str]) -> PathBuf {
+    let engine = hooked(&fs::read_to_string(source().join("quickjs.c")).unwrap());
+    let compiler = || {
+        let mut compiler = Command::new("cc");
+        compiler.args(["-fPIC", "-D_GNU_SOURCE", "-DSTRPROF_ENABLED", "-I"]).arg(source());
+        compiler.arg("-I").arg(repository("include"));
+        compiler
+    };
+    let objects = cached("embedded-objects", &engine, |folder| {
+        fs::write(folder.join("quickjs.c"), &engine).unwrap();
+        let others = OTHER_FILES[2..5].iter().map(|file| source().join(file));
+        compiler().current_dir(folder).args(["-c", "quickjs.c"]).args(others).succeeds();
+    });
+    let (main, library) = (repository(&format!("cli/tests/cli/hosts/{name}.c")), static_library());
+    let inputs = (&engine, fs::read(&main).unwrap(), &library);
+    let link = |folder: &Path| {
+        let mut compiler = compiler();
+        compiler.args(flags).arg(&main).args(files(&objects, ".o")).arg(&library.0);
+        compiler.args(SYSTEM_LIBRARIES).arg("-o").arg(folder.join(name)).succeeds();
+    };
+    cached(&format!("host-{name}{}", flags.concat()), inputs, link).join(name)
 }
 
 fn build(

@@ -168,8 +168,7 @@ static void use_the_whole_abi(void)
     strprof_free(profiler);
     CHECK(strprof_save(NULL, "x") != 0 && strprof_save(own, NULL) != 0 && strprof_save(own, "no/folder") != 0);
     CHECK(strprof_set("STRPROF_LIVE", "on") != 0 && strprof_tracks_lifetimes(own));
-    strprof_record_utf8(own, "\xed\xa0\x80\xff\x80", 5);
-    strprof_record_made(own, 1);
+    strprof_record_new_utf8(own, "\xed\xa0\x80\xff\x80", 5, 1, 0, NULL);
     stretch = strprof_stretch_begin(own);
     strprof_record_concat(own, 1, 2, 77);
     strprof_pause(own);
@@ -181,6 +180,75 @@ static void use_the_whole_abi(void)
     strprof_free(own);
 }
 
+/* Each file gets the lowest free number, which a careless checkpoint would go on writing to. */
+static void close_all_again_and_again(void)
+{
+    struct stat data;
+    for (size_t length = 1; length < 100000; length++)
+        strprof_record_unscanned(profiler, 20000 + length);
+    for (int round = 0; round < 3000; round++) {
+        for (int descriptor = 3; descriptor < 64; descriptor++)
+            close(descriptor);
+        CHECK(open("data", O_WRONLY | O_CREAT | O_APPEND, 0666) == 3);
+        record(profiler, 9, 1000);
+        usleep(1000);
+        CHECK(fstat(3, &data) == 0 && data.st_size == 0);
+    }
+}
+
+static void exhaust_memory(void)
+{
+    struct rlimit limit = {1 << 30, 1 << 30};
+    CHECK(setrlimit(RLIMIT_AS, &limit) == 0);
+    for (size_t size = 1 << 26; size >= 16; size /= 2) {
+        void *volatile block;
+        do
+            block = malloc(size);
+        while (block);
+    }
+    strprof_set_stack_source(profiler, one_frame, NULL);
+    for (size_t length = 1; length < 100000; length++)
+        strprof_record_new_latin1(profiler, NULL, 20000 + length, length, 64, NULL);
+}
+
+static void *start_while_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    strprof_start("host");
+    pthread_testcancel();
+    return unused;
+}
+
+static size_t save_and_count(size_t id, void *unused)
+{
+    (void)id, (void)unused;
+    CHECK(strprof_save(profiler, "inner.out") == 0);
+    return 1;
+}
+
+static void slice_a_long_string(void)
+{
+    strprof_origin slice = {.kind = STRPROF_ORIGIN_SLICE, .length = sizeof(chars), .parent = 1};
+    strprof_set_reference_counter(profiler, save_and_count, NULL);
+    strprof_record_new_latin1(profiler, chars, sizeof(chars), 1, sizeof(chars), NULL);
+    strprof_record_new_latin1(profiler, NULL, 10, 2, 48, &slice);
+    strprof_record_script_end(profiler);
+}
+
+static void open_runtimes(int together)
+{
+    static strprof_profiler *runtimes[5000];
+    long before = peak_kib();
+    for (int i = 0; i < 5000; i++) {
+        runtimes[i] = strprof_open("host");
+        strprof_set_stack_source(runtimes[i], one_frame, NULL);
+        strprof_record_new_latin1(runtimes[i], chars, 7, 1, 40, NULL);
+        if (!together)
+            strprof_free(runtimes[i]);
+    }
+    CHECK(peak_kib() - before < (together ? 128 : 16) * 1024);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENARIO(name) if (strcmp(argv[1], name) == 0)
@@ -188,6 +256,11 @@ int main(int argc, char **argv)
     memset(chars, 'a', sizeof(chars));
     SCENARIO("set") CHECK(strprof_set("STRPROF_OUTPUT", "set.json") == 0 && strprof_set("STRPROF_LIVE", "maybe") != 0);
     SCENARIO("closed-streams") close(0), close(2);
+    SCENARIO("data-at-start") CHECK(close(2) == 0 && open("data", O_WRONLY | O_CREAT, 0666) == 2);
+    SCENARIO("cancel") {
+        void *result;
+        CHECK(pthread_join(spawn(start_while_cancelled), &result) == 0 && result == PTHREAD_CANCELED);
+    }
     errno = 1234;
     profiler = strprof_start("host");
     CHECK(errno == 1234);
@@ -213,6 +286,18 @@ int main(int argc, char **argv)
     SCENARIO("busy") say("ready"), record_until_stopped(NULL);
     SCENARIO("chdir") CHECK(mkdir("inner", 0777) == 0 && chdir("inner") == 0);
     SCENARIO("closed-streams") CHECK(open("/dev/null", O_RDONLY) == 0);
+    SCENARIO("data-later") CHECK(close(2) == 0 && open("data", O_WRONLY | O_CREAT, 0666) == 2);
+    SCENARIO("close-all") close_all_again_and_again();
+    SCENARIO("no-memory") exhaust_memory();
+    SCENARIO("save-in-counter") slice_a_long_string();
+    SCENARIO("runtimes-together") open_runtimes(1);
+    SCENARIO("runtimes-in-turn") open_runtimes(0);
+    SCENARIO("fork-and-die") {
+        pid_t child = fork();
+        if (child == 0)
+            record_late(), raise(SIGKILL);
+        CHECK(waitpid(child, NULL, 0) == child);
+    }
     SCENARIO("threads") churn_threads();
     SCENARIO("forks") fork_beside_threads();
     SCENARIO("abi") use_the_whole_abi();

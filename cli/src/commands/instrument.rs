@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use strprof::report::escape;
-use strprof_instrument::{Edit, Error, Plan, QUICKJS, boa};
+use strprof_instrument::{DUKTAPE, Edit, Error, Plan, QUICKJS, boa};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,6 +40,8 @@ pub struct Instrument {
 enum Engine {
     /// QuickJS-ng 0.8 to 0.18, or Bellard's QuickJS
     Quickjs,
+    /// Duktape 2.7
+    Duktape,
     /// Boa 0.22
     Boa,
 }
@@ -51,6 +53,7 @@ impl Instrument {
     fn plan(&self) -> Result<Outcome> {
         let engine = match self.engine {
             Engine::Quickjs => QUICKJS,
+            Engine::Duktape => DUKTAPE,
             Engine::Boa if self.undo => {
                 return Ok(boa::undo(&self.path).map(|edits| (edits, String::new())));
             }

@@ -105,7 +105,13 @@ impl Report {
                 sources.warn();
                 self.output.json(&Json::new(&profile, &advice()))
             }
-            Format::Html => self.output.bytes(html::page(&profile, advice(), self.all)?),
+            Format::Html => self.output.bytes(html::page(
+                &profile,
+                advice(),
+                self.all,
+                &sources,
+                !self.no_source,
+            )?),
         }
     }
 }

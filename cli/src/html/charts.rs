@@ -1,167 +1,168 @@
-//! The figures and labels of the page's charts, as `report.js` takes them.
+//! The figures and geometry of the charts, which the template draws.
 
-use serde::Serialize;
-use serde_json::{Value, json};
 use std::collections::BTreeSet;
-use strprof::profile::{ConcatRow, LengthRow, Mark, Profile, Site, Span};
-use strprof::report::Cell::{self, Bytes, Count, Lengths};
+use strprof::profile::{ConcatRow, LengthRow, Profile, Span};
+use strprof::report::Cell::{self, Bytes, Count, Lengths, Micros};
 use strprof::report::escape;
 
-/// Stacks with a smaller share are drawn as part of their caller. They would be under a pixel wide.
-const SMALLEST_FRAME: u64 = 2000;
+pub const ENCODINGS: [&str; 4] = ["ascii", "latin1", "utf16", "unscanned"];
+pub const KINDS: [&str; 5] = ["all", "compound", "tree", "buffer", "unknown"];
 
-/// A chart that has nothing to show is null.
-#[derive(Serialize)]
-pub struct Charts {
-    lengths: Value,
-    concats: Value,
-    flame: Option<Flame>,
-    timeline: Value,
+pub struct LengthBar {
+    pub range: Cell,
+    /// For each of [`ENCODINGS`], as percentages of the longest bar.
+    pub widths: [f64; 4],
+    pub detail: String,
+    pub count: Cell,
+    pub running_share: Cell,
 }
 
-impl Charts {
-    pub fn new(profile: &Profile) -> Self {
-        Self {
-            lengths: lengths(profile),
-            concats: concats(profile),
-            flame: flame(profile),
-            timeline: timeline(profile),
-        }
-    }
-}
-
-#[derive(Serialize)]
-struct Flame {
-    frames: Vec<FlameFrame>,
-    estimated: bool,
-}
-
-#[derive(Serialize)]
-struct FlameFrame {
-    id: String,
-    parent: String,
-    /// What a search matches.
-    name: String,
-    label: String,
-    bytes: u64,
-    hover: String,
-}
-
-/// Plotly reads a few HTML tags in its labels.
-fn label(text: &str) -> String {
-    escape(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-}
-
-fn ranges(spans: impl IntoIterator<Item = Span>) -> Vec<String> {
-    spans.into_iter().map(|span| Lengths(span).to_string()).collect()
-}
-
-fn lengths(profile: &Profile) -> Value {
+/// One bar for each power of two up to the longest string, the empty ones too.
+pub fn lengths(profile: &Profile) -> Vec<LengthBar> {
     let rows = profile.length_distribution();
-    let series = |name: &str, count: fn(&LengthRow<Span>) -> u64| {
-        let counts = Vec::from_iter(rows.iter().map(count));
-        json!({"name": name, "counts": counts})
-    };
-    let series = [
-        series("ascii", |r| r.ascii),
-        series("latin1", |r| r.latin1),
-        series("utf16", |r| r.utf16),
-        series("unscanned", |r| r.unscanned),
-    ];
-    if rows.is_empty() {
-        Value::Null
-    } else {
-        json!({"ranges": ranges(rows.iter().map(|row| row.length)), "series": series})
-    }
-}
-
-fn concats(profile: &Profile) -> Value {
-    let axis = |side: fn(&ConcatRow) -> Span| {
-        Vec::from_iter(profile.concats.iter().map(side).collect::<BTreeSet<_>>())
-    };
-    let (lefts, rights) = (axis(|row| row.left), axis(|row| row.right));
-    let grid = |count: fn(&ConcatRow) -> u64| {
-        let mut counts = vec![vec![None; lefts.len()]; rights.len()];
-        for row in profile.concats.iter().filter(|row| count(row) > 0) {
-            counts[rights.partition_point(|&right| right < row.right)]
-                [lefts.partition_point(|&left| left < row.left)] = Some(count(row));
+    let Some(last) = rows.last().map(|row| row.length[1]) else { return Vec::new() };
+    let most = rows.iter().map(LengthRow::strings).max().unwrap_or(1).max(1);
+    let next = |&[_, top]: &Span| (top < last).then(|| [top + 1, top.saturating_mul(2)]);
+    let mut so_far = 0u64;
+    let bar = |span: Span| {
+        let row = rows.iter().find(|row| row.length == span).cloned().unwrap_or_default();
+        let counts = [row.ascii, row.latin1, row.utf16, row.unscanned];
+        so_far = so_far.saturating_add(row.strings());
+        LengthBar {
+            range: Lengths(span),
+            widths: counts.map(|count| 100.0 * count as f64 / most as f64),
+            detail: named(&ENCODINGS, &counts),
+            count: Count(row.strings()),
+            running_share: Cell::share(so_far, profile.totals.strings),
         }
-        // Counts span many orders of magnitude, so the colours follow their logarithm.
-        let logs: Vec<Vec<_>> = counts
-            .iter()
-            .map(|row| row.iter().map(|count| count.map(|count| (count as f64).log10())).collect())
-            .collect();
-        json!({"counts": counts, "logs": logs})
     };
-    let decades =
-        0..=profile.concats.iter().map(ConcatRow::count).max().unwrap_or(1).max(10).ilog10();
-    let kinds = json!({
-        "all": grid(ConcatRow::count),
-        "compound": grid(|row| row.compound),
-        "tree": grid(|row| row.tree),
-        "buffer": grid(|row| row.buffer),
-        "unknown": grid(|row| row.unknown),
-    });
-    let ticks = Vec::from_iter(decades.map(|decade| Count(10u64.pow(decade)).to_string()));
-    if lefts.is_empty() {
-        Value::Null
-    } else {
-        json!({"kinds": kinds, "ticks": ticks, "lefts": ranges(lefts), "rights": ranges(rights)})
+    std::iter::successors(Some([0, 1]), next).map(bar).collect()
+}
+
+fn named(names: &[&str], counts: &[u64]) -> String {
+    let present = names.iter().zip(counts).filter(|(_, count)| **count > 0);
+    Vec::from_iter(present.map(|(name, &count)| format!("{} {name}", Count(count)))).join(", ")
+}
+
+pub struct HeatMap {
+    pub lefts: Vec<String>,
+    pub rights: Vec<String>,
+    pub cells: Vec<HeatCell>,
+    pub most: Cell,
+}
+
+pub struct HeatCell {
+    pub x: usize,
+    pub y: usize,
+    /// For each of [`KINDS`], from 0 to 100. Counts span many orders, so it follows their logarithm.
+    pub heats: [Option<u32>; 5],
+    pub detail: String,
+}
+
+impl HeatMap {
+    pub fn new(profile: &Profile) -> Option<Self> {
+        let most = profile.concats.iter().map(ConcatRow::count).max()?.max(2);
+        let axis = |side: fn(&ConcatRow) -> Span| {
+            Vec::from_iter(BTreeSet::from_iter(profile.concats.iter().map(side)))
+        };
+        let (lefts, rights) = (axis(|row| row.left), axis(|row| row.right));
+        let cell = |row: &ConcatRow| {
+            let counts = [row.count(), row.compound, row.tree, row.buffer, row.unknown];
+            HeatCell {
+                x: lefts.partition_point(|&left| left < row.left),
+                y: rights.len() - 1 - rights.partition_point(|&right| right < row.right),
+                heats: counts.map(|count| {
+                    (count > 0).then(|| (100.0 * (count as f64).log(most as f64)) as u32)
+                }),
+                detail: format!(
+                    "{} + {}: {}",
+                    Lengths(row.left),
+                    Lengths(row.right),
+                    named(&KINDS[1..], &counts[1..])
+                ),
+            }
+        };
+        // A label for each would not fit.
+        let labels = |spans: &[Span]| {
+            let is_labelled = |index: usize| index.is_multiple_of(spans.len().div_ceil(14));
+            let label = |(span, index): (&Span, _)| {
+                if is_labelled(index) { Count(span[1]).to_string() } else { String::new() }
+            };
+            Vec::from_iter(spans.iter().zip(0..).map(label))
+        };
+        let cells = profile.concats.iter().map(cell).collect();
+        Some(Self { lefts: labels(&lefts), rights: labels(&rights), cells, most: Count(most) })
     }
 }
 
-fn flame(profile: &Profile) -> Option<Flame> {
-    let (sites, total) = (&profile.sites, profile.totals.bytes);
-    let hover = |bytes, strings| {
-        format!(
-            "{}, {} of all; {} strings",
-            Bytes(bytes),
-            Cell::share(bytes, total),
-            Count(strings)
-        )
-    };
-    let root = FlameFrame {
-        id: "all".into(),
-        parent: String::new(),
-        name: "all".into(),
-        label: "all".into(),
-        bytes: total,
-        hover: hover(total, profile.totals.strings),
-    };
-    let mut frames = vec![root];
-    for (id, (node, weight)) in sites.stacks.iter().zip(sites.subtree_weights()).enumerate() {
-        if weight.bytes <= total / SMALLEST_FRAME {
-            continue;
+pub struct Timeline {
+    pub tracks: Vec<Track>,
+    pub marks: Vec<Tick>,
+    pub end: Cell,
+}
+
+pub struct Track {
+    pub title: String,
+    /// Each interval's height as a percentage, and its description.
+    pub bars: Vec<(f64, String)>,
+}
+
+/// Marks that are too close to tell apart share one.
+pub struct Tick {
+    pub percent: f64,
+    pub label: String,
+    pub count: u64,
+}
+
+/// The percentage of the timeline that a mark's label has to itself.
+const LABEL_WIDTH: f64 = 10.0;
+
+impl Timeline {
+    pub fn new(profile: &Profile) -> Option<Self> {
+        let timeline = profile
+            .timeline
+            .as_ref()
+            .filter(|timeline| profile.totals.strings > 0 && !timeline.points.is_empty())?;
+        let (points, interval) = (&timeline.points, timeline.interval_us);
+        let track = |name: String, cell: fn(u64) -> Cell, values: Vec<u64>| {
+            let most = values.iter().copied().max().unwrap_or(0);
+            let bar = |(&value, index): (&u64, u64)| {
+                let detail =
+                    format!("{} at {}", cell(value), Micros(index.saturating_mul(interval)));
+                (100.0 * value as f64 / most.max(1) as f64, detail)
+            };
+            Track {
+                title: format!("{name}, at most {}", cell(most)),
+                bars: values.iter().zip(0..).map(bar).collect(),
+            }
+        };
+        let mut tracks = vec![
+            track(
+                format!("Bytes per {}", Micros(interval)),
+                Bytes,
+                points.iter().map(|point| point.bytes).collect(),
+            ),
+            track(
+                format!("Strings per {}", Micros(interval)),
+                Count,
+                points.iter().map(|point| point.strings).collect(),
+            ),
+        ];
+        if profile.live.is_some() {
+            tracks.push(track(
+                "Live bytes".into(),
+                Bytes,
+                points.iter().map(|point| point.live_bytes).collect(),
+            ));
         }
-        let site = &sites.frames[node.1 as usize];
-        // A label that does not fit its frame is hidden, so it has no folders.
-        let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default().into();
-        let name = site.to_string();
-        frames.push(FlameFrame {
-            id: id.to_string(),
-            parent: node.0.map_or("all".into(), |caller| caller.to_string()),
-            label: label(&Site { file, ..site.clone() }.to_string()),
-            bytes: weight.bytes,
-            hover: format!("{}<br>{}", label(&name), hover(weight.bytes, weight.strings)),
-            name,
-        });
+        let (end, mut marks) = (interval.saturating_mul(points.len() as u64), Vec::<Tick>::new());
+        for mark in &timeline.marks {
+            let percent = (100.0 * mark.at_us as f64 / end.max(1) as f64).min(100.0);
+            match marks.last_mut().filter(|last| percent < last.percent + LABEL_WIDTH) {
+                Some(last) => last.count += 1,
+                None => marks.push(Tick { percent, label: escape(&mark.name), count: 1 }),
+            }
+        }
+        Some(Self { tracks, marks, end: Micros(end) })
     }
-    (frames.len() > 1).then(|| Flame { frames, estimated: sites.is_sampled() })
-}
-
-fn timeline(profile: &Profile) -> Value {
-    let Some(timeline) = profile.timeline.as_ref().filter(|_| profile.totals.strings > 0) else {
-        return Value::Null;
-    };
-    let milliseconds = |micros: u64| micros as f64 / 1000.0;
-    let mark = |mark: &Mark| json!({"label": label(&mark.name), "time": milliseconds(mark.at_us)});
-    let points = || timeline.points.iter();
-    json!({
-        "interval": Cell::Micros(timeline.interval_us).to_string(),
-        "times": Vec::from_iter((0..points().len()).map(|index| index as f64 * milliseconds(timeline.interval_us))),
-        "bytes": Vec::from_iter(points().map(|point| point.bytes)),
-        "strings": Vec::from_iter(points().map(|point| point.strings)),
-        "live": profile.live.as_ref().map(|_| Vec::from_iter(points().map(|point| point.live_bytes))),
-        "marks": Vec::from_iter(timeline.marks.iter().map(mark)),
-    })
 }

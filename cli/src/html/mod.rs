@@ -1,52 +1,75 @@
-//! The report as one HTML file that needs no network. Every figure is worked out here; the page's
-//! script only draws, filters and sorts.
+//! The report as one HTML file that needs no network. All but the flame graph is there without a
+//! script, which adds that, and filters and sorts the tables.
 
 mod charts;
+mod code;
+mod stacks;
+mod tables;
 
 use crate::output::Inert;
-use anyhow::{Context, Result};
+use crate::sources::Sources;
+use anyhow::Result;
 use askama::Template;
+use code::Excerpt;
 use strprof::Profile;
-use strprof::report::{self, Cell, Explanation, Rows, Table};
-
-/// Enough to sort and scroll through, and still quick to open.
-const ROWS: usize = 200;
+use strprof::report::{self, Explanation, Rows, Table};
+use tables::Sheet;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct Page {
     headline: String,
     warnings: Vec<String>,
-    findings: Vec<Explanation>,
-    totals: Table,
-    tables: Vec<Table>,
-    advice: Vec<Table>,
-    charts: String,
-    plotly: &'a str,
+    findings: Vec<(Explanation, String, Option<Excerpt>)>,
+    totals: Sheet,
+    metrics: Vec<&'static str>,
+    stacks: String,
+    excerpts: Vec<Excerpt>,
+    lengths: Vec<charts::LengthBar>,
+    concats: Option<charts::HeatMap>,
+    timeline: Option<charts::Timeline>,
+    tables: Vec<Sheet>,
+    advice: Vec<Sheet>,
 }
 
-pub fn page(profile: &Profile, advice: Vec<Table>, all: bool) -> Result<String> {
-    // The second script is a typesetter for formulas, which would read function names as TeX.
-    let scripts = plotly::Plot::offline_js_sources();
-    let plotly =
-        scripts.split_inclusive("</script>").next().context("the chart library has no script")?;
-    let mut tables = report::tables(profile, if all { Rows::All } else { Rows::AtMost(ROWS) });
-    let mut charts = Inert(Vec::new());
-    serde_json::to_writer(&mut charts, &charts::Charts::new(profile))?;
+/// With `all`, every row is in the markup too, for readers without scripts.
+pub fn page(
+    profile: &Profile,
+    advice: Vec<Table>,
+    all: bool,
+    sources: &Sources,
+    shows_code: bool,
+) -> Result<String> {
+    let sheets = |tables: Vec<Table>| -> Result<Vec<Sheet>> {
+        tables.into_iter().map(|table| Sheet::new(table, all)).collect()
+    };
+    let mut tables = sheets(report::tables(profile, Rows::All))?;
+    let code = shows_code.then(|| code::Code::new(profile, sources));
+    let findings = profile.findings().into_iter().map(|finding| {
+        let excerpt = code.as_ref().and_then(|code| code.around(&finding.site));
+        (finding.explain(profile), finding.site.location(), excerpt)
+    });
+    let (findings, stacks) = (findings.collect(), stacks::Stacks::new(profile));
     let page = Page {
         headline: report::headline(profile),
-        warnings: report::warnings(profile),
-        findings: profile.findings().iter().map(|finding| finding.explain(profile)).collect(),
+        findings,
+        excerpts: code.as_ref().map_or(Vec::new(), code::Code::costliest),
+        warnings: [report::warnings(profile), sources.notes()].concat(),
         totals: tables.remove(0),
+        metrics: stacks.metrics.iter().map(|metric| metric.name).collect(),
+        stacks: json(&stacks)?,
+        lengths: charts::lengths(profile),
+        concats: charts::HeatMap::new(profile),
+        timeline: charts::Timeline::new(profile),
         tables,
-        advice,
-        charts: String::from_utf8(charts.0)?,
-        plotly,
+        advice: sheets(advice)?,
     };
     Ok(page.render()?)
 }
 
-/// For the template.
-fn bar(cell: &Cell) -> Option<f64> {
-    if let Cell::Bar(fraction) = cell { Some(*fraction) } else { None }
+/// JSON that may stand in a `script` element.
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    let mut out = Inert(Vec::new());
+    serde_json::to_writer(&mut out, value)?;
+    Ok(String::from_utf8(out.0)?)
 }

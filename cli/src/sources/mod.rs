@@ -7,7 +7,7 @@ mod map;
 mod names;
 mod text;
 
-pub use text::Text;
+pub use text::{Text, split_at_column};
 
 use anyhow::{Result, ensure};
 use map::Map;

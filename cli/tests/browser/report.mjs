@@ -1,59 +1,117 @@
-// report.mjs PAGE empty|full SCREENSHOT_PREFIX: works the controls of an HTML report.
+// report.mjs PAGE empty|full|large SCREENSHOT_PREFIX: works the controls of an HTML report.
+// `large` is the page of the TypeScript workload. The times that it prints are for the benchmark.
 
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
 import { withPage } from "./chromium.mjs";
 
 const [file, kind, screenshots] = process.argv.slice(2);
+const url = pathToFileURL(file).href;
 
-async function workCharts(page) {
-  for (const chart of ["flame", "lengths", "concats", "timeline"]) await page.waitForSelector(`#${chart} svg`);
+/** The milliseconds from an event to the end of the layout that it causes. */
+const timed = (page, selector, type, value) =>
+  page.locator(selector).last().evaluate((element, [type, value]) => {
+    element.focus();
+    const start = performance.now();
+    if (value) element.value = value;
+    element.dispatchEvent(new Event(type, { bubbles: true }));
+    document.body.getBoundingClientRect();
+    return performance.now() - start;
+  }, [type, value]);
 
-  const heat = () => page.evaluate(() => document.querySelector("#concats image")?.getAttribute("href"));
-  const allKinds = await heat();
-  await page.selectOption("#concat-kind", "buffer");
-  assert.notEqual(await heat(), allKinds);
-  await page.selectOption("#concat-kind", "all");
+async function workFlame(page) {
+  const [frames, zoomed] = [page.locator("#flame > div > div"), () => page.locator("#zoomed").textContent()];
+  assert.match(await zoomed(), /^all: [^a].*100\.0% of all/, "an exact total is no estimate");
+  assert.ok((await page.locator("#flame").boundingBox()).height < 400);
+  assert.ok((await frames.filter({ hasText: /./ }).count()) >= (kind === "large" ? 15 : 2));
 
-  await page.fill("#flame-search", "REPEAT");
-  await page.fill("#flame-search", ".js:");
-  assert.match(await page.locator("#flame-matches").textContent(), /match: [1-9]/);
-  await page.locator("#flame text", { hasText: "\u25B6" }).first().waitFor({ state: "attached" });
+  const [all, deep] = [await zoomed(), frames.filter({ hasText: /./ }).last()];
+  await deep.click();
+  assert.notEqual(await zoomed(), all);
+  assert.ok((await page.locator("#flame .caller").count()) > 0, "callers stay in view");
+  await page.click("#back");
+  assert.equal(await zoomed(), all);
+  await page.locator("#flame").press("ArrowDown");
+  assert.notEqual(await zoomed(), all);
+  await page.keyboard.press("Escape");
+  assert.equal(await zoomed(), all);
 
-  const level = () => page.evaluate(() => document.getElementById("flame").data[0].level);
-  const frame = page.locator("#flame .slice .surface").nth(1);
-  await frame.scrollIntoViewIfNeeded();
-  await frame.click({ force: true });
-  await page.waitForFunction(() => document.getElementById("flame").data[0].level);
-  assert.notEqual(await level(), "all");
+  // A function of the table has the same total in the graph, and leads there.
+  const sheet = page.locator("#table-functions");
+  await sheet.scrollIntoViewIfNeeded();
+  const row = sheet.locator("tbody tr", { hasText: /\.js:/ }).first();
+  const total = await row.locator("td").nth(4).textContent();
+  await page.fill("#search", `${await row.locator("td").first().textContent()} (`);
+  if (kind === "large") assert.match(await page.locator("#matches").textContent(), new RegExp(`${total}.*Called from`));
+  await page.locator("#table-lines tbody button", { hasText: /\.js:/ }).first().click();
+  assert.match(await page.locator("#matches").textContent(), /^Matches: /);
+  assert.equal(await page.locator("#excerpts details[open] mark").count(), 1);
+  await page.fill("#search", "");
+  await page.selectOption("#metric", "strings");
+  assert.match(await zoomed(), / strings, /);
+  await page.selectOption("#metric", "bytes");
 }
 
-async function workSorting(page) {
-  const column = () => page.locator("#table-totals td:nth-child(2)").evaluateAll((cells) => cells.map((cell) => +cell.dataset.value));
-  for (const sign of [-1, 1]) {
-    await page.locator("#table-totals th button").nth(1).click();
-    const values = await column();
-    assert.deepEqual(values, [...values].sort((a, b) => sign * (a - b)));
+async function workCharts(page) {
+  await page.locator("#concats").scrollIntoViewIfNeeded();
+  const colours = () => page.locator(".heat i").evaluateAll((cells) => cells.map((cell) => getComputedStyle(cell).backgroundColor).join());
+  const allKinds = await colours();
+  await page.selectOption("#concats select", "unknown");
+  assert.notEqual(await colours(), allKinds);
+  await page.selectOption("#concats select", "all");
+
+  for (const [chart, reading] of [["#concats", / \+ .*(buffer|tree|compound|unknown)/], ["#lengths", /ascii/], ["#timeline", / at /]]) {
+    await page.locator(`${chart} .chart`).first().press("ArrowRight");
+    assert.match(await page.locator(`${chart} output`).textContent(), reading);
+  }
+  assert.ok((await page.locator(".track i").last().boundingBox()).width > 1, "the last interval has a width");
+  assert.equal(await page.locator("#lengths tr").last().locator("td").last().textContent(), "100.0%");
+}
+
+async function workTables(page) {
+  const sheet = page.locator("#table-lengths");
+  await sheet.scrollIntoViewIfNeeded();
+  await sheet.locator("th button").first().click();
+  const longest = await page.locator("#table-totals tr", { hasText: "longest" }).locator("td").nth(1).textContent();
+  assert.equal(await sheet.locator("tbody td").first().textContent(), longest.replaceAll(",", ""));
+  await sheet.locator("th button").first().click();
+  if (await sheet.locator("input").count()) {
+    await sheet.locator("input").fill(longest);
+    assert.equal(await sheet.locator("tbody tr").last().locator("td").first().textContent(), longest.replaceAll(",", ""));
+    await sheet.locator("input").fill("");
   }
 }
 
-await withPage({ viewport: { width: 1280, height: 1500 }, offline: true }, async (page) => {
-  const url = pathToFileURL(file).href;
+await withPage({ viewport: { width: 1280, height: 1100 }, offline: true }, async (page) => {
   const faults = [];
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
-  page.on("request", (request) => request.url() === url || /^(data|blob):/.test(request.url()) || faults.push(request.url()));
+  page.on("request", (request) => request.url() === url || request.url().startsWith("data:") || faults.push(request.url()));
   await page.goto(url);
-  for (const colorScheme of ["dark", "light"]) {
+  await page.waitForFunction(() => performance.getEntriesByName("first-contentful-paint").length);
+  const paint = await page.evaluate(() => performance.getEntriesByName("first-contentful-paint")[0].startTime);
+  for (const [width, colorScheme] of [[400, "dark"], [400, "light"], [1280, "dark"], [1280, "light"]]) {
+    await page.setViewportSize({ width, height: 1100 });
     await page.emulateMedia({ colorScheme });
-    await page.waitForTimeout(500);
-    await page.screenshot({ path: `${screenshots}-${colorScheme}.png` });
+    await page.screenshot({ path: `${screenshots}-${width}-${colorScheme}.png` });
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
   }
 
-  if (kind === "empty") assert.equal(await page.locator(".chart:empty").count(), 4);
-  else await workCharts(page);
-  await workSorting(page);
+  if (kind !== "empty") {
+    for (const work of [workFlame, workCharts, workTables]) await work(page);
+    const zoom = await timed(page, "#flame > div > div", "click");
+    const keystrokes = [await timed(page, "#search", "input", "e"), await timed(page, "#search", "input", "eval")];
+    console.log([paint, Math.max(...keystrokes), zoom].map(Math.round).join(" "));
+  }
   assert.equal(await page.locator("main img, main a").count(), 0, "a name became markup");
   assert.deepEqual(faults, []);
+});
+
+await withPage({ viewport: { width: 400, height: 900 }, javaScriptEnabled: false }, async (page) => {
+  await page.goto(url);
+  assert.equal(await page.getByText("No strings were made").count(), kind === "empty" ? 1 : 0);
+  if (kind === "empty") return;
+  const figure = await page.locator("#table-lines td.number").first().boundingBox();
+  assert.ok(figure.x + figure.width < 400, "a narrow window shows figures");
 });

@@ -16,7 +16,10 @@ fn a_fix_leads_the_diff_and_passes_the_check() {
     folder.run_script("new/app", "", &format!("// Fixed.\n\n{fixed}"));
 
     let text = folder.strprof("diff old/app.json new/app.json").succeeds().stdout;
-    assert!(text.lines().nth(2).unwrap().contains("old/app.js:6  quadratic-copy  gone"), "{text}");
+    assert!(
+        text.lines().nth(2).unwrap().contains("old/app.js:6:13  quadratic-copy  gone"),
+        "{text}"
+    );
     let diff = folder.json("diff --format json old/app.json new/app.json");
     assert_eq!([&diff["sites"][0]["line"], &diff["sites"][0]["bytes"]["new"]], [6, 0]);
     // The line that appends has only moved, so it is neither gone nor new.
@@ -90,10 +93,8 @@ fn merging_gives_one_result_in_any_order_and_adds_no_peaks() {
         (None, parts.iter().map(|part| part.live.as_ref().unwrap().peak_bytes).max())
     );
     let report = folder.strprof("report runs/a.json runs/b.json runs/c.json").succeeds().stdout;
-    assert!(
-        report == folder.strprof("report one").succeeds().stdout
-            && report.contains("the highest of 3")
-    );
+    assert_eq!(report, folder.strprof("report one").succeeds().stdout);
+    assert!(report.contains("the highest of 3"), "{report}");
     assert!(folder.strprof("export --format trace one").refuses().contains("no timeline"));
 }
 
@@ -137,4 +138,55 @@ fn a_budget_that_cannot_be_judged_never_passes() {
     ] {
         assert_eq!(status(budget), 2, "{budget}");
     }
+}
+
+#[test]
+fn only_a_run_that_succeeded_passes() {
+    let folder = Folder::default();
+    folder.write("exits.js", "std.exit(1)");
+    folder.write("worker.js", "throw new Error('in a worker')");
+    folder.write("starts.js", "new os.Worker('./worker.js'); os.sleep(500);");
+    folder.write("throws.js", "throw new Error('uncaught')");
+    let check = || folder.strprof("check --max bytes=1TB a.json");
+    for script in ["exits.js", "starts.js", "missing.js", "throws.js"] {
+        folder.run_script("a", "", "");
+        check().succeeds();
+        let mut run = match script {
+            "throws.js" => folder.command(strprof_testing::quickjs::audited()),
+            _ => folder.strprof("run --std"),
+        };
+        run.arg(script).env("STRPROF_OUTPUT", "a.json").outcome();
+        check().refuses();
+    }
+}
+
+#[test]
+fn a_new_finding_fails_until_it_is_accepted() {
+    let quadratic = |name: &str, count: u32| {
+        format!(
+            "function {name}() {{ let t = '{{}}lorem'.repeat({count}); for (let i = 0; i < {count}; i++) t = t.replace('{{}}', 'x'); }} {name}();\n"
+        )
+    };
+    let folder = Folder::default();
+    let old = folder.run_script("old/chunk-4f9a1c2e", "", &quadratic("fill", 2000)).findings();
+    let moved = folder
+        .run_script("new/chunk-b07d33a9", "", &format!("\n\n{}", quadratic("fill", 2000)))
+        .findings();
+    let swapped = folder.run_script("new/other", "", &quadratic("expand", 3000)).findings();
+    assert!(old[0].id == moved[0].id && old[0].id != swapped[0].id);
+
+    let check = |rest: &str| {
+        folder
+            .strprof(&format!("check --baseline old/chunk-4f9a1c2e.json --no-new-findings {rest}"))
+            .outcome()
+    };
+    assert!(check("new/chunk-b07d33a9.json").status.success());
+    let failed = check("--format markdown new/other.json");
+    assert!(failed.status.code() == Some(1) && failed.stdout.contains("| "), "{}", failed.stdout);
+    folder.write(
+        "accepted",
+        format!("# Known.\r\n{} in a dependency\r\n{} fixed\r\n", swapped[0].id, old[0].id),
+    );
+    let passed = check("--accept accepted new/other.json");
+    assert!(passed.status.success() && passed.stdout.contains(&old[0].id), "{}", passed.stdout);
 }

@@ -6,7 +6,7 @@ use strprof::Profile;
 use strprof_testing::build::copy_into;
 use strprof_testing::{Folder, Run, load, quickjs};
 
-/// Runs the audited engine with `--live`, and checks that no string went unrecorded.
+/// Runs the audited engine with `--live`, and holds the profile against its counters.
 pub fn audit(mut audited: Command) -> Profile {
     let folder = Folder::default();
     let settings = [("STRPROF_LIVE", "on"), ("STRPROF_REPORT", "off")];
@@ -14,13 +14,17 @@ pub fn audit(mut audited: Command) -> Profile {
         audited.envs(settings).env("STRPROF_OUTPUT", folder.join("audit.json")).outcome().stderr;
     let counts =
         stderr.rsplit_once("\naudit ").unwrap_or_else(|| panic!("{audited:?}: {stderr}")).1;
-    let [allocated, excluded, abandoned] =
-        Vec::from_iter(counts.split_whitespace().map(|count| count.parse::<u64>().unwrap()))[..]
-    else {
-        panic!("{counts}")
-    };
+    let counts =
+        Vec::from_iter(counts.split_whitespace().map(|count| count.parse::<u64>().unwrap()));
+    let [allocated, excluded, nodes, flattens, peak] = counts[..] else { panic!("{counts:?}") };
     let profile = load(folder.join("audit.json"));
-    assert_eq!(allocated, profile.totals.strings + excluded + abandoned, "{audited:?}");
+    assert_eq!(
+        [profile.totals.allocations, profile.totals.rope_nodes, profile.all_flattens().count],
+        [allocated - excluded, nodes, flattens],
+        "{audited:?}"
+    );
+    let ours = profile.live.as_ref().unwrap().peak_bytes;
+    assert!(ours.abs_diff(peak) <= peak / 50, "{audited:?}: a peak of {ours}, against {peak}");
     profile
 }
 

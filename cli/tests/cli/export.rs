@@ -7,7 +7,7 @@ use strprof_testing::{Folder, Run};
 #[test]
 fn every_table_is_valid_csv_and_formulas_stay_text() {
     let folder = Folder::default();
-    let profile = folder.run_script("a", "--live --duplicates", HOSTILE_NAMES);
+    let profile = folder.run_script("a", "--marks --live --duplicates", HOSTILE_NAMES);
     let table = |id: &str| {
         let text = folder.strprof("export --format csv a.json --table").arg(id).succeeds().stdout;
         Vec::from_iter(csv::Reader::from_reader(text.as_bytes()).records().map(Result::unwrap))
@@ -28,7 +28,7 @@ fn every_table_is_valid_csv_and_formulas_stay_text() {
 #[test]
 fn folded_stacks_add_up_with_or_without_a_stack_source() {
     let folder = Folder::default();
-    let mut profile = folder.run_script("a", "", HOSTILE_NAMES);
+    let mut profile = folder.run_script("a", "--marks", HOSTILE_NAMES);
     profile.sites = Default::default();
     profile.save(folder.join("b.json")).unwrap();
     for file in ["a.json", "b.json"] {

@@ -38,7 +38,7 @@ fn every_command_names_a_bad_file_and_writes_nothing() {
     folder.write("empty", "");
     folder.write("cut", &good[..good.len() / 2]);
     folder.write("other", "<html>");
-    folder.write("newer", good.replace("\"version\":1", "\"version\":2"));
+    folder.write("newer", good.replace("\"version\":2", "\"version\":3"));
     folder.write("wrong", good.replacen("\"strings\":", "\"strings\":9", 1));
     folder.strprof("report --format json -o derived good.json").succeeds();
     File::create(folder.join("huge")).unwrap().set_len(1 << 40).unwrap();
@@ -105,9 +105,18 @@ fn colour_needs_a_terminal_and_no_objection() {
 
 #[test]
 fn every_command_has_an_example() {
-    for command in
-        ["", "run", "report", "export", "merge", "diff", "check", "instrument", "completions"]
-    {
+    for command in [
+        "",
+        "run",
+        "report",
+        "export",
+        "merge",
+        "diff",
+        "check",
+        "growth",
+        "instrument",
+        "completions",
+    ] {
         assert!(
             Folder::default()
                 .strprof(command)
@@ -117,5 +126,37 @@ fn every_command_has_an_example() {
                 .contains("\nExample"),
             "{command}"
         );
+    }
+}
+
+#[test]
+fn no_input_is_overwritten() {
+    let folder = Folder::default();
+    folder.run_script("d/a", "", "");
+    folder.run_script("e/a", "", "");
+    let inputs = ["d/a.json", "e/package.json", "input.json"];
+    inputs[1..].iter().for_each(|name| _ = folder.write(name, "{}"));
+    let before = inputs.map(|name| folder.read(name));
+    for command in
+        ["report -o d/a.json d", "merge -o e/package.json e", "run -o input.json d/a.js input.json"]
+    {
+        folder.strprof(command).refuses();
+    }
+    assert_eq!(inputs.map(|name| folder.read(name)), before);
+}
+
+#[test]
+fn one_run_is_counted_once() {
+    let folder = Folder::default();
+    let strings = ["d/a", "d/b"].map(|name| folder.run_script(name, "", "").totals.strings);
+    folder.write("copy.json", folder.read("d/a.json"));
+    let counted = |inputs| {
+        folder.json(&format!("report --format json {inputs}"))["totals"]["strings"].clone()
+    };
+    assert_eq!([counted("d/a.json d/a.json"), counted("d/a.json copy.json")], [strings[0]; 2]);
+    assert_eq!(counted("d d/a.json"), strings[0] + strings[1]);
+    for merged in ["", "d/all.json", "d/all.json"] {
+        folder.strprof(&format!("merge -o d/all.json d/a.json {merged} d/b.json")).succeeds();
+        assert_eq!(counted("d/all.json"), strings[0] + strings[1]);
     }
 }

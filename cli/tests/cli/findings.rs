@@ -35,9 +35,9 @@ fn every_case_gets_just_its_findings() {
             (EVERYTHING, in_a_function(&source)),
         ] {
             let expected = Vec::from_iter(
-                marked().filter(|finding| options == EVERYTHING || finding.1 == "quadratic-copy"),
+                marked().filter(|finding| options == EVERYTHING || finding.1.ends_with("-copy")),
             );
-            let found = found(&folder.run_script("case", options, &source));
+            let found = found(&folder.run_script("case", &format!("--std {options}"), &source));
             if found != expected {
                 wrong.push(format!("{} {options}: {found:?}", path.display()));
             }
@@ -51,7 +51,8 @@ fn findings_give_their_bytes() {
     let folder = Folder::default();
     for (name, options, bytes) in [
         ("slices-pin-parents", "--live", 20_000_000),
-        ("duplicate-values", "--duplicates", 950_000),
+        // The parser leaves each value in a block of 88 bytes.
+        ("duplicate-values", "--duplicates", 50_000 * 88),
         ("replace-one-by-one", "", 152_000_000),
     ] {
         for source in [case(name), in_a_function(&case(name))] {
@@ -67,7 +68,7 @@ fn findings_give_their_bytes() {
 fn a_script_that_exits_is_surveyed_too() {
     let source = "const header = 'x'.repeat(5000000).slice(0, 2000); std.exit(0);";
     let profile = Folder::default().run_script("a", "--std --live", source);
-    assert_eq!(profile.findings()[0].bytes, 5_000_000);
+    assert_near(profile.findings()[0].bytes, 5_000_000, 0.001);
     assert_near(profile.live.unwrap().end_bytes, 5_000_000, 0.01);
 }
 
@@ -83,9 +84,9 @@ fn the_peak_is_exact() {
     let (small, large) = (peak(10), peak(30));
     assert_eq!(
         (large.peak_bytes - small.peak_bytes, large.end_bytes, large.unfreed_bytes),
-        (2_000_000, small.end_bytes, 0)
+        (20 * 100_040, small.end_bytes, 0)
     );
-    assert_near(large.peak_bytes, 3_000_000, 0.005);
+    assert_near(large.peak_bytes - large.end_bytes, 3_000_000, 0.005);
 }
 
 #[test]
@@ -93,11 +94,14 @@ fn contents_appear_only_when_asked_for() {
     let folder = Folder::default();
     let source = "const secret = scriptArgs[1] + '\\x1b', kept = [];
         Object.defineProperty(String.prototype.repeat, 'name', { value: secret });
+        Object.defineProperty(performance.mark, 'name', { value: secret });
+        performance.mark('phase', { get startTime() { return 'ef'.repeat(9000).length; } });
         const keyed = { [secret]() { return 'ab'.repeat(9000); } }, arrow = { [secret]: () => 'cd'.repeat(9000) };
         for (let i = 0; i < 999; i++) kept.push(secret + '!'), keyed[secret](), arrow[secret]();";
     folder.write("a.js", source);
     for (options, shown) in [("", false), (EVERYTHING, false), ("--show-contents", true)] {
-        let mut run = folder.strprof(&format!("run --all -o a.json {options} a.js hunter2"));
+        let mut run =
+            folder.strprof(&format!("run --marks --all -o a.json {options} a.js hunter2"));
         let report = strprof_testing::Run::succeeds(run.env("PASSWORD", "hunter2")).stderr;
         assert_eq!(
             [

@@ -51,7 +51,8 @@ fn every_missing_hook_point_is_named_and_nothing_changes() {
     folder.write("quickjs.c", &broken);
     let outcome = folder.strprof("instrument quickjs .").outcome();
     assert!(
-        outcome.stderr.contains("js_atob") && outcome.stderr.contains("js_linearize_string_rope"),
+        outcome.stderr.contains("js_decode allocates")
+            && outcome.stderr.contains("js_linearize_string_rope"),
         "{}",
         outcome.stderr
     );

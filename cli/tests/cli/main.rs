@@ -2,12 +2,18 @@
 //! with the reason; `.ci/run outside` installs the programs and runs them.
 
 mod compare;
+mod cures;
 mod engine;
 mod export;
 mod files;
 mod findings;
+mod growth;
+mod hosts;
 mod instrument;
+mod memory;
 mod outside;
+mod place;
+mod ropes;
 mod run;
 mod signals;
 

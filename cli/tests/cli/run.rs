@@ -46,6 +46,9 @@ fn scripts_behave_as_under_qjs() {
         "-m -e print(scriptArgs,this) a b",
         "-C -I input -e print(typeof(this))",
         "-",
+        "--std --std -e print(1) -e print(2)",
+        "--std -e print(Object.getOwnPropertyNames(globalThis),Object.getOwnPropertyNames(performance))",
+        "--std -e os.exec([os.exePath(),'-e','print(7)'])",
         "throws.js",
         "rejects.js",
         "broken.js",
@@ -105,14 +108,20 @@ fn workers_are_profiled() {
         (profile.lengths.last().map(|row| (row.length, row.ascii)), profile.discarded),
         (Some((77_777, 3)), Default::default())
     );
-    assert!(profile.sites.lines()[0].site.location().ends_with("worker.js:2"));
+    assert!(profile.sites.lines()[0].site.location().contains("worker.js:2:"));
 }
 
 #[test]
 fn a_script_gives_the_same_figures_each_run_and_its_sites_add_up() {
     let folder = Folder::default();
     let run = |options| folder.run_script("a", options, &case("plain-append"));
-    assert!(run("").sites.is_sampled() && run("").sites == run("").sites);
+    assert!(run("").sites.is_sampled() && run("--no-time").sites == run("--no-time").sites);
+    let figures = |options| {
+        let lines = run(options).sites.lines().into_iter();
+        let lines = lines.filter(|line| line.site.is_script() && line.own.made_anything());
+        Vec::from_iter(lines.map(|line| (line.site, line.own.without_time())))
+    };
+    assert_eq!(figures(""), figures("--no-time"));
     let exact = run("--sample-bytes 0");
     assert!(!exact.sites.is_sampled());
     assert_eq!(sum(exact.sites.lines().iter().map(|line| line.own.bytes)), exact.totals.bytes);
@@ -131,8 +140,9 @@ fn names_stay_right_when_functions_are_collected() {
     let figures = |name: &str| lines.iter().find(|line| line.site.function == name).unwrap();
     assert_eq!([figures("get label").own.bytes, figures("[Symbol.iterator]").own.bytes], [7, 8]);
     (1..=200).for_each(|i| assert_eq!(figures(&format!("made{i}")).own.bytes, i * 100));
+    let in_arrow = lines.iter().filter(|line| line.site.function == "arrow");
     assert_eq!(
-        Vec::from_iter(figures("arrow").makers.iter().take(2).map(|(maker, _)| maker.to_string())),
+        Vec::from_iter(in_arrow.take(2).map(|line| line.makers[0].0.to_string())),
         ["JSON.stringify", "repeat"]
     );
 }
@@ -145,9 +155,10 @@ fn marks_make_phases_and_their_siblings_work() {
         performance.mark('end');
         check(performance.measure('m', 'a', 'frame').duration === 7 && performance.measure('m').duration >= 0);
         check(performance.measure('m', { start: 'a', duration: 2 }).duration === 2);
+        check(performance.measure('m', { start: 1, end: 5 }, undefined).duration === 4);
         performance.clearMeasures(), performance.clearMarks('a'), performance.clearMarks();
         try { performance.measure('m', 'frame'); check(false); } catch (e) { check(e instanceof SyntaxError); }";
-    let profile = Folder::default().run_script("a", "", source);
+    let profile = Folder::default().run_script("a", "--marks", source);
     let frame = profile.phases.iter().find(|phase| phase.name == "frame").unwrap();
     assert_eq!((frame.count, frame.bytes / 100, frame.worst_bytes / 100), (4, 1000, 400));
 }
@@ -155,7 +166,7 @@ fn marks_make_phases_and_their_siblings_work() {
 #[test]
 fn control_characters_never_reach_the_terminal() {
     let folder = Folder::default();
-    folder.run_script("a", "", HOSTILE_NAMES);
+    folder.run_script("a", "--marks", HOSTILE_NAMES);
     folder.run_script("b", "", "");
     for command in [
         "report --all",
@@ -178,12 +189,12 @@ fn control_characters_never_reach_the_terminal() {
 fn bad_settings_and_outputs_are_refused_before_the_script_starts() {
     let folder = Folder::default();
     folder.write("a.js", "print('ran')");
-    folder.write("lib.js", "");
+    folder.write("lib.js", "export {};");
     std::os::unix::fs::symlink("a.js", folder.join("link")).unwrap();
     let refusals = [
         ("-o a.js", "also the input"),
         ("-o link", "also the input"),
-        ("-o lib.js", "is a script"),
+        ("-o lib.js", "is no profile"),
         ("-o no/such.json", "no/such.json"),
         ("-o .", "is a directory"),
         ("--sample-bytes -1", "--sample-bytes is \"-1\", but must be a whole"),
@@ -196,4 +207,10 @@ fn bad_settings_and_outputs_are_refused_before_the_script_starts() {
         folder.strprof("run a.js").env("STRPROF_LIVE", "maybe").refuses().contains("on or off")
     );
     assert_eq!((folder.read("a.js").as_str(), folder.profiles().len()), ("print('ran')", 0));
+}
+
+#[test]
+fn a_script_that_needs_marks_is_told_the_option() {
+    let outcome = Folder::default().strprof("run -q -o none -e performance.mark('a')").outcome();
+    assert!(!outcome.status.success() && outcome.stderr.contains("--marks"), "{}", outcome.stderr);
 }

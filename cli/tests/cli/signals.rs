@@ -135,3 +135,30 @@ fn a_long_run_gets_one_dump_however_it_ends() {
         assert_eq!(report.matches("\nTotals\n").count(), 1);
     }
 }
+
+#[test]
+fn a_signal_kills_though_both_outputs_are_full() {
+    let folder = Folder::default();
+    let (mut reader, writer) = std::io::pipe().unwrap();
+    let mut child = command(&folder, &format!("{READY} for (;;) print('more');"), libc::SIG_DFL)
+        .stdout(writer.try_clone().unwrap())
+        .stderr(writer)
+        .spawn()
+        .unwrap();
+    reader.read_exact(&mut [0; 2]).unwrap();
+    // By the time of a checkpoint the pipe has long been full.
+    wait_until(|| folder.profile().totals.max_length == 12_345);
+    send(&child, SIGTERM);
+    wait_until(|| child.try_wait().unwrap().is_some());
+    assert_eq!(child.wait().unwrap().signal(), Some(SIGTERM));
+    assert_eq!(folder.profile().meta.interrupted_by, "SIGTERM");
+}
+
+#[test]
+fn an_ignored_sigpipe_stays_ignored() {
+    let folder = Folder::default();
+    folder.write("a.js", "os.kill(os.getpid(), os.SIGPIPE); print('alive');");
+    let mut shell = folder.command("sh");
+    shell.args(["-c", "trap '' PIPE; exec \"$0\" run --std a.js", crate::BINARY]);
+    assert_eq!(shell.succeeds().stdout, "alive\n");
+}

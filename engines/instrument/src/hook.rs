@@ -1,6 +1,6 @@
 //! Hook points, and applying a table of them to one file.
 
-use crate::lexer::{Token, closing, tokens};
+use crate::lexer::{Token, closing, functions, tokens};
 use crate::marks::{BEGIN, END, without_hooks};
 use crate::{Error, gather};
 use std::collections::HashMap;
@@ -209,7 +209,10 @@ impl<'a> File<'a> {
             (_, "(") => closing(tokens, name + 1)? + 1,
             _ => return None,
         };
-        (text(open)? == "{").then(|| Some(open + 1..closing(tokens, open)?))?
+        // Branches of a directive may each open a brace.
+        let unpaired =
+            || Some(functions(tokens).into_iter().find(|(_, body)| body.start == open)?.1.end);
+        (text(open)? == "{").then(|| Some(open + 1..closing(tokens, open).or_else(unpaired)?))?
     }
 }
 

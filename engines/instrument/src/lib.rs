@@ -6,12 +6,14 @@
 
 pub mod boa;
 mod c_source;
+mod duktape;
 mod hook;
 mod lexer;
 mod marks;
 mod quickjs;
 
 pub use c_source::{Engine, Plan};
+pub use duktape::DUKTAPE;
 use hook::apply_groups;
 pub use hook::{At, Group, Hook, add, apply};
 pub use quickjs::QUICKJS;

@@ -36,6 +36,13 @@ pub fn with_private_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     result.or_else(|| work.map(|work| work())).expect("the work ran in one place or the other")
 }
 
+/// Once the main thread has ended, the last one to end calls `exit`. A thread that we then started
+/// would be the last in its turn, and would call it again.
+pub(super) fn note_exit() {
+    let main_has_ended = || std::fs::metadata("/proc/self/cwd").is_err();
+    IS_PRIVATE.set(cfg!(target_os = "linux") && super::unnoticed(main_has_ended));
+}
+
 /// A process's folder of threads has a link for each, and two more.
 fn has_company() -> bool {
     use std::os::unix::fs::MetadataExt;

@@ -13,6 +13,7 @@ fn call(hook: impl FnOnce(&Hooks)) {
 }
 
 extern "C" fn at_exit(status: c_int, _: *mut c_void) {
+    super::descriptors::note_exit();
     call(|hooks| (hooks.at_exit)(status & 0xff));
 }
 

@@ -39,7 +39,8 @@ impl Sizes {
 #[derive(Clone, Copy, Default)]
 struct Run {
     last_used: u64,
-    generation: u64,
+    /// The latest that it made, and the latest that it took a piece from.
+    generations: [u64; 2],
     sizes: Sizes,
     window_sizes: Sizes,
     longest: u64,
@@ -54,8 +55,9 @@ impl Run {
     /// Strings made from one parent are siblings. One that differs from the last is a product, as a
     /// page is of its template. One that is the same, or is all its parent's, is not.
     fn shape(&mut self, step: &Step, content: &[u8]) -> Option<Shape> {
-        let is_sibling = step.generation <= self.generation;
-        self.generation = self.generation.max(step.generation);
+        let latest = &mut self.generations[usize::from(step.shape == Shape::Pieces)];
+        let is_sibling = step.generation <= *latest;
+        *latest = step.generation.max(*latest);
         if step.shape == Shape::Pieces {
             // Taking each new text apart once is no repeat.
             if !is_sibling {

@@ -3,7 +3,9 @@
 use super::growth::{Progress, Trend};
 use super::peaks::{Gauge, Moments};
 use super::pins::Pins;
-use crate::profile::{self, Cause, HeldRow, Holding, LiveRow, Ropes, Sample, Weight, power_span};
+use crate::profile::{
+    self, BUCKETS, Cause, HeldRow, Holding, LiveRow, Ropes, Sample, Weight, bucket, span,
+};
 use crate::record::block::Made;
 use crate::record::stacks::accounts::{Account, share};
 use crate::record::stacks::tree::{Line, Tree, UNSAMPLED};
@@ -11,8 +13,6 @@ use crate::record::storage::arena::{Ledger, Table};
 
 const PEAK: usize = 0;
 const END: usize = 1;
-/// Lengths are told apart by their powers of two. Longer ones than any engine has share the last.
-const POWERS: usize = 41;
 const NOT_SAMPLED: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ struct Held {
     /// If it was sampled: its place in `Live::accounts`, and how many blocks it stands for.
     account: u32,
     stands_for: f32,
-    power: u8,
+    bucket: u8,
     holding: Holding,
     fate: Fate,
 }
@@ -78,7 +78,7 @@ pub struct Live {
     progress: Progress,
     /// Blocks, characters and overhead.
     by_holding: [Gauge<3>; Holding::ALL.len()],
-    by_length: [Gauge<1>; POWERS],
+    by_length: [Gauge<1>; BUCKETS],
     accounts: Ledger<(Account, Holding), Share, { usize::MAX }>,
     fates: [u64; Fate::FlattenedAgain as usize + 1],
     pub pins: Pins,
@@ -98,17 +98,12 @@ impl Default for Live {
             untracked: 0,
             progress: Progress::default(),
             by_holding: Default::default(),
-            by_length: [Gauge::default(); POWERS],
+            by_length: [Gauge::default(); BUCKETS],
             accounts: Ledger::default(),
             fates: Default::default(),
             pins: Pins::default(),
         }
     }
-}
-
-#[inline(always)]
-fn power(length: u64) -> u8 {
-    (u64::BITS - length.saturating_sub(1).leading_zeros()).min(POWERS as u32 - 1) as u8
 }
 
 #[inline(always)]
@@ -133,7 +128,7 @@ impl Live {
             overhead: overhead(made),
             account: account.unwrap_or(NOT_SAMPLED),
             stands_for: sample.map_or(0.0, |(_, probability)| probability.recip() as f32),
-            power: power(made.length),
+            bucket: bucket(made.length) as u8,
             holding: made.holding,
             fate: Fate::NoRope,
         };
@@ -158,8 +153,8 @@ impl Live {
     pub fn grown(&mut self, made: &Made<'_>) {
         if let Some(held) = self.blocks.get_mut(&made.block.id) {
             let before = *held;
-            (held.chars, held.overhead, held.power) =
-                (made.bytes, overhead(made), power(made.length));
+            (held.chars, held.overhead, held.bucket) =
+                (made.bytes, overhead(made), bucket(made.length) as u8);
             let after = *held;
             self.count(before, false);
             self.count(after, true);
@@ -181,7 +176,7 @@ impl Live {
         let held = self.blocks.remove(&id)?;
         self.release(id, held);
         let counts = !self.has_ended && held.holding <= Holding::Slice;
-        Some(counts.then_some((1 << held.power, self.allocated - held.born)))
+        Some(counts.then_some((span(held.bucket.into())[1], self.allocated - held.born)))
     }
 
     #[inline(always)]
@@ -260,7 +255,7 @@ impl Live {
         let (moments, overhead) = (self.moments, u64::from(held.overhead));
         self.by_holding[held.holding as usize].change([1, held.chars, overhead], alive, moments);
         if held.holding != Holding::RopeNode {
-            self.by_length[usize::from(held.power)].change([held.size()], alive, moments);
+            self.by_length[usize::from(held.bucket)].change([held.size()], alive, moments);
         }
         if held.account != NOT_SAMPLED {
             self.count_sample(held, alive);
@@ -290,9 +285,9 @@ impl Live {
 
     pub fn figures(&self, tree: &Tree) -> profile::Live {
         let moments = self.last_moments();
-        let lengths = self.by_length.iter().zip(0..).map(|(gauge, power)| {
+        let lengths = self.by_length.iter().zip(0..).map(|(gauge, bucket)| {
             let [[peak_bytes], [end_bytes]] = gauge.at(moments);
-            LiveRow { length: power_span(1 << power), peak_bytes, end_bytes }
+            LiveRow { length: span(bucket), peak_bytes, end_bytes }
         });
         let holdings = Holding::ALL.into_iter().zip(&self.by_holding).map(|(holding, gauge)| {
             let [[peak_blocks, peak_chars, overhead], end] = gauge.at(moments);

@@ -1,6 +1,8 @@
 //! The tests that need outside programs, or builds of their own.
 
 mod boa;
+mod bundles;
+mod engines;
 mod packaging;
 mod readers;
 mod workloads;

@@ -78,7 +78,7 @@ fn prefix() -> &'static Path {
 }
 
 /// A shell command line that finds the installed library.
-fn shell(folder: &Folder, line: &str) -> Command {
+pub fn shell(folder: &Folder, line: &str) -> Command {
     let mut command = folder.command("sh");
     command
         .args(["-ec", line])
@@ -174,30 +174,33 @@ fn an_instrumented_checkout_counts_as_the_command_does() {
     assert_near(actual.totals.strings, expected.totals.strings, 0.01);
     assert_near(actual.totals.bytes, expected.totals.bytes, 0.01);
     assert_eq!(
-        (actual.totals.concats, actual.findings()),
-        (expected.totals.concats, expected.findings())
+        (actual.totals.concats, &actual.copying),
+        (expected.totals.concats, &expected.copying)
     );
 }
 
 #[test]
 #[ignore = "builds rquickjs"]
-fn an_rquickjs_program_is_profiled_only_with_its_feature() {
-    let folder = Folder::default();
-    copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
-    let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
-    folder.write(
-        "Cargo.toml",
-        manifest.replace("../../engines", repository("engines").to_str().unwrap()),
-    );
-    assert!(
-        cargo_in(&folder, "run -q").succeeds().stdout == "44000\n"
-            && files(&*folder, ".json").is_empty()
-    );
-    let profiled = cargo_in(&folder, "run -q --features profile-strings").succeeds();
-    assert!(
-        profiled.stdout == "44000\n" && profiled.stderr.contains("quadratic-copy at fill.js:3"),
-        "{}",
-        profiled.stderr
-    );
-    assert_eq!(folder.profile().meta.engine, "quickjs-ng 0.18.0");
+fn an_rquickjs_program_keeps_its_version_and_is_profiled_only_with_its_feature() {
+    for (version, engine) in [("0.12", "0.15"), ("0.14", "0.16"), ("0.15", "0.18")] {
+        let folder = Folder::default();
+        copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
+        let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
+        let manifest = manifest.replace("../../engines", repository("engines").to_str().unwrap());
+        folder.write("Cargo.toml", manifest.replace("0.15", version));
+        assert!(
+            cargo_in(&folder, "run -q").succeeds().stdout == "44000\n"
+                && files(&*folder, ".json").is_empty()
+        );
+        let profiled = cargo_in(&folder, "run -q --features profile-strings").succeeds();
+        assert!(
+            profiled.stdout == "44000\n" && profiled.stderr.contains("quadratic-copy at fill.js:3"),
+            "{}",
+            profiled.stderr
+        );
+        assert!(
+            folder.profile().meta.engine.starts_with(&format!("quickjs-ng {engine}.")),
+            "{version}"
+        );
+    }
 }

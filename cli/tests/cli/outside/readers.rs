@@ -3,7 +3,7 @@
 use crate::{HOSTILE_NAMES, Strprof, case};
 use std::process::Command;
 use strprof::Profile;
-use strprof_testing::{Folder, Run, repository};
+use strprof_testing::{Folder, Run, repository, workloads};
 
 /// Hostile names, marks, and enough strings to be sampled.
 fn hostile(folder: &Folder) -> Profile {
@@ -97,7 +97,7 @@ fn perfetto_gives_back_our_totals_and_phases() {
 }
 
 #[test]
-#[ignore = "needs Chromium"]
+#[ignore = "needs Chromium, Firefox and npm"]
 fn the_html_report_works_offline() {
     let folder = Folder::default();
     strprof::StringProfiler::new().snapshot().save(folder.join("empty.json")).unwrap();
@@ -106,13 +106,34 @@ fn the_html_report_works_offline() {
         "--live",
         &std::fs::read_to_string(repository("examples/orders.js")).unwrap(),
     );
-    folder.run_script("markup", "--live --show-contents", HOSTILE_NAMES);
-    for (name, kind) in [("empty", "empty"), ("orders", "full"), ("markup", "full")] {
-        folder.strprof(&format!("report --format html -o {name}.html {name}.json")).succeeds();
-        node("report.mjs")
+    folder.run_script("markup", "--marks --live --show-contents", HOSTILE_NAMES);
+    let typescript =
+        workloads::all().into_iter().find(|workload| workload.name == "typescript").unwrap();
+    typescript
+        .command(crate::BINARY, &["run", "--std"])
+        .env("STRPROF_OUTPUT", folder.join("typescript.json"))
+        .succeeds();
+    for (name, kind) in
+        [("empty", "empty"), ("orders", "full"), ("markup", "full"), ("typescript", "large")]
+    {
+        let mut report = folder
+            .strprof(&format!("report --format html -o {name}.html {name}.json --source-root"));
+        report.arg(repository("target/testing/workloads")).succeeds();
+        let times = node("report.mjs")
             .arg(folder.join(format!("{name}.html")))
             .arg(kind)
             .arg(repository("target/screenshots").join(name))
             .succeeds();
+        print!("{name}: {}", times.stdout);
     }
+    assert!(folder.read("orders.html").len() < 1_000_000);
+
+    let mut firefox = folder.command("firefox-esr");
+    firefox
+        .env("HOME", &*folder)
+        .args(["--headless", "--screenshot"])
+        .arg(folder.join("firefox.png"));
+    firefox.arg(folder.join("typescript.html")).succeeds();
+    // A blank page takes a tenth of this.
+    assert!(folder.join("firefox.png").metadata().unwrap().len() > 50_000);
 }

@@ -1,6 +1,6 @@
 //! The hook points of Boa 0.22, behind a `profile-strings` feature of `boa_string` and `boa_engine`.
 
-use crate::At::{After, Before, BeforeAll, EndOfFile, Start};
+use crate::At::{After, Before, BeforeAll, End, EndOfFile, Start};
 use crate::marks::without_hooks;
 use crate::{Edit, Error, Hook, apply, gather};
 use std::fs;
@@ -11,6 +11,20 @@ use toml_edit::{Array, DocumentMut, InlineTable, Item, value};
 macro_rules! on {
     ($code:literal) => {
         concat!("#[cfg(feature = \"profile-strings\")] ", $code)
+    };
+}
+
+/// Notes the place of a node for the instruction that was just emitted, if the condition holds.
+macro_rules! mark {
+    ($node:literal, $condition:literal) => {
+        concat!(
+            "#[cfg(feature = \"profile-strings\")] if ",
+            $condition,
+            " { let pc = self.next_opcode_location().as_u32(); ",
+            "self.source_map_builder.marks.push((pc, boa_ast::Spanned::span(",
+            $node,
+            ").start())); }"
+        )
     };
 }
 
@@ -34,7 +48,10 @@ pub const STRING_HOOKS: Table = &[
     ("src/lib.rs", &[
         Hook("from_slice_skip_interning", BeforeAll("Self { ptr: ptr.cast() }"), on!("profile::made(ptr.cast());")),
         Hook("concat_array", Before("StaticJsStrings::get_string("), on!("profile::concatenated(strings, &string);")),
-        Hook("slice_unchecked", Before("Self { ptr:"), on!("profile::sliced(&slice, end - start, data);")),
+        Hook("slice_unchecked", Before("Self { ptr:"), on!("profile::sliced(&slice, data, start, end);")),
+        Hook("to_std_string", Start, on!("profile::converted(self);")),
+        Hook("to_std_string_lossy", Start, on!("profile::converted(self);")),
+        Hook("to_std_string_escaped", Start, on!("profile::converted(self);")),
         Hook("", EndOfFile, module!("strings.rs")),
     ]),
     ("src/builder.rs", &[Hook("build_inner", Before("JsString { ptr: inner.cast() }"), on!("crate::profile::made(inner.cast());"))]),
@@ -55,7 +72,20 @@ pub const ENGINE_HOOKS: Table = &[
         Hook("push_bytecode", Start, on!("crate::profile::enter_bytecode(last_pc, &source_info);")),
         Hook("pop", Start, on!("crate::profile::leave();")),
     ]),
-    ("src/vm/source_info/mod.rs", &[Hook("", EndOfFile, on!("impl Drop for Inner { fn drop(&mut self) { strprof::forget_frames!(); } }"))]),
+    ("src/vm/source_info/mod.rs", &[
+        Hook("SourceMap", Start, on!("pub(crate) marks: crate::profile::Marks,")),
+        Hook("new", Before("entries, path }"), on!("marks: crate::profile::MARKS.take(),")),
+        Hook("", EndOfFile, on!("impl Drop for Inner { fn drop(&mut self) { strprof::forget_frames!(); } }")),
+    ]),
+    ("src/vm/source_info/builder/mod.rs", &[
+        Hook("SourceMapBuilder", Start, on!("pub(crate) marks: crate::profile::Marks,")),
+        Hook("build", Start, on!("crate::profile::MARKS.set(self.marks.clone());")),
+    ]),
+    ("src/bytecompiler/expression/binary.rs", &[Hook("compile_binary", End, mark!("binary.rhs()", "binary.op() == BinaryOp::Arithmetic(ArithmeticOp::Add)"))]),
+    ("src/bytecompiler/expression/mod.rs", &[Hook("compile_template_literal", End, mark!("template_literal", "!template_literal.elements().is_empty()"))]),
+    ("src/script.rs", &[Hook("parse", Before("let source_text ="), on!("crate::profile::parsed(path.as_deref(), &source);"))]),
+    ("src/module/mod.rs", &[Hook("parse", Before("let source_text ="), on!("crate::profile::parsed(path.as_deref(), &source);"))]),
+    ("src/vm/opcode/iteration/loop_ops.rs", &[Hook("operation", Start, on!("crate::profile::looped(context);"))]),
     // The shadow stack learns a frame's position only when it calls. These make strings without a call.
     ("src/value/operations.rs", &[Hook("add", Before("Ok(match (self.variant(), other.variant())"), on!("crate::profile::at(context);"))]),
     ("src/vm/opcode/concat/mod.rs", &[Hook("operation", Start, on!("crate::profile::at(context);"))]),

@@ -3,10 +3,12 @@
 
 use crate::vm::{SourcePath, source_info::SourceInfo};
 use crate::{Context, JsString};
+use boa_ast::{LinearPosition, Position, SourceText};
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::mem::ManuallyDrop;
-use strprof::{Frame, Stack};
+use std::path::Path;
+use strprof::{Columns, Frame, Stack};
 
 enum Function {
     Native(JsString),
@@ -16,7 +18,13 @@ enum Function {
 /// Each function, and the position at which its caller called it.
 type Calls = Vec<(Function, u32)>;
 
+/// Where each `+` and template ends in a function's bytecode, and its place in the source. Boa keeps
+/// no position for them, and adding one to its own table would change its backtraces.
+pub(crate) type Marks = Vec<(u32, Position)>;
+
 thread_local! {
+    /// The marks of the function that was compiled last, on the way to its source map.
+    pub(crate) static MARKS: Cell<Marks> = const { Cell::new(Vec::new()) };
     /// It has no destructor, which each call would have to check for. `end` frees it.
     static CALLS: RefCell<ManuallyDrop<Calls>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
     /// The last known position in the innermost function.
@@ -26,12 +34,26 @@ thread_local! {
 pub(crate) fn start() {
     let handle = strprof::start(concat!("boa ", env!("CARGO_PKG_VERSION")));
     handle.set_stack_source(read);
-    boa_string::profile::count_references(handle);
+    boa_string::profile::describe_strings(handle);
 }
 
 pub(crate) fn end() {
     strprof::record_script_end!();
     CALLS.with_borrow_mut(|calls| calls.shrink_to_fit());
+}
+
+pub(crate) fn parsed(path: Option<&Path>, source: &SourceText) {
+    if let Some(path) = path {
+        let text =
+            String::from_utf16_lossy(source.get_code_points_from_pos(LinearPosition::new(0)));
+        strprof::record_script!(&path.to_string_lossy(), text.as_bytes(), Columns::CodePoints);
+    }
+}
+
+#[inline]
+pub(crate) fn looped(context: &Context) {
+    at(context);
+    strprof::poll_time!();
 }
 
 #[inline]
@@ -51,12 +73,15 @@ pub(crate) fn enter_bytecode(caller_pc: u32, source: &SourceInfo) {
 
 #[inline(always)]
 fn enter(function: Function, caller_pc: u32) {
+    PC.set(caller_pc);
+    strprof::poll_time!();
     PC.set(0);
     CALLS.with_borrow_mut(|calls| calls.push((function, caller_pc)));
 }
 
 #[inline(always)]
 pub(crate) fn leave() {
+    strprof::poll_time!();
     if let Some((_, caller_pc)) = CALLS.with_borrow_mut(|calls| calls.pop()) {
         PC.set(caller_pc);
     }
@@ -72,7 +97,7 @@ fn read(stack: &mut Stack<'_>) {
                     // Its address is no key: nothing says when a name is freed.
                     let hash = rustc_hash::FxBuildHasher.hash_one(name);
                     stack.push_cached((hash as usize, u32::MAX), |stack| {
-                        let function = &name.to_std_string_lossy();
+                        let function = &name.display_lossy().to_string();
                         stack.push(Frame { function, ..Frame::default() });
                     });
                 }
@@ -95,10 +120,12 @@ fn describe(stack: &mut Stack<'_>, source: &SourceInfo, pc: u32) {
         SourcePath::None => "<input>".into(),
     };
     let positions = map.entries().iter().filter_map(|entry| entry.position());
-    let function_line = positions.map(|position| position.line_number()).min().unwrap_or(1);
+    let start = positions.min().unwrap_or(Position::new(1, 1));
     // The program counter has already moved past the instruction.
-    let position = pc.checked_sub(1).and_then(|pc| map.find(pc));
-    let line = position.map_or(function_line, |position| position.line_number());
-    let function = source.function_name().to_std_string_lossy();
-    stack.push(Frame { function: &function, file: &file, line, function_line });
+    let mark = map.marks.binary_search_by_key(&pc, |mark| mark.0).map(|index| map.marks[index].1);
+    let position = mark.ok().or_else(|| map.find(pc.checked_sub(1)?)).unwrap_or(start);
+    let function = &source.function_name().display_lossy().to_string();
+    let (line, function_line) = (position.line_number(), start.line_number());
+    let frame = Frame { function, file: &file, line, function_line };
+    stack.push_at(frame, position.column_number(), start.column_number());
 }

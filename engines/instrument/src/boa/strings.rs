@@ -1,11 +1,12 @@
 //! Reports Boa's strings to strprof. A string's id is the address of its header.
 
-use crate::vtable::{JsStringVTable, SliceString};
+use crate::r#type::Latin1;
+use crate::vtable::{JsStringVTable, SequenceString, SliceString};
 use crate::{JsStr, JsStrVariant, JsString};
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use strprof::{ConcatKind, Handle, Text};
+use strprof::{Block, Handle, Origin, Text};
 
 /// The descent of shorter strings is never followed.
 const MIN_FOLLOWED: usize = 512;
@@ -13,46 +14,76 @@ const MIN_FOLLOWED: usize = 512;
 /// Whether any string has an id. Until one has, a free need not look for the thread's profiler.
 static HAS_IDS: AtomicBool = AtomicBool::new(false);
 
-#[inline]
-pub(crate) fn made(ptr: NonNull<JsStringVTable>) {
-    record(Handle::current(), &ManuallyDrop::new(JsString { ptr }));
+const HEADER: usize = size_of::<SequenceString<Latin1>>();
+const ALIGN: usize = align_of::<SequenceString<Latin1>>();
+
+fn block(handle: Handle, header: *const JsStringVTable, size: usize) -> Block {
+    if handle.tracks_lifetimes() {
+        HAS_IDS.store(true, Relaxed);
+    }
+    Block { id: header.expose_provenance(), size }
+}
+
+fn chars(string: JsStr<'_>) -> *const u8 {
+    match string.variant() {
+        JsStrVariant::Latin1(bytes) => bytes.as_ptr(),
+        JsStrVariant::Utf16(units) => units.as_ptr().cast(),
+    }
 }
 
 #[inline]
-fn record(handle: Handle, string: &JsString) {
-    match string.as_str().variant() {
-        JsStrVariant::Latin1(bytes) => handle.record_string(Text::Latin1(bytes)),
-        JsStrVariant::Utf16(units) => handle.record_string(Text::Utf16(units)),
+fn record(string: &JsString, origin: Origin) {
+    let handle = Handle::current();
+    let (text, bytes) = match string.as_str().variant() {
+        JsStrVariant::Latin1(bytes) => (Text::Latin1(bytes), bytes.len()),
+        JsStrVariant::Utf16(units) => (Text::Utf16(units), size_of_val(units)),
+    };
+    let size = (HEADER + bytes).next_multiple_of(ALIGN);
+    handle.record_new(text, origin, block(handle, string.ptr.as_ptr(), size));
+    if bytes >= MIN_FOLLOWED {
+        // An operator has no return at which its time would be seen.
+        handle.poll_time();
     }
-    if handle.tracks_lifetimes() {
-        HAS_IDS.store(true, Relaxed);
-        handle.record_made(string.ptr.as_ptr().expose_provenance());
-    }
+}
+
+#[inline]
+pub(crate) fn made(ptr: NonNull<JsStringVTable>) {
+    record(&ManuallyDrop::new(JsString { ptr }), Origin::default());
 }
 
 #[inline]
 pub(crate) fn concatenated(operands: &[JsStr<'_>], result: &JsString) {
-    let handle = Handle::current();
-    let first = operands.first().map_or(0, JsStr::len);
-    handle.record_concat(first, result.len() - first, ConcatKind::Buffer);
+    let mut origin = Origin::concat(operands.first().map_or(0, JsStr::len));
     if result.len() >= MIN_FOLLOWED
-        && let Some(longest) = operands.iter().max_by_key(|operand| operand.len())
+        && let Some(longest) = (0..operands.len()).max_by_key(|&index| operands[index].len())
     {
-        let address = match longest.variant() {
-            JsStrVariant::Latin1(bytes) => bytes.as_ptr(),
-            JsStrVariant::Utf16(units) => units.as_ptr().cast(),
-        };
-        handle.record_copy(address, longest.len());
+        let position = operands[..longest].iter().map(JsStr::len).sum();
+        origin = origin.copying(chars(operands[longest]), operands[longest].len(), position);
     }
-    record(handle, result);
+    record(result, origin);
 }
 
 #[inline]
-pub(crate) fn sliced(slice: &SliceString, length: usize, parent: &JsString) {
+pub(crate) fn sliced(slice: &SliceString, parent: &JsString, start: usize, end: usize) {
     let handle = Handle::current();
-    handle.record_slice(length, parent.len());
-    handle.record_string(Text::Unscanned(length));
-    handle.record_sliced(ptr::from_ref(slice).addr(), parent.ptr.addr().get());
+    let origin = Origin::slice(parent.ptr.addr().get(), parent.len(), start);
+    let block = block(handle, ptr::from_ref(slice).cast(), size_of_val(slice));
+    handle.record_new(Text::Unscanned(end - start), origin, block);
+}
+
+/// The copy belongs to the host, so its free is never seen.
+pub(crate) fn converted(string: &JsString) {
+    let origin = Origin::conversion().copying(chars(string.as_str()), string.len(), 0);
+    let handle = Handle::current();
+    let record = |text: Text<'_>, size| handle.record_new(text, origin, Block { id: 0, size });
+    match string.as_str().variant() {
+        JsStrVariant::Latin1(bytes) if bytes.is_ascii() => record(Text::Latin1(bytes), bytes.len()),
+        _ if handle.profiler().is_none() => {}
+        _ => {
+            let text = string.display_lossy().to_string();
+            record(Text::Utf8(&text), text.len());
+        }
+    }
 }
 
 #[inline]
@@ -66,8 +97,9 @@ pub(crate) fn freed(ptr: NonNull<JsStringVTable>) {
     }
 }
 
-/// Lets the profiler find the strings that only slices keep alive.
-pub fn count_references(handle: Handle) {
+/// States the layout, and lets the profiler find the strings that only slices keep alive.
+pub fn describe_strings(handle: Handle) {
+    handle.set_layout(HEADER, ALIGN);
     handle.set_reference_counter(|id| {
         // The profiler asks only about ids that `record` gave it and `freed` has not taken back.
         let header = NonNull::new(ptr::with_exposed_provenance_mut(id));

@@ -14,6 +14,9 @@ static size_t js_prof_measure_heap(void *rt)
 #endif
 }
 
+/* The next runtime only tells whether a text is a module. Its memory is none of the script's. */
+static _Thread_local bool js_prof_is_scratch;
+
 static void js_prof_open(JSRuntime *rt)
 {
     strprof_profiler *handle = strprof_open(JS_PROF_ENGINE);
@@ -25,6 +28,8 @@ static void js_prof_open(JSRuntime *rt)
     strprof_set_layout(handle, JS_PROF_HEADER, JS_PROF_ALIGN);
     rt->prof.handle = handle;
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
+    rt->prof.id_mask = js_prof_is_scratch ? 0 : SIZE_MAX;
+    js_prof_is_scratch = false;
     rt->prof.time_is_due = strprof_time_flag(handle);
     rt->prof.concat.kind = STRPROF_ORIGIN_CONCAT;
     rt->prof.substring.kind = STRPROF_ORIGIN_SUBSTRING;

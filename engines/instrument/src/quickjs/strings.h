@@ -2,11 +2,11 @@
 
 static JS_PROF_INLINE void js_prof_record(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
 {
-    size_t size = js_prof_size(rt, p);
+    size_t id = (size_t)p & rt->prof.id_mask, size = js_prof_size(rt, p);
     if (unlikely(p->is_wide_char))
-        strprof_record_new_utf16(rt->prof.handle, (const uint16_t *)&p[1], p->len, (size_t)p, size, origin);
+        strprof_record_new_utf16(rt->prof.handle, (const uint16_t *)&p[1], p->len, id, size, origin);
     else
-        strprof_record_new_latin1(rt->prof.handle, (const uint8_t *)&p[1], p->len, (size_t)p, size, origin);
+        strprof_record_new_latin1(rt->prof.handle, (const uint8_t *)&p[1], p->len, id, size, origin);
 }
 
 static inline const strprof_origin *js_prof_take_origin(JSRuntime *rt)

@@ -25,6 +25,7 @@ typedef struct JSProfState {
     strprof_profiler *handle; /* NULL while nothing is recorded */
     const volatile uint8_t *time_is_due;
     bool lifetimes;
+    size_t id_mask; /* 0 if its strings are only counted, and not followed for life */
     /* The origin of the next string, and of those after it. The hooks that know are in callers. */
     const strprof_origin *origin, *usual_origin;
     strprof_origin concat, substring, flatten, parsed;

@@ -36,6 +36,7 @@ pub const GROUPS: &[Group] = &[
         Hook(NEW_RUNTIME, Above, glue!("shared.h", "runtime.h", "strings.h", "descent.h", "concat.h")),
         Hook("", EndOfFile, glue!("stack.h")),
         Hook(NEW_RUNTIME, Before("if (JS_InitAtoms(rt))"), "JS_PROF(open, rt);"),
+        Hook("JS_DetectModule ?", BeforeAny("rt = JS_NewRuntime();"), "JS_PROF_ONLY(js_prof_is_scratch = true)"),
         Hook("JS_FreeRuntime", Start, "JS_PROF(script_end, rt);"),
         Hook("JS_FreeRuntime", Before("js_free_rt(rt, rt->atom_array);"), "JS_PROF(close, rt);"),
 

@@ -1,0 +1,91 @@
+//! What checkpoints cost a process that lasts, once its tables are full.
+
+use crate::Targets;
+use crate::limits::overflow;
+use crate::measure::seconds;
+use std::thread::{self, sleep};
+use std::time::{Duration, Instant};
+use strprof::Text;
+use strprof_testing::{Folder, Run};
+
+const KIND: &str = "SERVICE";
+const FULL: usize = 20_000_000;
+const MINUTE: Duration = Duration::from_secs(60);
+
+fn field(file: &str, name: &str) -> f64 {
+    let text = std::fs::read_to_string(file).unwrap();
+    text.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// The megabytes written, and the CPU seconds of all threads but this one.
+fn used() -> [f64; 2] {
+    let [all, own] = [libc::CLOCK_PROCESS_CPUTIME_ID, libc::CLOCK_THREAD_CPUTIME_ID].map(|clock| {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the out-pointer is valid.
+        unsafe { libc::clock_gettime(clock, &mut time) };
+        time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+    });
+    [field("/proc/self/io", "wchar:") / 1e6, all - own]
+}
+
+/// Prints the megabytes written in a minute, and the percent of a CPU that writing took.
+fn serve(strings_a_second: usize) {
+    overflow(FULL);
+    // The checkpoint of the filling is not the service's.
+    sleep(Duration::from_secs(3));
+    let (start, before) = (Instant::now(), used());
+    while start.elapsed() < MINUTE {
+        (0..strings_a_second).for_each(|_| strprof::record_string!(Text::Utf8("request")));
+        sleep(Duration::from_secs(1));
+    }
+    let after = used();
+    println!("{} {}", after[0] - before[0], (after[1] - before[1]) / 0.6);
+}
+
+/// Prints the longest that a string and a new thread took, in milliseconds, beside 16 full threads.
+fn wait() {
+    let full = std::sync::Arc::new(std::sync::Barrier::new(17));
+    for full in vec![full.clone(); 16] {
+        thread::spawn(move || (overflow(FULL / 10), full.wait(), sleep(MINUTE * 9)));
+    }
+    full.wait();
+    let (start, mut longest) = (Instant::now(), 0.0f64);
+    overflow(0);
+    while start.elapsed() < MINUTE {
+        longest = longest.max(seconds(|| strprof::record_string!(Text::Unscanned(1 << 20))));
+        longest =
+            longest.max(thread::spawn(|| seconds(|| _ = strprof::start("new"))).join().unwrap());
+        sleep(Duration::from_millis(5));
+    }
+    println!("{}", longest * 1e3);
+}
+
+pub fn run_if_child() -> bool {
+    match std::env::var(KIND).as_deref() {
+        Ok("idle") => serve(1),
+        Ok("busy") => serve(1_000_000),
+        Ok(_) => wait(),
+        Err(_) => return false,
+    }
+    true
+}
+
+pub fn run(targets: &mut Targets) {
+    let child = |kind: &'static str| {
+        thread::spawn(move || {
+            let folder = Folder::default();
+            let stdout =
+                folder.command(std::env::current_exe().unwrap()).env(KIND, kind).succeeds().stdout;
+            assert!(folder.profile().meta.folded);
+            Vec::from_iter(stdout.split_whitespace().map(|figure| figure.parse::<f64>().unwrap()))
+        })
+    };
+    // They mostly sleep, so they run side by side.
+    let [idle, busy, waits] =
+        ["idle", "busy", "waits"].map(child).map(|child| child.join().unwrap());
+    targets.at_most("A nearly idle service, written a minute", 10.0, idle[0], " MB");
+    targets.at_most("A nearly idle service, CPU", 0.1, idle[1], "%");
+    targets.at_most("A busy service, written a minute", 100.0, busy[0], " MB");
+    targets.at_most("A busy service, CPU of checkpoints", 1.0, busy[1], "%");
+    targets.at_most("The longest wait of a string or of start", 10.0, waits[0], " ms");
+}

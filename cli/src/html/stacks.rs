@@ -1,0 +1,59 @@
+//! Every stack of the profile, as `flame.js` takes them.
+
+use crate::export::whole_sites;
+use serde::Serialize;
+use strprof::profile::{Profile, Site, Weight};
+use strprof::report::escape;
+
+/// A node's caller comes before it.
+#[derive(Serialize)]
+pub struct Stacks {
+    /// The full name of each frame, and one that leaves out the folders.
+    frames: Vec<[String; 2]>,
+    callers: Vec<i64>,
+    frame_of: Vec<u32>,
+    pub metrics: Vec<Metric>,
+}
+
+#[derive(Serialize)]
+pub struct Metric {
+    pub name: &'static str,
+    unit: &'static str,
+    is_estimated: bool,
+    /// What each node did itself.
+    own: Vec<u64>,
+}
+
+impl Stacks {
+    pub fn new(profile: &Profile) -> Self {
+        let sites = whole_sites(profile);
+        let metric = |name, unit, read: fn(&Weight) -> u64| {
+            let mut own = vec![0u64; sites.stacks.len()];
+            for sample in &sites.samples {
+                let sum = &mut own[sample.stack as usize];
+                *sum = sum.saturating_add(read(&sample.weight));
+            }
+            Metric { name, unit, is_estimated: unit == "s" || sites.is_sampled(), own }
+        };
+        let mut metrics = vec![
+            metric("bytes", "B", |weight| weight.bytes),
+            metric("strings", "", |weight| weight.strings),
+            metric("time", "s", |weight| weight.time_us),
+            metric("held at the peak", "B", |weight| weight.peak_bytes),
+            metric("held at the end", "B", |weight| weight.end_bytes),
+        ];
+        metrics.retain(|metric| {
+            !profile.sites.samples.is_empty() && metric.own.iter().any(|&own| own > 0)
+        });
+        let names = |site: &Site| {
+            let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default().into();
+            [site.to_string(), Site { file, ..site.clone() }.to_string()].map(|name| escape(&name))
+        };
+        Self {
+            frames: sites.frames.iter().map(names).collect(),
+            callers: sites.stacks.iter().map(|node| node.0.map_or(-1, i64::from)).collect(),
+            frame_of: sites.stacks.iter().map(|node| node.1).collect(),
+            metrics,
+        }
+    }
+}

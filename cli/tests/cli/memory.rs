@@ -1,0 +1,112 @@
+//! Real sizes, conversions and leaks.
+
+use crate::{Strprof, case, engine};
+use strprof::profile::{Evidence, Holding};
+use strprof_testing::{Folder, Run, assert_near, quickjs, repository};
+
+#[test]
+fn live_bytes_agree_with_the_engines_allocator() {
+    let folder = Folder::default();
+    for each in [
+        "long + row + row",
+        "long.slice(i % 99, 5000)",
+        "'k' + i",
+        "'€'.repeat(i % 300)",
+        "(() => { let s = ''; for (let k = 0; k < i % 90; k++) s += k; return s; })()",
+    ] {
+        let source = "const long = 'b'.repeat(9000), row = 'r'.repeat(600), kept = [];";
+        folder
+            .write("a.js", format!("{source} for (let i = 0; i < 20000; i++) kept.push({each});"));
+        let mut audited = folder.command(quickjs::audited());
+        audited.arg("a.js");
+        assert!(engine::audit(audited).live.unwrap().peak_bytes > 600_000, "{each}");
+    }
+}
+
+#[test]
+fn rope_nodes_count_towards_their_line_and_the_budget() {
+    let folder = Folder::default();
+    let profile = folder.run_script("a", "--live", &case("rope-nodes-held"));
+    let (live, lines) = (profile.live.unwrap(), profile.sites.lines());
+    let nodes = live.holdings.iter().find(|row| row.holding == Holding::RopeNode).unwrap();
+    assert_eq!((nodes.peak_blocks, nodes.peak_bytes), (1_000_000, 48_000_000));
+    assert_near(
+        lines.iter().find(|line| line.site.line == 5).unwrap().own.peak_bytes,
+        48_000_000,
+        0.02,
+    );
+    assert!(lines.iter().map(|line| line.own.peak_bytes).sum::<u64>() <= live.peak_bytes);
+    assert!((live.peak_bytes..2 * live.peak_bytes).contains(&live.heap_bytes));
+    assert_eq!(
+        folder.strprof("check --max peak_bytes=1MB a.json").outcome().status.code(),
+        Some(1)
+    );
+}
+
+#[test]
+fn conversions_are_counted_by_line() {
+    let profile = Folder::default().run_script("a", "--std", &case("utf8-to-host"));
+    let line = profile.sites.lines().into_iter().find(|line| line.site.line == 3).unwrap();
+    assert_eq!((line.own.conversions, line.own.converted_bytes), (1000, 180_000_000));
+}
+
+#[test]
+fn a_leak_names_the_caller_that_keeps() {
+    let findings = Folder::default().run_script("a", "--live", &case("growing-cache")).findings();
+    let Evidence::GrowingMemory { through: Some(caller), .. } = &findings[0].evidence else {
+        panic!("{findings:?}")
+    };
+    assert_eq!((findings.len(), caller.function.as_str()), (1, "remember"));
+}
+
+#[test]
+fn memory_that_levels_off_is_no_leak() {
+    for step in [
+        "kept.set(i, page(i)); kept.delete(i - 8000);",
+        "kept.set(i % 9000, page(i));",
+        "if (i < 9000) kept.set(i, page(i)); else page(i);",
+        "kept.set(i, page(i)); if (i % 7000 === 0) kept.clear();",
+        "if (i < 20000) kept.set(i, page(i)); else kept.delete(i - 20000), page(i);",
+    ] {
+        let source = format!(
+            "const kept = new Map(), page = (i) => String(i).padEnd(2000);
+            for (let i = 0; i < 34000; i++) {{ {step} }}"
+        );
+        let profile = Folder::default().run_script("a", "--live", &source);
+        assert!(
+            profile.findings().is_empty() && profile.live.unwrap().peak_bytes > 10_000_000,
+            "{step}"
+        );
+    }
+}
+
+#[test]
+fn a_diff_of_two_moments_ranks_leaks_above_churn() {
+    let folder = Folder::default();
+    let source = r#"const kept = []; function serve(requests) { while (requests--) {
+        'c'.repeat(50000);
+        kept.push('k'.repeat(1000));
+    } }
+    serve(2000), 'm'.repeat(777);
+    while (!std.loadFile('app.json').includes('"length":777,')) os.sleep(100);
+    os.exec(['cp', 'app.json', 'early.json']), serve(4000);"#;
+    folder.run_script("app", "--std --live", source);
+    let diff = folder.strprof("diff early.json app.json").succeeds().stdout;
+    assert!(diff.find("app.js:3").unwrap() < diff.find("app.js:2").unwrap(), "{diff}");
+    let folded =
+        folder.strprof("export --format folded --metric end_bytes app.json").succeeds().stdout;
+    let held = folded.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap());
+    assert_near(held.sum(), 6000 * 1040, 0.03);
+}
+
+#[test]
+fn characters_are_never_set_against_real_sizes() {
+    let folder = Folder::default();
+    folder.run_script("new", "--live", "");
+    std::fs::copy(repository("tests/fixtures/version-1.json"), folder.join("old.json")).unwrap();
+    assert!(folder.strprof("report old.json").succeeds().stdout.contains("characters only"));
+    assert!(folder.strprof("diff old.json new.json").succeeds().stdout.contains("characters"));
+    let refusal =
+        folder.strprof("check --baseline old.json --max-growth peak_bytes=5% new.json").refuses();
+    assert!(refusal.contains("characters"), "{refusal}");
+}

@@ -1,0 +1,68 @@
+/* Reads the script's stack, and neither allocates nor runs code. Duktape keeps no columns. */
+
+/* A function can be named after any string, so a name is shown only if it has this flag: it is
+   written in a source. With 16-bit hashes there is no bit to spare. */
+#ifdef DUK_USE_STRHASH16
+#define DUK_PROF_IN_SOURCE 0
+#else
+#define DUK_PROF_IN_SOURCE DUK_HEAPHDR_USER_FLAG(12)
+#endif
+
+static void duk_prof_flag(duk_hstring *name)
+{
+    if (name && !DUK_HEAPHDR_HAS_READONLY(&name->hdr))
+        name->hdr.h_flags |= DUK_PROF_IN_SOURCE;
+}
+
+static const char *duk_prof_name(duk_heap *heap, duk_hobject *f, duk_small_uint_t key, const char *otherwise)
+{
+    duk_tval *value = f ? duk_hobject_find_entry_tval_ptr_stridx(heap, f, key) : NULL;
+    duk_hstring *name = value && DUK_TVAL_IS_STRING(value) ? DUK_TVAL_GET_STRING(value) : NULL;
+
+    if (name && (name->hdr.h_flags & DUK_PROF_IN_SOURCE || DUK_HEAPHDR_HAS_READONLY(&name->hdr)))
+        return (const char *) DUK_HSTRING_GET_DATA(name);
+    return otherwise;
+}
+
+static uint32_t duk_prof_line(duk_hthread *thr, duk_hobject *f, size_t pc)
+{
+#ifdef DUK_USE_PC2LINE
+    duk_tval *table = duk_hobject_find_entry_tval_ptr_stridx(thr->heap, f, DUK_STRIDX_INT_PC2LINE);
+    if (table && DUK_TVAL_IS_BUFFER(table))
+        return (uint32_t) duk__hobject_pc2line_query_raw(thr, (duk_hbuffer_fixed *) DUK_TVAL_GET_BUFFER(table), pc);
+#endif
+    return 0;
+}
+
+static bool duk_prof_push(strprof_stack *stack, duk_hthread *thr, duk_activation *act)
+{
+    duk_hobject *f = act->func;
+    const char *name = duk_prof_name(thr->heap, f, DUK_STRIDX_NAME, ""), *file;
+    int is_running = act == thr->callstack_curr && thr->ptr_curr_pc;
+    size_t next;
+
+    if (!f || !DUK_HOBJECT_IS_COMPFUNC(f))
+        return strprof_stack_push(stack, name, strlen(name), "", 0, 0, 0);
+    file = duk_prof_name(thr->heap, f, DUK_STRIDX_FILE_NAME, "<input>");
+    next = (size_t) ((is_running ? *thr->ptr_curr_pc : act->curr_pc) - DUK_HCOMPFUNC_GET_CODE_BASE(thr->heap, (duk_hcompfunc *) f));
+    return strprof_stack_push(stack, name, strlen(name), file, strlen(file), duk_prof_line(thr, f, next ? next - 1 : 0),
+                              duk_prof_line(thr, f, 0));
+}
+
+static void duk_prof_read_stack(strprof_stack *stack, void *data)
+{
+    duk_heap *heap = (duk_heap *) data;
+    duk_hthread *thr = heap->curr_thread;
+    duk_activation *act;
+
+    if (heap->prof.is_starting)
+        return;
+    if (!thr || (!thr->callstack_curr && !thr->compile_ctx))
+        strprof_stack_push(stack, "(host)", 6, "", 0, 0, 0);
+    for (; thr; thr = thr->resumer) {
+        for (act = thr->callstack_curr; act; act = act->parent) {
+            if (!duk_prof_push(stack, thr, act))
+                return;
+        }
+    }
+}

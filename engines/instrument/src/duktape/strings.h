@@ -1,0 +1,102 @@
+
+/* A heap's life, its scripts and its strings. They are in CESU-8, which is recorded as UTF-8. */
+
+/* The descent of shorter strings is never followed. */
+enum { DUK_PROF_LONG = 512 };
+
+static void duk_prof_open(duk_heap *heap)
+{
+    char engine[32];
+
+    DUK_SNPRINTF(engine, sizeof(engine), "duktape %ld.%ld.%ld", DUK_VERSION / 10000, DUK_VERSION / 100 % 100, DUK_VERSION % 100);
+    heap->prof.handle = strprof_open(engine);
+    heap->prof.time_is_due = strprof_time_flag(heap->prof.handle);
+    heap->prof.lifetimes = strprof_tracks_lifetimes(heap->prof.handle);
+    heap->prof.is_starting = 1;
+    strprof_set_stack_source(heap->prof.handle, duk_prof_read_stack, heap);
+    strprof_set_layout(heap->prof.handle, sizeof(duk_hstring) + 1, 1);
+}
+
+/* Code without a file of its own has one of two names, and may be made of secrets. */
+static void duk_prof_script(duk_hthread *thr, const duk_uint8_t *text, size_t bytes)
+{
+    duk_hstring *file = duk_get_hstring(thr, -1);
+
+    if (file && file != DUK_HTHREAD_STRING_INPUT(thr) && file != DUK_HTHREAD_STRING_EVAL(thr))
+        strprof_record_script(thr->heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(file), (const char *) text, bytes,
+                              STRPROF_COLUMNS_UTF16);
+}
+
+/* A string that was written to a buffer is work even if it is there already. It then has no id. */
+static void duk_prof_record(duk_heap *heap, duk_hstring *h, int is_new, int known)
+{
+    size_t bytes = DUK_HSTRING_GET_BYTELEN(h), id = is_new ? (size_t) h : 0;
+
+    if (heap->prof.lifetimes)
+        strprof_record_lookup(heap->prof.handle, bytes, !is_new);
+    if (heap->prof.is_starting)
+        duk_prof_flag(h);
+    if (!(is_new || known & DUK_PROF_BUILT) || known & DUK_PROF_BYTECODE || DUK_HSTRING_HAS_SYMBOL(h))
+        return;
+    if (heap->prof.origin.units > bytes)
+        heap->prof.origin.units = bytes;
+    strprof_record_new_utf8(heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(h), bytes, id,
+                            sizeof(duk_hstring) + bytes + 1, known & DUK_PROF_ORIGIN ? &heap->prof.origin : NULL);
+    if (bytes >= DUK_PROF_LONG)
+        DUK_PROF_POLL(heap); /* an operator has no return at which its time would be seen */
+}
+
+static inline void duk_prof_interned(duk_heap *heap, duk_hstring *h, int is_new)
+{
+    int known = heap->prof.next;
+
+    heap->prof.next = 0;
+    if ((is_new || known & DUK_PROF_BUILT || heap->prof.lifetimes) && h && heap->prof.handle)
+        duk_prof_record(heap, h, is_new, known);
+}
+
+static void duk_prof_expect(duk_heap *heap, uint32_t kind, size_t length, const void *source, size_t units, size_t position)
+{
+    strprof_origin origin = {kind, 0, length, source, units, position, 0};
+
+    heap->prof.origin = origin;
+    heap->prof.next = DUK_PROF_ORIGIN;
+}
+
+/* The operands are on the value stack, under the buffer that they were copied to. */
+static void duk_prof_concat(duk_hthread *thr, size_t count)
+{
+    const duk_tval *operands = thr->valstack_top - 1 - count;
+    size_t i, start = 0;
+
+    if (!thr->heap->prof.handle)
+        return;
+    duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, DUK_HSTRING_GET_CHARLEN(DUK_TVAL_GET_STRING(operands)), NULL, 0, 0);
+    if (DUK_HBUFFER_GET_SIZE(DUK_TVAL_GET_BUFFER(operands + count)) < DUK_PROF_LONG)
+        return;
+    for (i = 0; i < count; i++) {
+        duk_hstring *operand = DUK_TVAL_GET_STRING(operands + i);
+        size_t units = DUK_HSTRING_GET_CHARLEN(operand);
+        if (units > thr->heap->prof.origin.units)
+            duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, thr->heap->prof.origin.length, DUK_HSTRING_GET_DATA(operand), units, start);
+        start += units;
+    }
+}
+
+static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t offset, size_t units)
+{
+    if (!heap->prof.handle)
+        return;
+    if (units == 0)
+        strprof_record_empty_request(heap->prof.handle);
+    if (units == 1)
+        strprof_record_single_char_request(heap->prof.handle);
+    duk_prof_expect(heap, STRPROF_ORIGIN_SUBSTRING, DUK_HSTRING_GET_CHARLEN(of), DUK_HSTRING_GET_DATA(of) + offset, units, 0);
+}
+
+/* The next string is this one, but for a change of case or of one part. */
+static void duk_prof_rewrite(duk_heap *heap, duk_hstring *of)
+{
+    if (heap->prof.handle && of && DUK_HSTRING_GET_BYTELEN(of) >= DUK_PROF_LONG)
+        duk_prof_expect(heap, STRPROF_ORIGIN_COPY, 0, DUK_HSTRING_GET_DATA(of), DUK_HSTRING_GET_CHARLEN(of), 0);
+}

@@ -1,0 +1,3 @@
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(loom)\ncargo::rustc-cfg=loom");
+}

@@ -1,0 +1,70 @@
+//! The recorder's own owner and counters, under every order of threads that loom can make.
+
+#![cfg(test)]
+#![allow(dead_code, unused_imports, reason = "the library uses the rest")]
+
+/// Loom's threads share one of the system's, and its macro takes no `const`.
+macro_rules! thread_local {
+    ($(#[$doc:meta])* static $name:ident: $type:ty = const $value:block;) => {
+        loom::thread_local!(static $name: $type = (|| $value)());
+    };
+}
+
+#[path = "../../../src/record/counts/counter.rs"]
+mod counter;
+#[path = "../../../src/record/owner.rs"]
+mod owner;
+
+use counter::Counter;
+use loom::sync::Arc;
+use loom::thread::{JoinHandle, spawn};
+use owner::Owner;
+
+#[derive(Default)]
+struct Log {
+    owner: Owner,
+    strings: Counter,
+}
+
+impl Log {
+    fn record(&self) -> u64 {
+        self.owner.may_record().then(|| self.strings.increment()).map_or(0, |()| 1)
+    }
+}
+
+fn beside<T: 'static>(log: &Arc<Log>, work: fn(&Log) -> T) -> JoinHandle<T> {
+    let log = log.clone();
+    spawn(move || work(&log))
+}
+
+#[test]
+fn a_hand_over_loses_no_count_and_a_snapshot_never_goes_back() {
+    loom::model(|| {
+        let log = Arc::new(Log::default());
+        let take_a_turn = |log: &Log| {
+            let has_claimed = log.owner.claim();
+            let recorded = log.record();
+            assert_eq!((recorded == 1, log.owner.release()), (has_claimed, has_claimed));
+            recorded
+        };
+        let turns = [beside(&log, take_a_turn), beside(&log, take_a_turn)];
+        let snapshots = [log.strings.get(), log.strings.get()];
+        let recorded: u64 = turns.into_iter().map(|turn| turn.join().unwrap()).sum();
+        assert!(recorded > 0 && snapshots.is_sorted() && snapshots[1] <= recorded);
+        assert_eq!(log.strings.get(), recorded);
+    });
+}
+
+#[test]
+fn another_thread_can_neither_pause_nor_release_nor_record() {
+    loom::model(|| {
+        let log = Arc::new(Log::default());
+        assert!(log.owner.claim());
+        let other = beside(&log, |log| {
+            log.owner.set_paused(true);
+            (log.owner.claim(), log.owner.release(), log.record())
+        });
+        assert_eq!(log.record() + log.record(), 2);
+        assert_eq!((other.join().unwrap(), log.strings.get()), ((false, false, 0), 2));
+    });
+}
