@@ -4,9 +4,10 @@ use crate::measure::{instructions, interleave, median, peak_mib, quartiles, unde
 use crate::{Targets, show};
 use std::path::Path;
 use std::process::Command;
+use strprof::report::Cell::{Bytes, Count};
 use strprof_testing::build::release_binary;
 use strprof_testing::workloads::{self, Workload};
-use strprof_testing::{Folder, boa, quickjs};
+use strprof_testing::{Folder, boa, load, quickjs};
 
 /// A name, and how to run a workload that way.
 type Way<'a> = (&'static str, &'a (dyn Fn(&Workload) -> Command + Sync));
@@ -165,6 +166,44 @@ pub fn quickjs_instructions(targets: &mut Targets) {
     memory("QuickJS-ng", &workloads, &ways);
     targets.at_most("STRPROF=off, mean instructions", 0.4, mean(&counts[0]), "%");
     targets.at_most("strprof run --no-time, mean instructions", 1.8, mean(&counts[1]), "%");
+}
+
+/// What other values of `rope-left` and `rope-right` cost. The first pair is the engine's own.
+pub fn thresholds(_: &mut Targets) {
+    const PAIRS: [&str; 5] = ["8192/512", "32/32", "256/256", "1024/512", "65536/4096"];
+    let (folder, workloads) = (Folder::default(), workloads::all());
+    let runs = PAIRS.map(|pair| {
+        let ((left, right), folder) = (pair.split_once('/').unwrap(), &folder);
+        move |workload: &Workload| {
+            let options = format!(
+                "run --std --engine-option rope-left={left} --engine-option rope-right={right}"
+            );
+            let command = workload.command(release_binary(), &Vec::from_iter(options.split(' ')));
+            with(command, "STRPROF_OUTPUT", folder.join(format!("{left}-{}.json", workload.name)))
+        }
+    });
+    let ways = Vec::from_iter(PAIRS.into_iter().zip(&runs).map(|(pair, run)| (pair, run as _)));
+    let times = cpu_time("Rope thresholds", &workloads, &ways, rounds(5));
+    let rows = PAIRS.iter().zip(0..).map(|(pair, way): (_, usize)| {
+        let left = pair.split_once('/').unwrap().0;
+        let profiles = workloads
+            .iter()
+            .map(|workload| load(folder.join(format!("{left}-{}.json", workload.name))));
+        let totals = strprof::Profile::merge(profiles).totals;
+        let time = way.checked_sub(1).map_or(0.0, |way| mean(&times[way]));
+        let figures =
+            [Count(totals.allocations), Count(totals.rope_nodes), Bytes(totals.allocated_bytes)];
+        [pair.to_string()]
+            .into_iter()
+            .chain(figures.map(|cell| cell.to_string()))
+            .chain([format!("{time:+.1}%")])
+            .collect()
+    });
+    show(
+        "Rope thresholds, over all workloads",
+        &["left/right", "allocations", "rope nodes", "real bytes", "CPU time"],
+        rows,
+    );
 }
 
 pub fn peers(_: &mut Targets) {

@@ -56,13 +56,14 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 8] = [
+const PARTS: [Part; 9] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
     ("quickjs", engines::quickjs),
     ("service", service::run),
     ("instructions", engines::quickjs_instructions),
+    ("thresholds", engines::thresholds),
     ("peers", engines::peers),
     ("boa", engines::boa),
 ];

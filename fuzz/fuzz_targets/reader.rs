@@ -9,8 +9,12 @@ use std::sync::LazyLock;
 use strprof::Profile;
 use strprof::profile::sum;
 
-static FIXTURE: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../tests/fixtures/version-1.json")).unwrap()
+static FIXTURES: LazyLock<[Value; 2]> = LazyLock::new(|| {
+    [
+        include_str!("../../tests/fixtures/version-1.json"),
+        include_str!("../../tests/fixtures/version-2.json"),
+    ]
+    .map(|text| serde_json::from_str(text).unwrap())
 });
 
 /// A path, a number, how far to shift it, and a text.
@@ -44,7 +48,7 @@ fn check(text: &str) {
 }
 
 libfuzzer_sys::fuzz_target!(|input: (Vec<Edit<'_>>, &str)| {
-    let mut edited = FIXTURE.clone();
+    let mut edited = FIXTURES[input.0.len() % 2].clone();
     for (path, number, shift, text) in input.0 {
         edit(&mut edited, &path, number >> (shift % 64), text);
     }

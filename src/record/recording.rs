@@ -33,8 +33,11 @@ pub struct Hooks {
 /// The runtimes that are open, by their addresses, and the figures of those that were.
 type Runtimes = (Table<usize, Arc<RuntimeLog>, { usize::MAX }>, Parts);
 
+/// `None` if the lock could not be had.
+type Held<'a, T> = Option<Guard<'a, T>>;
+
 pub struct ForkLocks<'a> {
-    _held: (Option<Guard<'a, ()>>, Option<Guard<'a, Runtimes>>, Option<Guard<'a, Tree>>),
+    _held: (Held<'a, ()>, Held<'a, Runtimes>, Held<'a, Tree>),
 }
 
 pub struct Recording {
@@ -127,7 +130,9 @@ impl Recording {
         let figures = is_followed.then(|| self.read_runtime(runtime)).flatten();
         let (open, closed) = &mut *self.runtimes.lock();
         open.remove(&key);
-        figures.map(|(sections, samples)| closed.add(sections, samples));
+        if let Some((sections, samples)) = figures {
+            closed.add(sections, samples);
+        }
         self.publish(runtime.clear(self.forks.get()), 0);
     }
 
@@ -143,8 +148,8 @@ impl Recording {
     pub(crate) fn become_child(&self) {
         self.forks.increment();
         self.together_bytes.iter().for_each(|bytes| bytes.store(0, Relaxed));
-        self.runtimes
-            .try_lock()
-            .map(|mut runtimes| std::mem::forget(std::mem::take(&mut *runtimes)));
+        if let Some(mut runtimes) = self.runtimes.try_lock() {
+            std::mem::forget(std::mem::take(&mut *runtimes));
+        }
     }
 }

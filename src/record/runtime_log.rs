@@ -111,7 +111,9 @@ impl RuntimeLog {
 
     /// Makes it as new, and returns the level that the recording was last told.
     pub(super) fn clear(&self, forks: u64) -> u64 {
-        self.callbacks.try_lock().map(|mut callbacks| *callbacks = Callbacks::default());
+        if let Some(mut callbacks) = self.callbacks.try_lock() {
+            *callbacks = Callbacks::default();
+        }
         self.rope_threshold.set(0);
         self.set_has_stack(false);
         let mut followed = self.lock(forks);

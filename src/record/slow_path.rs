@@ -162,8 +162,12 @@ impl StringProfiler {
         if is_pinning || grains.is_some() {
             let line = self.line(log, chosen);
             let followed = &mut *self.followed();
-            followed.live.get_mut().filter(|_| is_pinning).map(|live| live.sliced(made, line));
-            followed.duplicates.get_mut().zip(grains).map(|(all, grains)| all.charge(grains, line));
+            if let Some(live) = followed.live.get_mut().filter(|_| is_pinning) {
+                live.sliced(made, line);
+            }
+            if let Some((all, grains)) = followed.duplicates.get_mut().zip(grains) {
+                all.charge(grains, line);
+            }
         }
         if is_new_peak {
             self.runtime.measure_heap(forks);

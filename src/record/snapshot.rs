@@ -29,7 +29,9 @@ impl Recording {
         };
         // Runtimes are read first, so that the threads have counted all that they hold.
         for runtime in runtimes {
-            self.read_runtime(&runtime).map(|(sections, samples)| parts.add(sections, samples));
+            if let Some((sections, samples)) = self.read_runtime(&runtime) {
+                parts.add(sections, samples);
+            }
         }
         let (mut timeline, mut complete) = (Timeline::default(), true);
         for (log, thread) in threads.filter(|log| !log.is_inherited()).zip(0..) {

@@ -109,8 +109,13 @@ impl<'a> Pairing<'a> {
             is_proven &= hashes[0] == hashes[1];
             pairs.extend(if is_unchanged { in_place } else { pair_after_edit(lines, same_engine) });
         }
-        is_proven &= !profiles[0].scripts.is_empty();
-        let is_one_script = is_proven || kept_places(&pairs) > 0.5;
+        // Which of a bundle's sources were sampled is chance, so the bundle itself counts too.
+        let ran = profiles.map(|profile| {
+            let ran = profile.scripts.iter().filter(|script| script.bundle.is_empty());
+            BTreeSet::from_iter(ran.map(|script| &script.hash))
+        });
+        let is_one_script =
+            (!ran[0].is_empty() && (is_proven || ran[0] == ran[1])) || kept_places(&pairs) > 0.5;
         Self { files, pairs, is_one_script }
     }
 }

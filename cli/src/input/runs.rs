@@ -37,7 +37,9 @@ pub fn merge(files: &[PathBuf], sources: &Sources) -> Result<Profile> {
                 meta: profile.meta.clone(),
                 kept: (!path.is_file()).then(|| profile.clone()),
             });
-            merger.as_mut().map(|merger| merger.add(sources.locate(profile)));
+            if let Some(merger) = merger.as_mut() {
+                merger.add(sources.locate(profile));
+            }
         }
         anyhow::Ok(())
     })?;

@@ -38,11 +38,12 @@ struct Found {
     map: std::cell::OnceCell<Result<Option<Map>, String>>,
 }
 
+type NameAndHash = (String, String);
+
 #[derive(Default)]
 pub struct Sources {
     roots: Vec<PathBuf>,
-    /// By name and hash.
-    found: RefCell<HashMap<(String, String), Option<Rc<Found>>>>,
+    found: RefCell<HashMap<NameAndHash, Option<Rc<Found>>>>,
     notes: RefCell<BTreeSet<String>>,
 }
 

@@ -11,4 +11,6 @@ export default [
     files: ["examples/**", "benches/**", "cli/tests/cli/**"],
     languageOptions: { sourceType: "script", globals: { ...globals.node, ...readonly("std", "os", "print", "scriptArgs", "W") } },
   },
+  // To hold a value that is never read is what many cases are for.
+  { files: ["cli/tests/cli/cases/**"], rules: { "no-unused-vars": "off" } },
 ];

@@ -71,3 +71,16 @@ fn the_hooks_miss_no_string_and_no_free() {
         }
     });
 }
+
+#[test]
+fn the_hooks_change_no_bytecode_and_no_backtrace() {
+    let folder = Folder::default();
+    folder.write("a.js", crate::case("loop-heads") + "for (const c of [1])\n  'a'.repeat(\n-c\n);");
+    let script = "const code = std.evalScript(std.loadFile('a.js'), { compile_only: true });
+        print(new Uint8Array(bjson.write(code, bjson.WRITE_OBJ_BYTECODE)).join());
+        try { std.loadScript('a.js'); } catch (error) { print(error.stack); }";
+    let run = |program: &std::path::Path, options: &[&str]| {
+        folder.command(program).args(options).args(["--std", "-e", script]).succeeds().stdout
+    };
+    assert_eq!(run(BINARY.as_ref(), &["run"]), run(&quickjs::plain(), &[]));
+}

@@ -113,3 +113,46 @@ fn contents_appear_only_when_asked_for() {
         );
     }
 }
+
+#[test]
+fn each_shape_is_told_from_its_controls() {
+    let repeated = [
+        r#"doc.toUpperCase().indexOf("Z", i);"#,
+        r#"doc.replace("word", "same");"#,
+        r#"(doc + "!").indexOf("?");"#,
+        r#"JSON.parse(json).length;"#,
+        r#"doc.split(" ")[i];"#,
+        r#"doc.padEnd(60000);"#,
+    ];
+    let quadratic = [
+        r#"text = `line number ${i}, ${text}`;"#,
+        r#"text = text.concat("more text ", i);"#,
+        r#"text += "more text " + i; /x$/.test(text + "\n");"#,
+        r#"text = (text + " entry " + i).toLowerCase();"#,
+    ];
+    let controls = [
+        r#"text += "more text " + i;"#,
+        r#"doc.indexOf("Z", i);"#,
+        r#"doc.slice(i, i + 40).toUpperCase();"#,
+        r#"doc.slice(i).length;"#,
+        r#"doc.replace("word", i);"#,
+        r#"String(i).padEnd(20000);"#,
+        r#"JSON.parse(`[${i}]`);"#,
+        r#"parts.push("more text " + i); if (i === 1499) parts.join();"#,
+        r#"if (i % 100 === 0) doc.toUpperCase();"#,
+        r#"text = i % 10 ? text + doc.slice(0, 900) : ""; text.indexOf("Z");"#,
+    ];
+    let start = r#"const doc = "some word here ".repeat(2000), json = JSON.stringify(doc.split(" ")), parts = []; let text = doc.slice(0, 900);"#;
+    let kinds = [
+        (&repeated[..], Some("repeated-copy")),
+        (&quadratic, Some("quadratic-copy")),
+        (&controls, None),
+    ];
+    for (steps, kind) in kinds {
+        for step in steps {
+            let source = format!("{start}\nfor (let i = 0; i < 1500; i++) {{ {step} }}");
+            let found = found(&Folder::default().run_script("a", "", &source));
+            assert_eq!(found, Vec::from_iter(kind.map(|kind| (2, kind))), "{step}");
+        }
+    }
+}

@@ -59,3 +59,22 @@ fn every_missing_hook_point_is_named_and_nothing_changes() {
     assert!(outcome.status.code() == Some(2) && folder.read("quickjs.c") == broken);
     assert!(folder.strprof("instrument boa .").outcome().stderr.contains("boa_string is not here"));
 }
+
+#[test]
+fn boa_is_never_made_to_depend_on_a_library_that_is_not_there() {
+    let folder = Folder::default();
+    folder.write("empty/file", "");
+    folder.write("cached/.cargo-ok", "");
+    for (library, cause) in [
+        ("empty", "the crate strprof is not here"),
+        ("cached", "Cargo's cache"),
+        ("absent", "No such file"),
+    ] {
+        let outcome = folder.strprof(&format!("instrument boa --library {library} .")).outcome();
+        assert!(
+            outcome.status.code() == Some(2) && outcome.stderr.contains(cause),
+            "{}",
+            outcome.stderr
+        );
+    }
+}

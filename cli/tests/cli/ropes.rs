@@ -52,7 +52,11 @@ fn live_text_is_split_by_the_width_that_it_needs() {
     let profile = run("--live --sample-bytes 0", body);
     let holdings = &profile.live.as_ref().unwrap().holdings;
     let chars = |holding| holdings.iter().find(|row| row.holding == holding).unwrap().peak_chars;
-    assert_eq!([chars(Holding::Utf16), chars(Holding::Widened)], [100 * 100 + 6000, 100 * 6000]);
+    // The parent of the slice, and the literal, need 16 bits too.
+    assert_eq!(
+        [chars(Holding::Utf16), chars(Holding::Widened)],
+        [100 * 100 + 6000 + 2, 100 * 6000]
+    );
     let line = &profile.sites.lines()[0];
     assert_eq!((line.site.line, line.own.peak_widened), (3, 100 * 6000));
 }

@@ -10,6 +10,9 @@ use std::path::{Path, PathBuf};
 pub(crate) const COMPILE: &str = "-DSTRPROF_ENABLED $(pkg-config --cflags strprof)";
 pub(crate) const LINK: &str = "$(pkg-config --libs strprof)";
 
+/// Gives a file beside the source, or the source itself for an empty name.
+pub(crate) type Reader<'a> = &'a dyn Fn(&str) -> String;
+
 /// A family of engines that one table serves.
 pub struct Engine {
     pub(crate) groups: &'static [Group],
@@ -18,7 +21,7 @@ pub struct Engine {
     /// What only the engine's main file has in it.
     pub(crate) word: &'static str,
     pub(crate) tested: &'static str,
-    pub(crate) version: fn(&dyn Fn(&str) -> String) -> String,
+    pub(crate) version: fn(Reader<'_>) -> String,
     /// Given the main file.
     pub(crate) build_steps: fn(&Path) -> String,
     pub(crate) unknown_allocations: fn(&[Token<'_>]) -> Vec<String>,

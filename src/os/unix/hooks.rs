@@ -9,7 +9,9 @@ use std::sync::OnceLock;
 static HOOKS: OnceLock<(Hooks, Option<libc::pthread_key_t>)> = OnceLock::new();
 
 fn call(hook: impl FnOnce(&Hooks)) {
-    HOOKS.get().map(|(hooks, _)| hook(hooks));
+    if let Some((hooks, _)) = HOOKS.get() {
+        hook(hooks);
+    }
 }
 
 extern "C" fn at_exit(status: c_int, _: *mut c_void) {

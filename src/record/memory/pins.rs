@@ -197,7 +197,8 @@ impl Pins {
         slices.sort_unstable_by_key(|slice| (slice.0, slice.1));
 
         // What is pinned, whether any of it was before, and the newest parent if one more holds it.
-        let mut lines: HashMap<Line, (Pinned, bool, Option<(usize, Pinned)>)> = HashMap::new();
+        type Survey = (Pinned, bool, Option<(usize, Pinned)>);
+        let mut lines: HashMap<Line, Survey> = HashMap::new();
         for slices in slices.chunk_by(|a, b| a.0 == b.0) {
             let (serial, .., line) = *slices.iter().min_by_key(|s| s.2).unwrap_or(&slices[0]);
             let Some(root) = self.members.get_mut(&serial) else { continue };

@@ -1,6 +1,6 @@
 globalThis.window = globalThis.self = globalThis;
-const util = require("node-forge/lib/util");
-util.binary.base58.decode("2");
-const buffer = util.createBuffer();
-for (let index = 0; index < 200000; index++) buffer.putByte(index & 0x7f);
-util.encode64("x".repeat(300000), 64);
+const forge = require("node-forge");
+const cipher = forge.cipher.createCipher("AES-CBC", "0123456789abcdef");
+cipher.start({ iv: "0123456789abcdef" });
+cipher.update(forge.util.createBuffer("a plain text".repeat(35000)));
+cipher.finish();

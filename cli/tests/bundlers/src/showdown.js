@@ -2,9 +2,9 @@
 const exec = RegExp.prototype.exec;
 RegExp.prototype.test = function (text) {
   const match = exec.call(this, text);
-  RegExp.$1 = match?.[1];
+  if (match) [, RegExp.$1, RegExp.$2] = match;
   return match !== null;
 };
 
 const { Converter } = require("showdown");
-new Converter().makeHtml("Some <b>bold</b> words and <code>code</code> here.\n".repeat(1500));
+new Converter().makeHtml("Some *words* and `code`.\n\n<div>a block</div>\n\n".repeat(600));

@@ -34,6 +34,10 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     );
     assert_eq!(run(&case("replace-one-by-one"), "off"), [("quadratic-copy", 4)]);
     assert_eq!(run(&case("slices-pin-parents"), "on"), [("pinned-by-slices", 5)]);
+    assert_eq!(run(&case("slice-of-a-slice"), "on"), [("pinned-by-slices", 5)]);
+    run(&case("boa-return-line"), "off");
+    let sites = load(folder.join("a.json")).sites;
+    assert!(sites.lines()[0].site.line == 4 && sites.total().time_samples > 0);
     assert_eq!(run(&case("many-large-documents").replace("300", "40"), "off"), []);
 
     let workload =
@@ -106,4 +110,23 @@ fn boa_string_passes_its_own_tests_and_the_hooks_miss_nothing() {
             && profile.totals.concats > 0
     );
     assert_eq!(profile.discarded, Default::default());
+}
+
+#[test]
+#[ignore = "downloads Boa"]
+fn instrumenting_again_after_rustfmt_leaves_no_stray_hook() {
+    let folder = Folder::default();
+    copy_into(&boa::crates(), &folder);
+    let files = ["boa_engine/src/vm/shadow_stack.rs", "boa_string/src/builder.rs"];
+    let format = || folder.command("rustfmt").args(["--edition", "2024"]).args(files).succeeds();
+    folder.strprof("instrument boa --undo .").succeeds();
+    format();
+    let plain = files.map(|file| folder.read(file));
+    for _ in 0..2 {
+        folder.strprof("instrument boa .").succeeds();
+        format();
+    }
+    folder.strprof("instrument boa --undo .").succeeds();
+    format();
+    assert_eq!(files.map(|file| folder.read(file)), plain);
 }

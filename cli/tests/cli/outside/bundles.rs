@@ -58,7 +58,7 @@ fn every_bundler_gives_the_same_place() {
 #[ignore = "needs npm"]
 fn real_libraries_are_blamed_on_their_own_lines() {
     let folder = app();
-    for (library, file) in [("showdown", "showdown.js"), ("forge", "node-forge/lib/")] {
+    for (library, file) in [("showdown", "showdown/src/"), ("forge", "node-forge/lib/")] {
         let bundle = format!(
             "src/{library}.js --bundle --minify --sourcemap --outfile=dist/a.js --external:fs --external:crypto"
         );

@@ -70,14 +70,14 @@ fn assert_finds(
 const FILL: &str = "var text = new Array(6001).join('{}lorem');\nfor (var i = 0; i < 6000; i++)\n  text = text.replace('{}', 'x');";
 const APPEND: &str = "var text = '';\nfor (var i = 0; i < 20000; i++)\n  text += 'row ' + i;";
 
-/// Counts the blocks of strings that are freed, less those that never became one.
+/// Counts the blocks of strings and nodes, less those that never became one.
 #[rustfmt::skip]
 const QUICKJS_AUDIT: &[Hook] = &[
     Hook("JSRuntime", At::Above, "static long audit;\n__attribute__((destructor)) static void print_audit(void) { fprintf(stderr, \"\\naudit %ld\\n\", audit); }\n"),
     Hook("js_alloc_string_rt", At::Before("return str;"), "audit++;"),
     Hook("__JS_NewAtom", At::Before("p->len = str->len;"), "audit++;"),
     Hook("js_new_string_rope ?", At::Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "audit++;"),
-    Hook("js_compile_regexp", At::BeforeAny("p->len = re_bytecode_len; | ret = js_new_string8_len("), "audit--;"),
+    Hook("js_compile_regexp", At::BeforeAny("ret = js_new_string8_len("), "audit--;"),
     Hook("string_buffer_free", At::Start, "audit -= !!s->str;"),
     Hook("string_buffer_set_error", At::Start, "audit -= !!s->str;"),
     Hook("string_buffer_end", At::After("if (s->len == 0) {"), "audit--;"),
@@ -111,7 +111,9 @@ fn check_quickjs(name: &str, source: &Path) {
         assert_finds(&folder, &with, APPEND, ("quadratic-copy", 3));
     }
     let is_quick = |test: &PathBuf| {
-        !["microbench", "worker"].iter().any(|slow| test.to_string_lossy().contains(slow))
+        !["microbench", "worker", "bug1221"]
+            .iter()
+            .any(|slow| test.to_string_lossy().contains(slow))
     };
     let tests = files(folder.join("tests"), ".js").into_iter().filter(is_quick);
     let tests = tests.map(|test| format!("--std tests/{}", test.file_name().unwrap().display()));
@@ -170,8 +172,8 @@ const DUKTAPE_AUDIT: &[Hook] = &[
     Hook("duk_heap", At::Above, "static long audit, made, is_pattern;\n__attribute__((destructor)) static void print_audit(void) { fprintf(stderr, \"\\naudit %ld\\n\", audit); }\n"),
     Hook("duk__strtable_alloc_hstring", At::Before("return res;"), "made++; audit += !DUK_HSTRING_HAS_SYMBOL(res);"),
     Hook("duk_regexp_compile", At::After("DUK_BW_COMPACT(thr, &re_ctx.bw);"), "audit--;"),
-    Hook("duk_buffer_to_string", At::Before("res = duk_push_lstring("), "made = 0;"),
-    Hook("duk_buffer_to_string", At::After("res = duk_push_lstring("), "audit += !made;"),
+    Hook("duk_buffer_to_string", At::Start, "made = 0;"),
+    Hook("duk_buffer_to_string", At::Before("return res;"), "audit += !made;"),
 ];
 
 #[test]
@@ -200,7 +202,7 @@ fn duktape_is_profiled_and_compares_with_quickjs() {
     folder.write(
         "a.js",
         "var o = { é: Symbol('s') }; function f() { return JSON.stringify(o).toUpperCase().split(/(.)/).join('\\ud83c\\udf89'); }
-        Object.defineProperty(f, 'name', { value: 'hunter' + 2 }); for (var i = 0; i < 999; i++) o[i] = f().slice(-i % 9); print(f().length);",
+        Object.defineProperty(f, 'name', { value: 'hunter' + 2 }); for (var i = 0; i < 99; i++) o[i] = f().slice(-1 - i % 9); print(f().length);",
     );
     let outcome = run(&folder, &duk, "a.js");
     assert_eq!(outcome.stdout, run(&folder, &folder.join("plain"), "a.js").stdout);

@@ -204,3 +204,21 @@ fn an_rquickjs_program_keeps_its_version_and_is_profiled_only_with_its_feature()
         );
     }
 }
+
+#[test]
+#[ignore = "builds rquickjs"]
+fn a_vendored_program_builds_offline_with_its_target_elsewhere() {
+    let folder = Folder::default();
+    copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
+    let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
+    folder.write(
+        "Cargo.toml",
+        manifest.replace("../../engines", repository("engines").to_str().unwrap()),
+    );
+    let config = cargo_in(&folder, "vendor --respect-source-config").succeeds().stdout;
+    folder.write(".cargo/config.toml", config);
+    let mut run = cargo_in(&folder, "run -q --offline --features profile-strings");
+    assert!(
+        run.env("CARGO_HOME", folder.join("home")).succeeds().stderr.contains("quadratic-copy")
+    );
+}

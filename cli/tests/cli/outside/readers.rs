@@ -7,7 +7,7 @@ use strprof_testing::{Folder, Run, repository, workloads};
 
 /// Hostile names, marks, and enough strings to be sampled.
 fn hostile(folder: &Folder) -> Profile {
-    folder.run_script("a", "--live", &(HOSTILE_NAMES.to_owned() + &case("plain-append")))
+    folder.run_script("a", "--marks --live", &(HOSTILE_NAMES.to_owned() + &case("plain-append")))
 }
 
 fn node(script: &str) -> Command {
@@ -128,10 +128,20 @@ fn the_html_report_works_offline() {
     }
     assert!(folder.read("orders.html").len() < 1_000_000);
 
+    // Its add-ons and their updates would wait for a network.
+    let offline = [
+        "extensions.enabledScopes\", 0",
+        "extensions.update.enabled\", false",
+        "network.dns.disabled\", true",
+    ];
+    folder.write(
+        "firefox/user.js",
+        offline.map(|setting| format!("user_pref(\"{setting});\n")).concat(),
+    );
     let mut firefox = folder.command("firefox-esr");
     firefox
         .env("HOME", &*folder)
-        .args(["--headless", "--screenshot"])
+        .args(["--headless", "--no-remote", "--profile", "firefox", "--screenshot"])
         .arg(folder.join("firefox.png"));
     firefox.arg(folder.join("typescript.html")).succeeds();
     // A blank page takes a tenth of this.

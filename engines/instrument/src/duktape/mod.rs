@@ -1,7 +1,7 @@
 //! Duktape 2.7. Every string is interned, so one function sees them all.
 
 use crate::At::{Above, After, Before, BeforeAll, End, EndOfFile, Start};
-use crate::c_source::{COMPILE, Engine, LINK};
+use crate::c_source::{COMPILE, Engine, LINK, Reader};
 use crate::lexer::{Token, functions};
 use crate::{Group, Hook};
 
@@ -60,7 +60,7 @@ const GROUPS: &[Group] = &[
     ]),
 ];
 
-fn version(read: &dyn Fn(&str) -> String) -> String {
+fn version(read: Reader<'_>) -> String {
     let header = read("duktape.h") + &read("");
     let number = header.split_once("define DUK_VERSION").and_then(|(_, rest)| {
         rest.split_whitespace().next()?.trim_end_matches('L').parse::<u32>().ok()

@@ -3,7 +3,7 @@
 mod allocations;
 mod table;
 
-use crate::c_source::{COMPILE, Engine, LINK};
+use crate::c_source::{COMPILE, Engine, LINK, Reader};
 use std::path::Path;
 
 /// QuickJS-ng and Bellard's QuickJS.
@@ -17,8 +17,7 @@ pub const QUICKJS: Engine = Engine {
     unknown_allocations: allocations::unknown,
 };
 
-/// `read` gives a file beside the source, or the source itself for an empty name.
-fn version(read: &dyn Fn(&str) -> String) -> String {
+fn version(read: Reader<'_>) -> String {
     let text = read("") + &read("quickjs.h");
     let number = |part: &str| {
         let (_, rest) = text.split_once(&format!("define QJS_VERSION_{part}"))?;
