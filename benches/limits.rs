@@ -7,7 +7,7 @@ use strprof::profile::sum;
 use strprof::{ConcatKind, Frame, Text};
 use strprof_testing::Folder;
 
-const EVENTS: &str = "LIMITS_EVENTS";
+pub const EVENTS: &str = "LIMITS_EVENTS";
 
 /// Records ever-new lengths, stacks, names and marks, with checkpoints and the dump at exit.
 pub fn run_if_child() -> bool {

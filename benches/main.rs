@@ -6,6 +6,7 @@
 mod baseline;
 mod commands;
 mod engines;
+mod html;
 mod limits;
 mod measure;
 mod recording;
@@ -56,11 +57,12 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 10] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
     ("quickjs", engines::quickjs),
+    ("html", html::run),
     ("service", service::run),
     ("instructions", engines::quickjs_instructions),
     ("thresholds", engines::thresholds),

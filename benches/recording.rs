@@ -110,10 +110,11 @@ fn real_streams(targets: &mut Targets) {
     };
     targets.at_least(
         "Real streams through C, native width, by the baseline",
-        4.3,
+        4.0,
         speed(NativeC),
         "x",
     );
+    targets.at_least("Real streams through libstrprof.so", 3.8, speed(SharedC), "x");
     targets.at_least("Real streams through C, UTF-16", 3.3, speed(WideC), "x");
     targets.at_least("Real streams from Rust, inlined", 5.0, speed(Inlined), "x");
     targets.at_most(

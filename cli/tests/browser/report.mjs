@@ -1,5 +1,5 @@
 // report.mjs PAGE empty|full|large SCREENSHOT_PREFIX: works the controls of an HTML report.
-// `large` is the page of the TypeScript workload. The times that it prints are for the benchmark.
+// `large` is the page of the TypeScript workload.
 
 import assert from "node:assert/strict";
 import { pathToFileURL } from "node:url";
@@ -7,17 +7,6 @@ import { withPage } from "./chromium.mjs";
 
 const [file, kind, screenshots] = process.argv.slice(2);
 const url = pathToFileURL(file).href;
-
-/** The milliseconds from an event to the end of the layout that it causes. */
-const timed = (page, selector, type, value) =>
-  page.locator(selector).last().evaluate((element, [type, value]) => {
-    element.focus();
-    const start = performance.now();
-    if (value) element.value = value;
-    element.dispatchEvent(new Event(type, { bubbles: true }));
-    document.body.getBoundingClientRect();
-    return performance.now() - start;
-  }, [type, value]);
 
 async function workFlame(page) {
   const [frames, zoomed] = [page.locator("#flame > div > div"), () => page.locator("#zoomed").textContent()];
@@ -89,8 +78,6 @@ await withPage({ viewport: { width: 1280, height: 1100 }, offline: true }, async
   page.on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("request", (request) => request.url() === url || request.url().startsWith("data:") || faults.push(request.url()));
   await page.goto(url);
-  await page.waitForFunction(() => performance.getEntriesByName("first-contentful-paint").length);
-  const paint = await page.evaluate(() => performance.getEntriesByName("first-contentful-paint")[0].startTime);
   for (const [width, colorScheme] of [[400, "dark"], [400, "light"], [1280, "dark"], [1280, "light"]]) {
     await page.setViewportSize({ width, height: 1100 });
     await page.emulateMedia({ colorScheme });
@@ -98,12 +85,7 @@ await withPage({ viewport: { width: 1280, height: 1100 }, offline: true }, async
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
   }
 
-  if (kind !== "empty") {
-    for (const work of [workFlame, workCharts, workTables]) await work(page);
-    const zoom = await timed(page, "#flame > div > div", "click");
-    const keystrokes = [await timed(page, "#search", "input", "e"), await timed(page, "#search", "input", "eval")];
-    console.log([paint, Math.max(...keystrokes), zoom].map(Math.round).join(" "));
-  }
+  for (const work of kind === "empty" ? [] : [workFlame, workCharts, workTables]) await work(page);
   assert.equal(await page.locator("main img, main a").count(), 0, "a name became markup");
   assert.deepEqual(faults, []);
 });

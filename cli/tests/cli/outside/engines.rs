@@ -135,8 +135,12 @@ fn check_quickjs(name: &str, source: &Path) {
 #[test]
 #[ignore = "builds each engine, and needs cargo-c and CMake"]
 fn every_quickjs_in_the_table_is_profiled_exactly() {
-    let table = table();
+    let mut table = table();
     assert!(table.len() >= 9);
+    // To try one engine alone.
+    let wanted = std::env::var("ENGINE").unwrap_or_default();
+    table.retain(|(name, _)| name.contains(&wanted));
+    assert!(!table.is_empty());
     let fails = |(name, source): &&(String, PathBuf)| {
         std::panic::catch_unwind(|| check_quickjs(name, source)).is_err()
     };

@@ -119,12 +119,11 @@ fn the_html_report_works_offline() {
         let mut report = folder
             .strprof(&format!("report --format html -o {name}.html {name}.json --source-root"));
         report.arg(repository("target/testing/workloads")).succeeds();
-        let times = node("report.mjs")
+        node("report.mjs")
             .arg(folder.join(format!("{name}.html")))
             .arg(kind)
             .arg(repository("target/screenshots").join(name))
             .succeeds();
-        print!("{name}: {}", times.stdout);
     }
     assert!(folder.read("orders.html").len() < 1_000_000);
 

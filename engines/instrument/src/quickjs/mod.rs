@@ -46,7 +46,7 @@ fn build_steps(main: &Path) -> String {
         );
     } else if has(&"Makefile") {
         steps += &format!(
-            "With Make, in the checkout:\n  make qjs CC=\"cc {COMPILE}\" \\\n    EXTRA_LIBS=\"{LINK}\"\n"
+            "With Make, in the checkout:\n  STRPROF=off make qjs QJSC_CC=cc CC=\"cc {COMPILE}\" \\\n    EXTRA_LIBS=\"{LINK}\"\n"
         );
     }
     if has(&"gen/repl.c") {
