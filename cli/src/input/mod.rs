@@ -25,9 +25,11 @@ pub fn load(path: &Path) -> Result<Profile> {
 pub fn load_successful(path: &Path) -> Result<Profile> {
     let (profile, name) = (load(path)?, path.display());
     let failure = &profile.meta.failure;
+    let by = &profile.meta.interrupted_by;
+    let cause = if by.is_empty() { String::new() } else { format!(" by {by}") };
     ensure!(
         !profile.meta.is_cut_short(),
-        "{name}: the run was cut short, so its figures prove nothing"
+        "{name}: the run was cut short{cause}, so its figures prove nothing"
     );
     ensure!(failure.is_empty(), "{name}: the run failed ({failure}), so its figures prove nothing");
     Ok(profile)

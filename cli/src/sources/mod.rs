@@ -120,8 +120,13 @@ impl Sources {
 
     fn note_missing(&self, script: &Script, consequence: &str) {
         let exists = self.roots.iter().any(|root| root.join(&script.file).exists());
-        let cause =
-            if exists { "has changed since the run" } else { "was not found (see --source-root)" };
+        let cause = match script.bundle.as_str() {
+            _ if exists => "has changed since the run".into(),
+            "" => "was not found (see --source-root)".into(),
+            bundle => {
+                format!("came through {bundle}, which with its source map is gone or has changed")
+            }
+        };
         let mut notes = self.notes.borrow_mut();
         let note = format!("{} {cause}, so ", script.file);
         if !notes.iter().any(|known| known.starts_with(&note)) {

@@ -190,3 +190,23 @@ fn a_new_finding_fails_until_it_is_accepted() {
     let passed = check("--accept accepted new/other.json");
     assert!(passed.status.success() && passed.stdout.contains(&old[0].id), "{}", passed.stdout);
 }
+
+#[test]
+fn a_worse_finding_does_not_take_the_name_of_an_old_one() {
+    let callback = |count| {
+        format!(
+            "(() => {{ let s = ''; for (let i = 0; i < {count}; i++) (s += 'row number ' + i).endsWith('x'); }});\n"
+        )
+    };
+    let findings = |source: String| {
+        let mut findings = Folder::default().run_script("app", "", &source).findings();
+        findings.sort_by_key(|finding| finding.bytes);
+        Vec::from_iter(findings.into_iter().map(|finding| finding.id))
+    };
+    let old = findings(format!("[1].forEach{}", callback(1500)));
+    assert_ne!(findings(format!("Promise.resolve().then{}", callback(4000))), old);
+    assert_eq!(
+        findings(format!("[1].forEach{}[1].forEach{}", callback(4000), callback(1500)))[0],
+        old[0]
+    );
+}

@@ -52,7 +52,9 @@ fn conversions_are_counted_by_line() {
 
 #[test]
 fn a_leak_names_the_caller_that_keeps() {
-    let findings = Folder::default().run_script("a", "--live", &case("growing-cache")).findings();
+    let profile = Folder::default().run_script("a", "--live", &case("growing-cache"));
+    let findings = profile.findings();
+    assert!(findings[0].bytes <= profile.live.unwrap().end_bytes);
     let Evidence::GrowingMemory { through: Some(caller), .. } = &findings[0].evidence else {
         panic!("{findings:?}")
     };

@@ -81,3 +81,16 @@ fn a_map_is_followed_and_a_bad_one_is_named_once() {
     ["a.js", "a.js.map"].iter().for_each(|file| std::fs::remove_file(folder.join(file)).unwrap());
     assert!(folder.strprof("report a.json").succeeds().stdout.contains("src/app.ts:10:"));
 }
+
+#[test]
+fn the_first_line_has_the_columns_of_any_other() {
+    let column = |above: &str| {
+        let site = Folder::default()
+            .run_script("a", "", &format!("{above}0;(() => {{ {LOOP} }})()"))
+            .findings()
+            .remove(0)
+            .site;
+        [site.column, site.function_column]
+    };
+    assert_eq!(column(""), column("\n"));
+}

@@ -4,9 +4,10 @@ use super::{Evidence, Finding};
 use crate::profile::{Site, fingerprint};
 use hashbrown::HashMap;
 
-/// Findings that are alike in all else are numbered in the order of the source.
+/// Findings that are alike in all else are numbered from the smallest, so a worse one that is added
+/// takes no other's name.
 pub fn name(findings: &mut [Finding], frames: &[Site]) {
-    findings.sort_by(|a, b| a.site.cmp(&b.site));
+    findings.sort_by(|a, b| (a.bytes, &a.site).cmp(&(b.bytes, &b.site)));
     let mut seen: HashMap<String, u32> = HashMap::new();
     for finding in findings {
         let detail = match &finding.evidence {
@@ -16,8 +17,13 @@ pub fn name(findings: &mut [Finding], frames: &[Site]) {
             Evidence::GrowingMemory { .. } | Evidence::PinnedBySlices { .. } => "",
         };
         let site = &finding.site;
-        let traits =
-            [finding.kind(), &site.lasting_file(), function(site, frames), detail].join("\n");
+        // A callback without a name goes by the builtin that calls it.
+        let builtin = finding.stack.get(1).filter(|caller| !caller.is_script());
+        let named = match function(site, frames) {
+            "" => builtin.map_or("", |builtin| &builtin.function),
+            name => name,
+        };
+        let traits = [finding.kind(), &site.lasting_file(), named, detail].join("\n");
         let id = format!("{}-{}", finding.kind(), &fingerprint(traits.as_bytes())[..8]);
         let alike = *seen.entry_ref(&id).and_modify(|alike| *alike += 1).or_insert(1);
         finding.id = if alike == 1 { id } else { format!("{id}-{alike}") };

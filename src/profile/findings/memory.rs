@@ -72,7 +72,7 @@ fn growing(sites: &Sites) -> Vec<Finding> {
         let held = lines.entry(sites.frame_of(stack)).or_default().entry(stack).or_default();
         held.add(sample.rise.as_deref(), sample.weight.end_bytes);
     }
-    let mut findings = Vec::new();
+    let (mut findings, most) = (Vec::new(), sites.total().peak_bytes);
     for (frame, stacks) in lines {
         let mut growing: Vec<(u32, Held)> = (stacks.iter())
             .filter(|(_, held)| keeps_growing(&held.rise))
@@ -88,8 +88,13 @@ fn growing(sites: &Sites) -> Vec<Finding> {
         for (stack, Held { rise, end_bytes }) in growing {
             let steady = stacks.iter().filter(|(_, held)| held.rise.held[7] <= held.rise.held[3]);
             let through = first_difference(sites, stack, steady.map(|(&other, _)| other));
-            let evidence = Evidence::GrowingMemory { through, half_way_bytes: rise.held[3] };
-            let found = Finding::new(&sites.frames[frame], end_bytes.max(rise.held[7]), evidence);
+            // Only the figure at the end has been fitted to an exact total. It is lower if the
+            // function that held the strings has returned.
+            let bytes =
+                if end_bytes >= rise.held[7] / 2 { end_bytes } else { rise.held[7].min(most) };
+            let evidence =
+                Evidence::GrowingMemory { through, half_way_bytes: rise.held[3].min(bytes) };
+            let found = Finding::new(&sites.frames[frame], bytes, evidence);
             findings.push(Finding { stack: sites.sites_of(stack), ..found });
         }
     }

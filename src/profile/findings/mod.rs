@@ -107,8 +107,8 @@ impl Profile {
         let mut findings = copying::findings(&self.copying);
         findings.extend(memory::findings(self));
         if !findings.is_empty() {
-            identity::name(&mut findings, &self.sites.frames);
             self.add_time_and_callers(&mut findings);
+            identity::name(&mut findings, &self.sites.frames);
         }
         // Less than a fiftieth is within the error of most runs, and would make the order jump.
         let rank = |finding: &Finding| (finding.time_share.unwrap_or(0.0) * 50.0) as u64;

@@ -17,7 +17,7 @@ const COMPARED: usize = 16;
 /// The bytes at each place that stand for a string's content.
 const PROBE: usize = 64;
 
-/// A long string. Its address is only compared: the string may be gone.
+/// A long string. Its address is only compared, and is 0 once the string is known to be gone.
 #[derive(Clone, Copy)]
 struct Ancestor {
     id: usize,
@@ -90,9 +90,16 @@ impl Descent {
         let (family, generation) =
             step.map_or((self.families, 0), |step| (step.family, step.generation));
 
-        // A string that lay where the new one lies has been freed.
-        self.ancestors
-            .retain(|old| old.address + old.bytes <= address || address + bytes <= old.address);
+        // A string that lay where the new one lies has been freed. A temporary is, at once, and its
+        // successor must still be told by its content.
+        let mut newer = self.ancestors.len();
+        self.ancestors.retain_mut(|old| {
+            if old.address < address + bytes && address < old.address + old.bytes {
+                (old.id, old.address) = (0, 0);
+            }
+            newer -= 1;
+            old.address != 0 || newer < COMPARED
+        });
         if made.cause != Cause::Conversion {
             let surplus = (self.ancestors.len() + 1).saturating_sub(limit);
             self.ancestors.drain(..surplus);
@@ -126,7 +133,8 @@ impl Descent {
 
     /// The string that has a character at `address`. Being used keeps it remembered.
     fn holder_of(&mut self, address: usize) -> Option<Ancestor> {
-        let holds = |old: &Ancestor| address.wrapping_sub(old.address) < old.bytes;
+        let holds =
+            |old: &Ancestor| old.address != 0 && address.wrapping_sub(old.address) < old.bytes;
         let index = self.ancestors.iter().rposition(holds)?;
         self.ancestors[index..].rotate_left(1);
         self.ancestors.last().copied()

@@ -97,6 +97,9 @@ static JSAtom js_prof_locate(JSFunctionBytecode *b, uint32_t pc, strprof_positio
         line = last->line;
         column = last->column;
     }
+    /* On the first line the engine counts from 0. */
+    column += line == 1 && column > 1;
+    at->function_column += b->line_num == 1 && b->col_num > 1;
 #else
     JSAtom file = b->has_debug ? b->debug.filename : JS_ATOM_NULL;
 
