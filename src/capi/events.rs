@@ -65,6 +65,13 @@ const _: () = {
 };
 
 #[inline(always)]
+fn record_plain(profiler: Profiler<'_>, chars: Option<Chars<'_>>, length: usize) {
+    if let Some(profiler) = profiler {
+        profiler.record_text(chars.ok_or(length), Block::default(), None);
+    }
+}
+
+#[inline(always)]
 fn record(
     profiler: Profiler<'_>,
     (chars, length): (Option<Chars<'_>>, usize),
@@ -73,7 +80,10 @@ fn record(
 ) {
     // SAFETY: the two have the same fields, but for an address in place of the pointer.
     let origin = origin.map(|origin| unsafe { &*std::ptr::from_ref(origin).cast::<Origin>() });
-    with(profiler, |profiler| profiler.record_text(chars.ok_or(length), block, origin));
+    // Not through `with`: its closure would be one function for all widths.
+    if let Some(profiler) = profiler {
+        profiler.record_by_shortcut(chars.ok_or(length), block, origin);
+    }
 }
 
 /// Records a new string of one byte per unit. Null `chars` record it as unscanned.
@@ -84,12 +94,7 @@ pub unsafe extern "C" fn strprof_record_latin1(
     length: usize,
 ) {
     // SAFETY: the module's contract.
-    record(
-        profiler,
-        (unsafe { slice(chars, length) }.map(Chars::Latin1), length),
-        Block::default(),
-        None,
-    );
+    record_plain(profiler, unsafe { slice(chars, length) }.map(Chars::Latin1), length);
 }
 
 /// Records a new string of two bytes per unit. Null `chars` record it as unscanned.
@@ -100,12 +105,7 @@ pub unsafe extern "C" fn strprof_record_utf16(
     length: usize,
 ) {
     // SAFETY: the module's contract.
-    record(
-        profiler,
-        (unsafe { slice(chars, length) }.map(Chars::Utf16), length),
-        Block::default(),
-        None,
-    );
+    record_plain(profiler, unsafe { slice(chars, length) }.map(Chars::Utf16), length);
 }
 
 /// Records a new string of `bytes` bytes of UTF-8. Any bytes will do, WTF-8 included.
@@ -116,18 +116,13 @@ pub unsafe extern "C" fn strprof_record_utf8(
     bytes: usize,
 ) {
     // SAFETY: the module's contract.
-    record(
-        profiler,
-        (unsafe { slice(chars.cast(), bytes) }.map(Chars::Utf8), bytes),
-        Block::default(),
-        None,
-    );
+    record_plain(profiler, unsafe { slice(chars.cast(), bytes) }.map(Chars::Utf8), bytes);
 }
 
 /// Records a new string that owns no characters, such as a slice.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_unscanned(profiler: Profiler<'_>, length: usize) {
-    record(profiler, (None, length), Block::default(), None);
+    record_plain(profiler, None, length);
 }
 
 /// Records a new string with all that is known of it, and counts what `origin` names. `id` is what

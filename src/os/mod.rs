@@ -26,3 +26,22 @@ pub struct Usage {
     /// How often it went to sleep, where the system tells that from being pre-empted.
     pub sleeps: Option<u64>,
 }
+
+/// A number that no other living thread has, and is never 0. In a library, reading a thread-local
+/// is compiled as a call, which makes its caller save every register.
+#[allow(unsafe_code)]
+#[inline(always)]
+pub fn thread_address() -> usize {
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    // SAFETY: by the ABI, the first word of a thread's control block is its own address.
+    unsafe {
+        let address;
+        std::arch::asm!("mov {}, fs:0", out(reg) address, options(nostack, preserves_flags, readonly, pure));
+        address
+    }
+    #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+    {
+        thread_local!(static MARKER: u8 = const { 0 });
+        MARKER.with(|marker| std::ptr::from_ref(marker).addr())
+    }
+}

@@ -31,6 +31,7 @@ pub fn call_at_thread_exit() {
     _ = GUARD.try_with(|_| {});
 }
 
+/// There is nothing here that the host could notice.
 pub fn unnoticed<T>(work: impl FnOnce() -> T) -> T {
     work()
 }

@@ -3,7 +3,7 @@
 //! sampling clock is due does an event go on to `slow_path`.
 //!
 //! The stages are `extern "C"` only to tell the compiler that they never unwind, which makes each
-//! hand-over a jump.
+//! hand-over a jump. A closure here would be one function for all widths, unless it is inlined.
 
 #![allow(improper_ctypes_definitions)]
 
@@ -14,6 +14,7 @@ use super::counts::histograms::Class;
 use super::thread_log::{Call, ThreadLog};
 use crate::event::kinds::*;
 use crate::fault::contain;
+use crate::os;
 use crate::profile::{Cause, EXACT, Holding, STRING_COST};
 use crate::scan::{self, Chars, Need, Probe};
 use crate::{Block, ConcatKind, Origin, Text};
@@ -64,16 +65,52 @@ impl StringProfiler {
         block: Block,
         origin: Option<&Origin>,
     ) {
-        let chars = match text {
-            Ok(chars) => chars,
-            Err(length) => return self.record_unscanned(length, block, origin),
-        };
-        if !self.open_log().is_some_and(|log| log.count_short(chars, block, origin)) {
-            match chars {
-                Chars::Latin1(bytes) => self.record_medium::<Latin1>(bytes, block, origin),
-                Chars::Utf16(units) => self.record_medium::<Utf16>(units, block, origin),
-                Chars::Utf8(bytes) => self.record_medium::<Utf8>(bytes, block, origin),
-            }
+        if let Ok(chars) = text
+            && let Some(log) = self.open_log()
+            && log.count_short(chars, block, origin)
+        {
+            return;
+        }
+        self.pass_on(text, block, origin);
+    }
+
+    /// The same for an engine in C, which reaches a runtime's log without a thread-local.
+    #[cfg(feature = "capi")]
+    #[inline(always)]
+    pub(crate) fn record_by_shortcut(
+        &self,
+        text: Result<Chars<'_>, usize>,
+        block: Block,
+        origin: Option<&Origin>,
+    ) {
+        if let (Ok(chars), Some(log)) = (text, self.last_log.get())
+            && log.owner.has_shortcut(os::thread_address())
+            && log.count_short(chars, block, origin)
+        {
+            return;
+        }
+        self.pass_on(text, block, origin);
+    }
+
+    #[inline(always)]
+    fn pass_on(&self, text: Result<Chars<'_>, usize>, block: Block, origin: Option<&Origin>) {
+        match text {
+            Ok(Chars::Latin1(bytes)) => self.record_medium::<Latin1>(bytes, block, origin),
+            Ok(Chars::Utf16(units)) => self.record_medium::<Utf16>(units, block, origin),
+            Ok(Chars::Utf8(bytes)) => self.record_medium::<Utf8>(bytes, block, origin),
+            Err(length) => self.record_unscanned(length, block, origin),
+        }
+    }
+
+    /// With lifetimes no string is only counted, so the shortcut would be a detour.
+    #[inline(always)]
+    fn open_shortcut(&self) {
+        if self.thread.is_none()
+            && !self.tracks_lifetimes
+            && let Some(log) = ThreadLog::current().filter(|log| log.owner.may_record())
+        {
+            log.owner.open_shortcut(os::thread_address());
+            self.last_log.set(log);
         }
     }
 
@@ -84,8 +121,9 @@ impl StringProfiler {
         block: Block,
         origin: Option<&Origin>,
     ) {
-        if !self.open_log().is_some_and(|log| log.count_medium(W::chars(units), block, origin)) {
-            self.record_any::<W>(units, block, origin);
+        match self.open_log() {
+            Some(log) if log.count_medium(W::chars(units), block, origin) => {}
+            _ => self.record_any::<W>(units, block, origin),
         }
     }
 
@@ -97,6 +135,7 @@ impl StringProfiler {
         origin: Option<&Origin>,
     ) {
         let (Some(log), chars) = (self.admit(Call::String), W::chars(units)) else { return };
+        self.open_shortcut();
         let bytes = chars.bytes().len() as u64;
         if let Some(&origin) = origin.filter(|origin| origin.kind == CONVERSION) {
             log.counts.conversions.increment();
@@ -228,16 +267,23 @@ impl ThreadLog {
     #[inline(always)]
     fn count_short(&self, chars: Chars<'_>, block: Block, origin: Option<&Origin>) -> bool {
         let length = chars.fixed_length();
+        // Any other origin is the next stage's, which leaves this one few enough values for registers.
         let left = match origin {
-            Some(origin) if origin.kind == CONCAT && origin.length <= length => Some(origin.length),
+            Some(origin) if origin.kind == CONCAT && origin.length <= length => origin.length,
             Some(origin) if origin.kind != COPY => return false,
-            _ => None,
+            _ => usize::MAX,
         };
-        self.count_probed(chars, block, chars.probe_short(), || {
-            if let Some(left) = left {
-                self.histograms.count_short_concat(left, length - left, ConcatKind::Buffer);
-            }
-        })
+        self.count_probed(
+            chars,
+            block,
+            chars.probe_short(),
+            #[inline(always)]
+            || {
+                if left <= length {
+                    self.histograms.count_short_concat(left, length - left, ConcatKind::Buffer);
+                }
+            },
+        )
     }
 
     #[inline(always)]
@@ -247,7 +293,11 @@ impl ThreadLog {
             && self.count_probed(
                 chars,
                 block,
-                chars.probe_medium().or_else(|| chars.probe_short()),
+                chars.probe_medium().or_else(
+                    #[inline(always)]
+                    || chars.probe_short(),
+                ),
+                #[inline(always)]
                 || self.count_common_origin(chars.fixed_length(), origin),
             )
     }

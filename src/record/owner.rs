@@ -38,28 +38,48 @@ fn token() -> u64 {
 
 /// The one thread that may write a log.
 #[derive(Default)]
-pub struct Owner(AtomicU64);
+pub struct Owner {
+    word: AtomicU64,
+    /// The address of the owner's thread while it may record, or 0. A later thread may get the same
+    /// address, so this is only for logs that are released when their thread ends.
+    shortcut: AtomicU64,
+}
 
 impl Owner {
     /// Whether it is the calling thread, and nothing stops it.
     #[inline(always)]
     pub fn may_record(&self) -> bool {
-        self.0.load(Ordering::Relaxed) == token()
+        self.word.load(Ordering::Relaxed) == token()
+    }
+
+    #[cfg_attr(not(feature = "capi"), allow(dead_code))]
+    #[inline(always)]
+    pub fn has_shortcut(&self, thread: usize) -> bool {
+        self.shortcut.load(Ordering::Relaxed) == thread as u64
+    }
+
+    /// For a caller that may record.
+    #[inline(always)]
+    pub fn open_shortcut(&self, thread: usize) {
+        self.shortcut.store(thread as u64, Ordering::Relaxed);
     }
 
     pub fn is_caller(&self) -> bool {
-        self.0.load(Ordering::Relaxed) & !FLAGS == token()
+        self.word.load(Ordering::Relaxed) & !FLAGS == token()
     }
 
     pub fn claim(&self) -> bool {
         let token = own_token();
         let claim = |word| (word & !FLAGS == NOBODY).then_some(word | token);
-        self.0.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim).is_ok()
+        self.word.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim).is_ok()
     }
 
     pub fn release(&self) -> bool {
+        if self.is_caller() {
+            self.open_shortcut(0);
+        }
         let release = |word| (word & !FLAGS == token()).then_some(word & FLAGS);
-        self.0.fetch_update(Ordering::Release, Ordering::Relaxed, release).is_ok()
+        self.word.fetch_update(Ordering::Release, Ordering::Relaxed, release).is_ok()
     }
 
     /// Does nothing unless the caller is the owner.
@@ -74,14 +94,15 @@ impl Owner {
     }
 
     pub fn is_inherited(&self) -> bool {
-        self.0.load(Ordering::Acquire) & INHERITED != 0
+        self.word.load(Ordering::Acquire) & INHERITED != 0
     }
 
     fn set(&self, flag: u64, on: bool) {
         if on {
-            self.0.fetch_or(flag, Ordering::AcqRel);
+            self.open_shortcut(0);
+            self.word.fetch_or(flag, Ordering::AcqRel);
         } else {
-            self.0.fetch_and(!flag, Ordering::AcqRel);
+            self.word.fetch_and(!flag, Ordering::AcqRel);
         }
     }
 }

@@ -4,6 +4,7 @@ use super::Options;
 use super::recording::Recording;
 use super::runtime_log::{Callbacks, RuntimeLog};
 use super::stacks::walk::{Source, Stack};
+use super::storage::arena::Remembered;
 use super::thread_log::{Call, ThreadLog};
 use crate::fault::{contain, guard};
 use crate::{Columns, profile};
@@ -28,6 +29,8 @@ use std::time::Instant;
 pub struct StringProfiler {
     /// `None` for a runtime's profiler, which counts in the log of whichever thread calls it.
     pub(super) thread: Option<Box<ThreadLog>>,
+    /// The log that it last counted in: see `record_by_shortcut`.
+    pub(super) last_log: Remembered<ThreadLog>,
     pub(super) runtime: Arc<RuntimeLog>,
     pub(super) recording: Arc<Recording>,
     pub(super) tracks_lifetimes: bool,
@@ -80,7 +83,7 @@ impl StringProfiler {
         // The first poll sets the first alarm, so a host that never polls is never timed.
         runtime.alarm.flag.store(recording.options.time && recording.hooks.is_some(), Relaxed);
         let tracks_lifetimes = recording.options.tracks_lifetimes();
-        Self { thread: None, runtime, recording, tracks_lifetimes }
+        Self { thread: None, last_log: Remembered::none(), runtime, recording, tracks_lifetimes }
     }
 
     pub(crate) fn is_private(&self) -> bool {

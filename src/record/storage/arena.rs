@@ -6,6 +6,7 @@ use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use std::hash::Hash;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// An arena that its table owns. A table that borrowed one could not move between threads.
 #[derive(Default)]
@@ -234,5 +235,27 @@ impl<K: Copy + Hash + Eq, V: Default, const LIMIT: usize> Ledger<K, V, LIMIT> {
 
     pub fn iter(&self) -> impl Iterator<Item = (K, &V)> + Clone {
         self.keys.values.iter().copied().zip(self.values.iter())
+    }
+}
+
+/// A reference that any thread may read and replace.
+pub struct Remembered<T: Sync + 'static>(AtomicPtr<T>);
+
+impl<T: Sync> Remembered<T> {
+    pub fn none() -> Self {
+        Self(Default::default())
+    }
+
+    #[cfg(feature = "capi")]
+    #[allow(unsafe_code)]
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: it is null, or was a shared reference that lives for ever.
+        unsafe { self.0.load(Ordering::Acquire).as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: &'static T) {
+        self.0.store(std::ptr::from_ref(value).cast_mut(), Ordering::Release);
     }
 }

@@ -31,7 +31,6 @@ static JS_PROF_INLINE void js_prof_flat_concat(JSRuntime *rt, const JSString *p,
 {
     if (!rt->prof.handle)
         return;
-    js_prof_poll(rt);
     rt->prof.concat.length = left->len;
     if (unlikely(p->len >= JS_PROF_LONG))
         js_prof_long_concat(rt, p, left, right);
