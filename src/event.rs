@@ -66,6 +66,7 @@ pub struct Block {
 
 /// The values of `Origin::kind`. Those up to `SUBSTRING` are the common ones.
 pub(crate) mod kinds {
+    #[cfg(feature = "profile-strings")]
     pub const COPY: u32 = 0;
     pub const CONCAT: u32 = 1;
     pub const SUBSTRING: u32 = 2;

@@ -257,6 +257,8 @@ fn site_changes(
 
         let mean_bytes =
             (old.bytes as f64 + new.bytes as f64) / (old.strings as f64 + new.strings as f64);
+        // The strings that differ may be far shorter than the line's others.
+        let mean_bytes = mean_bytes.min(bytes.size() as f64 / strings.size().max(1) as f64);
         let real = is_real(bytes, old.bytes_variance as f64 + new.bytes_variance as f64, gap)
             || is_real(strings, old.strings_variance as f64 + new.strings_variance as f64, gap / (mean_bytes + STRING_COST as f64))
             || (compares_paths && is_surely_real(converted_bytes, gap))

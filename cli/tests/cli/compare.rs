@@ -210,3 +210,18 @@ fn a_worse_finding_does_not_take_the_name_of_an_old_one() {
         old[0]
     );
 }
+
+#[test]
+fn short_strings_that_fall_to_a_line_of_long_ones_by_chance_are_no_change() {
+    let folder = Folder::default();
+    let source = "for (let i = 0; i < 7500; i++) 'k'.repeat(3);\nfor (let i = 0; i < 400; i++) i % 200 ? 'ab'.repeat(2) : 0;\n'x'.repeat(60000);";
+    folder.write("a.js", source);
+    for run in 0..8 {
+        folder.strprof(&format!("run -q -o {run}.json a.js {}", "p".repeat(run * 7))).succeeds();
+        let diff = folder.json(&format!("diff --format json 0.json {run}.json"));
+        assert!(
+            diff["sites"].as_array().unwrap().iter().all(|site| site["file"] == ""),
+            "{diff:#}"
+        );
+    }
+}
