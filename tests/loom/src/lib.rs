@@ -5,8 +5,8 @@
 
 /// Loom's threads share one of the system's, and its macro takes no `const`.
 macro_rules! thread_local {
-    ($(#[$doc:meta])* static $name:ident: $type:ty = const $value:block;) => {
-        loom::thread_local!(static $name: $type = (|| $value)());
+    ($(#[$doc:meta])* static $name:ident: $type:ty = const { $value:expr };) => {
+        loom::thread_local!(static $name: $type = $value);
     };
 }
 
