@@ -142,7 +142,7 @@ fn the_html_report_works_offline() {
         .env("HOME", &*folder)
         .args(["--headless", "--no-remote", "--profile", "firefox", "--screenshot"])
         .arg(folder.join("firefox.png"));
-    firefox.arg(folder.join("typescript.html")).succeeds();
+    firefox.arg(format!("file://{}", folder.join("typescript.html").display())).succeeds();
     // A blank page takes a tenth of this.
     assert!(folder.join("firefox.png").metadata().unwrap().len() > 50_000);
 }
