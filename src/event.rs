@@ -64,7 +64,7 @@ pub struct Block {
     pub size: usize,
 }
 
-/// The values of `Origin::kind`. Those up to `SUBSTRING` are the common ones.
+/// The values of `Origin::kind`. Those up to `LEAF` need only be counted.
 pub(crate) mod kinds {
     #[cfg(feature = "profile-strings")]
     pub const COPY: u32 = 0;
@@ -101,9 +101,12 @@ pub struct Origin {
 }
 
 impl Origin {
+    pub(crate) const NONE: Self =
+        Self { kind: 0, lean: 0, length: 0, source: 0, units: 0, position: 0, parent: 0 };
+
     #[inline(always)]
     fn new(kind: u32, length: usize) -> Self {
-        Self { kind, length, ..Self::default() }
+        Self { kind, length, ..Self::NONE }
     }
 
     /// A concatenation copied its operands, of which the first has `left` units.

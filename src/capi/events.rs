@@ -4,6 +4,7 @@ use super::{Profiler, c_bytes, name, slice, with};
 use crate::scan::Chars;
 use crate::{Block, Columns, ConcatKind, Origin};
 use std::ffi::{c_char, c_void};
+use std::mem::offset_of;
 
 /// The kind is not known, or nothing was made because an operand was empty.
 pub const STRPROF_CONCAT_UNKNOWN: u32 = 0;
@@ -57,6 +58,10 @@ pub struct COrigin {
 
 const _: () = {
     use crate::event::kinds::*;
+    macro_rules! same_places {
+        ($($field:ident),*) => { $(assert!(offset_of!(COrigin, $field) == offset_of!(Origin, $field));)* };
+    }
+    same_places!(kind, lean, length, source, units, position, parent);
     assert!(size_of::<COrigin>() == size_of::<Origin>());
     assert!(STRPROF_ORIGIN_COPY == COPY && STRPROF_ORIGIN_CONCAT == CONCAT);
     assert!(STRPROF_ORIGIN_SUBSTRING == SUBSTRING && STRPROF_ORIGIN_LEAF == LEAF);
@@ -67,7 +72,7 @@ const _: () = {
 #[inline(always)]
 fn record_plain(profiler: Profiler<'_>, chars: Option<Chars<'_>>, length: usize) {
     if let Some(profiler) = profiler {
-        profiler.record_text(chars.ok_or(length), Block::default(), None);
+        profiler.record_text(chars.ok_or(length), None, None);
     }
 }
 
@@ -82,7 +87,7 @@ fn record(
     let origin = origin.map(|origin| unsafe { &*std::ptr::from_ref(origin).cast::<Origin>() });
     // Not through `with`: its closure would be one function for all widths.
     if let Some(profiler) = profiler {
-        profiler.record_by_shortcut(chars.ok_or(length), block, origin);
+        profiler.record_text(chars.ok_or(length), Some(block), origin);
     }
 }
 

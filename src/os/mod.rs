@@ -27,7 +27,7 @@ pub struct Usage {
     pub sleeps: Option<u64>,
 }
 
-/// A number that no other living thread has, and is never 0. In a library, reading a thread-local
+/// A number that no other living thread has, and is even and never 0. In a library, reading a thread-local
 /// is compiled as a call, which makes its caller save every register.
 #[allow(unsafe_code)]
 #[inline(always)]
@@ -41,7 +41,7 @@ pub fn thread_address() -> usize {
     }
     #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
     {
-        thread_local!(static MARKER: u8 = const { 0 });
+        thread_local!(static MARKER: u16 = const { 0 });
         MARKER.with(|marker| std::ptr::from_ref(marker).addr())
     }
 }

@@ -1,10 +1,12 @@
 //! One event that takes or changes a block, as the slow path sees it.
 
+use crate::event::kinds::*;
 use crate::profile::{Cause, Holding};
 use crate::scan::Chars;
 use crate::{Block, Origin};
 
 /// A new string, rope node or conversion, or a string that was appended to.
+#[derive(Clone, Copy)]
 pub struct Made<'a> {
     pub chars: Option<Chars<'a>>,
     pub length: u64,
@@ -12,18 +14,43 @@ pub struct Made<'a> {
     pub bytes: u64,
     pub holding: Holding,
     pub cause: Cause,
-    pub origin: Origin,
+    pub origin: &'a Origin,
     pub block: Block,
 }
 
-impl Made<'_> {
+impl<'a> Made<'a> {
     /// One that owns no new characters.
+    #[inline(always)]
     pub fn bare(cause: Cause, holding: Holding, length: usize, block: Block) -> Self {
-        let (length, origin) = (length as u64, Origin::default());
+        let (length, origin) = (length as u64, &Origin::NONE);
         Self { chars: None, length, bytes: 0, holding, cause, origin, block }
     }
 
+    #[inline(always)]
+    pub fn of(self, origin: Option<&'a Origin>) -> Self {
+        Self { origin: origin.unwrap_or(self.origin), ..self }
+    }
+
+    /// The same with the cause that `origin` names.
+    pub fn caused_by(self, origin: &'a Origin) -> Self {
+        let cause = match origin.kind {
+            CONCAT => Cause::Concat,
+            FLATTEN => Cause::Flatten,
+            SLICE => Cause::Slice,
+            LEAF => Cause::Leaf,
+            _ => self.cause,
+        };
+        Self { cause, origin, ..self }
+    }
+
+    /// The bytes that it counts for. Those of an append were counted when its operand was made.
+    #[inline(always)]
+    pub fn new_bytes(&self) -> u64 {
+        if self.cause == Cause::Append { 0 } else { self.bytes }
+    }
+
     /// Its real size if the engine gave that, and otherwise that of its characters.
+    #[inline(always)]
     pub fn size(&self) -> u64 {
         self.bytes.max(self.block.size as u64)
     }

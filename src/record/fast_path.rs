@@ -1,9 +1,9 @@
-//! The calls that only count. Each stage hands what it cannot count to the next: short strings are
-//! inlined, medium ones take a small function, and any other takes the general one. Only when the
-//! sampling clock is due does an event go on to `slow_path`.
+//! The calls that only count. A string goes through up to three stages, each of which hands on what
+//! it cannot count: a short and plain one is inlined, any other that is only counted takes a small
+//! function, and the rest take the general one. Only that goes on to `slow_path`.
 //!
 //! The stages are `extern "C"` only to tell the compiler that they never unwind, which makes each
-//! hand-over a jump. A closure here would be one function for all widths, unless it is inlined.
+//! hand-over a jump. A closure or an iterator here may not be inlined, and then costs more than the rest.
 
 #![allow(improper_ctypes_definitions)]
 
@@ -14,47 +14,22 @@ use super::counts::histograms::Class;
 use super::thread_log::{Call, ThreadLog};
 use crate::event::kinds::*;
 use crate::fault::contain;
-use crate::os;
-use crate::profile::{Cause, EXACT, Holding, STRING_COST};
-use crate::scan::{self, Chars, Need, Probe};
+use crate::profile::{Cause, EXACT, Holding};
+use crate::scan::{Chars, Latin1, Need, Probe, Utf8, Utf16, Width};
 use crate::{Block, ConcatKind, Origin, Text};
-
-/// A variant of [`Chars`] as a type. A function that is not inlined then gets its slice in
-/// registers, where the enum would go through memory.
-trait Width {
-    type Unit;
-    fn chars(units: &[Self::Unit]) -> Chars<'_>;
-}
-
-macro_rules! widths {
-    ($($variant:ident($unit:ty)),*) => {$(
-        struct $variant;
-
-        impl Width for $variant {
-            type Unit = $unit;
-
-            #[inline(always)]
-            fn chars(units: &[$unit]) -> Chars<'_> {
-                Chars::$variant(units)
-            }
-        }
-    )*};
-}
-
-widths!(Latin1(u8), Utf16(u16), Utf8(u8));
 
 impl StringProfiler {
     /// Records a new string.
     #[inline(always)]
     pub fn record_string(&self, text: Text<'_>) {
-        self.record_text(Chars::of(text), Block::default(), None);
+        self.record_text(Chars::of(text), None, None);
     }
 
     /// Records a new string with all that the engine knows of it. This counts the concatenation,
     /// flatten or substring that `origin` names too.
     #[inline(always)]
     pub fn record_new(&self, text: Text<'_>, origin: Origin, block: Block) {
-        self.record_text(Chars::of(text), block, Some(&origin));
+        self.record_text(Chars::of(text), Some(block), Some(&origin));
     }
 
     /// `text` is the characters, or the length if there are none.
@@ -62,68 +37,49 @@ impl StringProfiler {
     pub(crate) fn record_text(
         &self,
         text: Result<Chars<'_>, usize>,
-        block: Block,
+        block: Option<Block>,
         origin: Option<&Origin>,
     ) {
-        if let Ok(chars) = text
-            && let Some(log) = self.open_log()
-            && log.count_short(chars, block, origin)
+        if let (Ok(chars), Some(log)) = (text, self.counting_log())
+            && log.count_plain(chars, block, origin)
         {
             return;
         }
-        self.pass_on(text, block, origin);
-    }
-
-    /// The same for an engine in C, which reaches a runtime's log without a thread-local.
-    #[cfg(feature = "capi")]
-    #[inline(always)]
-    pub(crate) fn record_by_shortcut(
-        &self,
-        text: Result<Chars<'_>, usize>,
-        block: Block,
-        origin: Option<&Origin>,
-    ) {
-        if let (Ok(chars), Some(log)) = (text, self.last_log.get())
-            && log.owner.has_shortcut(os::thread_address())
-            && log.count_short(chars, block, origin)
-        {
-            return;
-        }
-        self.pass_on(text, block, origin);
-    }
-
-    #[inline(always)]
-    fn pass_on(&self, text: Result<Chars<'_>, usize>, block: Block, origin: Option<&Origin>) {
+        let block = block.unwrap_or_default();
         match text {
-            Ok(Chars::Latin1(bytes)) => self.record_medium::<Latin1>(bytes, block, origin),
-            Ok(Chars::Utf16(units)) => self.record_medium::<Utf16>(units, block, origin),
-            Ok(Chars::Utf8(bytes)) => self.record_medium::<Utf8>(bytes, block, origin),
+            Ok(Chars::Latin1(bytes)) => {
+                self.record_unsampled::<Latin1, false>(bytes, block, origin)
+            }
+            Ok(Chars::Utf16(units)) => self.record_unsampled::<Utf16, false>(units, block, origin),
+            Ok(Chars::Utf8(bytes)) => self.record_unsampled::<Utf8, false>(bytes, block, origin),
             Err(length) => self.record_unscanned(length, block, origin),
         }
     }
 
-    /// With lifetimes no string is only counted, so the shortcut would be a detour.
-    #[inline(always)]
-    fn open_shortcut(&self) {
-        if self.thread.is_none()
-            && !self.tracks_lifetimes
-            && let Some(log) = ThreadLog::current().filter(|log| log.owner.may_record())
-        {
-            log.owner.open_shortcut(os::thread_address());
-            self.last_log.set(log);
-        }
-    }
-
+    /// With `LIVE` it has more to keep in registers, so that is a function of its own.
     #[inline(never)]
-    extern "C" fn record_medium<W: Width>(
+    extern "C" fn record_unsampled<W: Width, const LIVE: bool>(
         &self,
         units: &[W::Unit],
         block: Block,
         origin: Option<&Origin>,
     ) {
-        match self.open_log() {
-            Some(log) if log.count_medium(W::chars(units), block, origin) => {}
-            _ => self.record_any::<W>(units, block, origin),
+        let bytes = size_of_val(units) as u64;
+        if let Some(log) = if LIVE { self.open_log() } else { self.counting_log() }
+            && let clock = log.counts.clock_after(bytes)
+            && clock <= log.due.get()
+            && (units.len() as u64) < self.runtime.followed_length.get()
+            && origin.is_none_or(|origin| origin.kind <= LEAF)
+        {
+            log.counts.advance(clock, block.size);
+            let Counted(class, length) = log.count_string::<W>(units, origin);
+            if LIVE {
+                self.follow_unsampled(log, block, bytes, length as u64, class.holding());
+            }
+        } else if !LIVE && self.tracks_only_live {
+            self.record_unsampled::<W, true>(units, block, origin);
+        } else {
+            self.record_any::<W>(units, block, origin);
         }
     }
 
@@ -134,55 +90,38 @@ impl StringProfiler {
         block: Block,
         origin: Option<&Origin>,
     ) {
-        let (Some(log), chars) = (self.admit(Call::String), W::chars(units)) else { return };
-        self.open_shortcut();
-        let bytes = chars.bytes().len() as u64;
-        if let Some(&origin) = origin.filter(|origin| origin.kind == CONVERSION) {
+        let Some(log) = self.admit(Call::String) else { return };
+        let (chars, bytes) = (Some(W::chars(units)), size_of_val(units) as u64);
+        let made = if let Some(origin) = origin.filter(|origin| origin.kind == CONVERSION) {
             log.counts.conversions.increment();
             log.counts.converted_bytes.add(bytes);
-            let made = Made::bare(Cause::Conversion, Holding::Conversion, origin.units, block);
-            return self.advance(
-                log,
-                || Made { chars: Some(chars), bytes, origin, ..made },
-                bytes,
-                origin.units,
-                block,
-            );
-        }
-        let scan = chars.scan(self.recording.level);
-        let class = Class::of(chars, scan.need);
-        log.count_string(class, scan.length, bytes, origin);
-        if scan.nuls > 0 {
-            log.counts.count_nuls(scan.nuls);
-        }
-        let made = || log.describe(Some(chars), class, scan.length, block, origin);
-        self.advance(log, made, bytes, scan.length, block);
+            Made::bare(Cause::Conversion, Holding::Conversion, origin.units, block)
+        } else {
+            let Counted(class, length) = log.count_string::<W>(units, origin);
+            Made::bare(Cause::Other, class.holding(), length, block)
+        };
+        self.advance(log, Made { chars, bytes, ..made.of(origin) });
     }
 
     #[inline(never)]
     extern "C" fn record_unscanned(&self, length: usize, block: Block, origin: Option<&Origin>) {
         if let Some(log) = self.admit(Call::String) {
-            log.count_string(Class::UNSCANNED, length, 0, origin);
-            let made = || log.describe(None, Class::UNSCANNED, length, block, origin);
-            self.advance(log, made, 0, 0, block);
+            log.count_length(Class::UNSCANNED, length, 0);
+            log.count_origin(length, origin);
+            self.advance(log, Made::bare(Cause::Other, Holding::Slice, length, block).of(origin));
         }
     }
 
-    /// Advances the clock by an event that wrote as many `bytes` and `units`.
+    /// Advances the clock by an event that has been counted, and passes it on if need be.
     #[inline(always)]
-    fn advance<'a>(
-        &self,
-        log: &ThreadLog,
-        made: impl FnOnce() -> Made<'a>,
-        bytes: u64,
-        units: usize,
-        block: Block,
-    ) {
-        log.counts.allocated_bytes.add_quickly(block.size as u64);
-        let clock = log.counts.clock.get() + bytes + STRING_COST;
-        log.counts.clock.set(clock);
-        if clock > log.due.get() || units as u64 >= self.runtime.followed_length.get() {
-            self.attend(log, &made());
+    fn advance(&self, log: &ThreadLog, made: Made<'_>) {
+        let clock = log.counts.clock_after(made.new_bytes());
+        log.counts.advance(clock, if made.cause == Cause::Append { 0 } else { made.block.size });
+        if clock > log.due.get()
+            || self.tracks_lifetimes
+            || (made.chars.is_some() && made.length >= self.runtime.followed_length.get())
+        {
+            self.attend(log, &Made { ..made });
         }
     }
 
@@ -220,11 +159,9 @@ impl StringProfiler {
         if let Some(log) = self.admit(Call::Concat) {
             log.count_concat(left, right, ConcatKind::Compound);
             log.counts.appends.increment();
-            let made = || Made {
-                bytes: bytes as u64,
-                ..Made::bare(Cause::Append, Holding::Latin1, left.saturating_add(right), block)
-            };
-            self.advance(log, made, 0, 0, Block::default());
+            let made =
+                Made::bare(Cause::Append, Holding::Latin1, left.saturating_add(right), block);
+            self.advance(log, Made { bytes: bytes as u64, ..made });
         }
     }
 
@@ -234,7 +171,7 @@ impl StringProfiler {
         if let Some(log) = self.admit(Call::Other) {
             log.counts.rope_nodes.increment();
             log.counts.node_bytes.add_quickly(block.size as u64);
-            self.advance(log, || Made::bare(Cause::Rope, Holding::RopeNode, 0, block), 0, 0, block);
+            self.advance(log, Made::bare(Cause::Rope, Holding::RopeNode, 0, block));
         }
     }
 
@@ -262,135 +199,104 @@ impl StringProfiler {
     }
 }
 
+/// A string's class and length, as a result that fits registers.
+#[repr(C)]
+struct Counted(Class, usize);
+
 impl ThreadLog {
-    /// Returns false, and counts nothing, if the string takes more than this stage does.
+    /// Returns false, and counts nothing, unless the string is short, ASCII without a NUL, and of a
+    /// common origin. That leaves few enough values for the registers that need no saving.
     #[inline(always)]
-    fn count_short(&self, chars: Chars<'_>, block: Block, origin: Option<&Origin>) -> bool {
-        let length = chars.fixed_length();
-        // Any other origin is the next stage's, which leaves this one few enough values for registers.
-        let left = match origin {
-            Some(origin) if origin.kind == CONCAT && origin.length <= length => origin.length,
-            Some(origin) if origin.kind != COPY => return false,
-            _ => usize::MAX,
-        };
-        self.count_probed(
-            chars,
-            block,
-            chars.probe_short(),
-            #[inline(always)]
-            || {
-                if left <= length {
-                    self.histograms.count_short_concat(left, length - left, ConcatKind::Buffer);
-                }
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn count_medium(&self, chars: Chars<'_>, block: Block, origin: Option<&Origin>) -> bool {
-        self.due.get() > 0
-            && origin.is_none_or(|origin| origin.kind <= SUBSTRING)
-            && self.count_probed(
-                chars,
-                block,
-                chars.probe_medium().or_else(
-                    #[inline(always)]
-                    || chars.probe_short(),
-                ),
-                #[inline(always)]
-                || self.count_common_origin(chars.fixed_length(), origin),
-            )
-    }
-
-    #[inline(always)]
-    fn count_probed(
-        &self,
-        chars: Chars<'_>,
-        block: Block,
-        probe: Option<Probe>,
-        count_origin: impl FnOnce(),
-    ) -> bool {
-        let (Some(probe), counts) = (probe, &self.counts) else { return false };
-        let clock = counts.clock.get() + chars.bytes().len() as u64 + STRING_COST;
-        if clock > self.due.get() || chars.needs_decoding(probe) {
-            rarely();
-            return false;
-        }
-        counts.strings.increment();
-        counts.clock.set(clock);
-        if block.size > 0 {
-            counts.allocated_bytes.add_quickly(block.size as u64);
-        }
-        count_origin();
+    fn count_plain(&self, chars: Chars<'_>, block: Option<Block>, origin: Option<&Origin>) -> bool {
         // The characters were just written, so reading them is slow. A branch lets the processor
         // run ahead, where an address that depends on them would hold it up.
-        if probe.is_plain() {
-            self.histograms.count_short(Class::of(chars, Need::Ascii), chars.fixed_length());
-            return true;
+        if !chars.probe_short().is_some_and(Probe::is_plain) {
+            return false;
         }
-        let class = Class::of(chars, probe.need());
-        match chars {
-            Chars::Latin1(bytes) | Chars::Utf8(bytes) => {
-                self.count_other_short(bytes, class, probe.has_nul())
+        let length = chars.fixed_length();
+        let clock = self.counts.clock_after(chars.bytes().len() as u64);
+        match origin {
+            _ if clock > self.due.get() => return false,
+            None => {}
+            Some(&Origin { kind: CONCAT, length: left, .. }) if left <= length => {
+                self.histograms.count_short_concat(left, length - left, ConcatKind::Buffer)
             }
-            Chars::Utf16(units) => self.count_other_short(units, class, probe.has_nul()),
+            Some(origin) if origin.kind == COPY => {}
+            Some(_) => return false,
         }
+        self.counts.clock.set(clock);
+        block.inspect(|block| self.counts.allocated_bytes.add_quickly(block.size as u64));
+        self.counts.strings.increment();
+        self.histograms.count_short(Class::of(chars, Need::Ascii), length);
         true
     }
 
-    #[cold]
-    #[inline(never)]
-    extern "C" fn count_other_short<T: Copy + Into<u16>>(
-        &self,
-        units: &[T],
-        class: Class,
-        has_nul: bool,
-    ) {
-        self.histograms.count_short(class, units.len());
-        if has_nul {
-            self.counts.count_nuls(scan::count_nuls(units));
+    /// The scan comes last where it can, so that it is reached by a jump.
+    #[inline(always)]
+    fn count_string<W: Width>(&self, units: &[W::Unit], origin: Option<&Origin>) -> Counted {
+        if let Chars::Utf8(_) = W::chars(units) {
+            let counted = self.count_chars::<W>(units);
+            self.count_origin(counted.1, origin);
+            return counted;
         }
+        self.count_origin(units.len(), origin);
+        self.count_chars::<W>(units)
+    }
+
+    #[inline(never)]
+    extern "C" fn count_chars<W: Width>(&self, units: &[W::Unit]) -> Counted {
+        let chars = W::chars(units);
+        let class = match chars.probe() {
+            Some(probe) if probe.is_plain() => Class::of(chars, Need::Ascii),
+            Some(probe) if !probe.has_nul() && !chars.needs_decoding(probe) => {
+                Class::of(chars, probe.need())
+            }
+            _ => return self.count_any_chars::<W>(units),
+        };
+        self.counts.strings.increment();
+        self.histograms.count_short(class, units.len());
+        Counted(class, units.len())
+    }
+
+    #[inline(never)]
+    extern "C" fn count_any_chars<W: Width>(&self, units: &[W::Unit]) -> Counted {
+        let scan = W::chars(units).scan(self.level);
+        let class = Class::of(W::chars(units), scan.need);
+        self.count_length(class, scan.length, size_of_val(units) as u64);
+        if scan.nuls > 0 {
+            self.counts.count_nuls(scan.nuls);
+        }
+        Counted(class, scan.length)
     }
 
     #[inline(always)]
-    fn count_string(&self, class: Class, length: usize, bytes: u64, origin: Option<&Origin>) {
+    fn count_length(&self, class: Class, length: usize, bytes: u64) {
+        self.counts.strings.increment();
         if !self.histograms.count(class, length, bytes) {
             self.count_long_length(class, length as u64, bytes);
         }
-        self.counts.strings.increment();
-        match origin {
-            Some(origin) if origin.kind > SUBSTRING => self.count_rare_origin(length, origin),
-            _ => self.count_common_origin(length, origin),
-        }
     }
 
-    #[inline(never)]
-    fn count_long_length(&self, class: Class, length: u64, bytes: u64) {
+    #[cold]
+    extern "C" fn count_long_length(&self, class: Class, length: u64, bytes: u64) {
         contain(|| self.samples.lock().long_lengths.count(class, length, bytes));
     }
 
     #[inline(always)]
-    fn count_common_origin(&self, length: usize, origin: Option<&Origin>) {
-        match origin {
-            Some(&Origin { kind: CONCAT, length: left, .. }) => {
-                self.count_concat(left, length.saturating_sub(left), ConcatKind::Buffer)
-            }
-            Some(&Origin { kind: SUBSTRING, length: parent, .. }) => {
-                self.histograms.count_copied_substring(length, parent)
-            }
-            _ => {}
+    fn count_origin(&self, length: usize, origin: Option<&Origin>) {
+        let Some(origin) = origin else { return };
+        if origin.kind == CONCAT {
+            let left = origin.length;
+            return self.count_concat(left, length.saturating_sub(left), ConcatKind::Buffer);
         }
-    }
-
-    #[inline(always)]
-    fn count_rare_origin(&self, length: usize, origin: &Origin) {
         match origin.kind {
-            FLATTEN => self.histograms.count_flatten(length, origin.length, origin.lean),
-            SLICE => self.histograms.count_slice(length, origin.length),
+            SUBSTRING => self.histograms.count_copied_substring(length, origin.length),
             LEAF => {
                 self.counts.leaf_copies.increment();
                 self.counts.leaf_units.add(length as u64);
             }
+            FLATTEN => self.histograms.count_flatten(length, origin.length, origin.lean),
+            SLICE => self.histograms.count_slice(length, origin.length),
             _ => {}
         }
     }
@@ -400,8 +306,8 @@ impl ThreadLog {
         if left.max(right) as u64 <= EXACT {
             return self.histograms.count_short_concat(left, right, kind);
         }
-        self.histograms.count_long_concat(left, right, kind);
         self.counts.appended.add_quickly(left.min(right) as u64);
+        self.histograms.count_long_concat(left, right, kind);
     }
 
     /// It names the string by its number, so that it lapses without being cleared.
@@ -410,37 +316,4 @@ impl ThreadLog {
         let string = if kind == ConcatKind::Buffer { self.counts.strings.get() + 1 } else { 0 };
         Counter::set_all(&self.announced, [string, left as u64, right as u64]);
     }
-
-    /// The string that was just counted.
-    #[inline(always)]
-    fn describe<'a>(
-        &self,
-        chars: Option<Chars<'a>>,
-        class: Class,
-        length: usize,
-        block: Block,
-        origin: Option<&Origin>,
-    ) -> Made<'a> {
-        let (mut origin, length) = (origin.copied().unwrap_or_default(), length as u64);
-        let [string, left, right] = Counter::get_all(&self.announced);
-        let is_announced =
-            string == self.counts.strings.get() && left.wrapping_add(right) == length;
-        if origin.kind == COPY && is_announced {
-            (origin.kind, origin.length) = (CONCAT, left as usize);
-        }
-        let cause = match origin.kind {
-            CONCAT => Cause::Concat,
-            FLATTEN => Cause::Flatten,
-            SLICE => Cause::Slice,
-            LEAF => Cause::Leaf,
-            _ => Cause::Other,
-        };
-        let bytes = chars.map_or(0, |chars| chars.bytes().len() as u64);
-        Made { chars, length, bytes, holding: class.holding(), cause, origin, block }
-    }
 }
-
-/// Keeps the path that calls it out of the way of the common one.
-#[cold]
-#[inline(always)]
-fn rarely() {}

@@ -12,6 +12,7 @@ mod snapshot;
 
 mod fast_path;
 
+mod lifetimes;
 mod slow_path;
 
 mod profiler;

@@ -1,4 +1,5 @@
-//! Who may record. The fast path compares one word with the calling thread's token.
+//! Who may record. A thread is known by its token. Reading that takes a call in a library, so the
+//! fast path checks a pass instead: the address of the owner's thread.
 
 #[cfg(loom)]
 use loom::sync::atomic::AtomicU64;
@@ -36,48 +37,75 @@ fn token() -> u64 {
     TOKEN.with(Cell::get)
 }
 
+/// Set in the pass if the owner's strings are followed for life.
+const FOLLOWS: u64 = 1;
+
 /// The one thread that may write a log.
 #[derive(Default)]
 pub struct Owner {
+    /// `credentials` while the owner may record, and else 0.
+    pass: AtomicU64,
     word: AtomicU64,
-    /// The address of the owner's thread while it may record, or 0. A later thread may get the same
-    /// address, so this is only for logs that are released when their thread ends.
-    shortcut: AtomicU64,
+    /// The address of the owner's thread, and perhaps [`FOLLOWS`].
+    credentials: AtomicU64,
 }
 
 impl Owner {
     /// Whether it is the calling thread, and nothing stops it.
-    #[inline(always)]
     pub fn may_record(&self) -> bool {
         self.word.load(Ordering::Relaxed) == token()
     }
 
-    #[cfg_attr(not(feature = "capi"), allow(dead_code))]
+    /// Implies [`may_record`](Self::may_record) for the thread at `address`.
     #[inline(always)]
-    pub fn has_shortcut(&self, thread: usize) -> bool {
-        self.shortcut.load(Ordering::Relaxed) == thread as u64
+    pub fn has_pass(&self, address: usize) -> bool {
+        self.pass.load(Ordering::Relaxed) & !FOLLOWS == address as u64
     }
 
-    /// For a caller that may record.
+    /// The same, if its strings are only counted.
     #[inline(always)]
-    pub fn open_shortcut(&self, thread: usize) {
-        self.shortcut.store(thread as u64, Ordering::Relaxed);
+    pub fn has_pass_to_count(&self, address: usize) -> bool {
+        self.pass.load(Ordering::Relaxed) == address as u64
+    }
+
+    #[inline(always)]
+    pub fn token(&self) -> u64 {
+        self.word.load(Ordering::Relaxed) & !FLAGS
     }
 
     pub fn is_caller(&self) -> bool {
-        self.word.load(Ordering::Relaxed) & !FLAGS == token()
+        self.token() == token()
     }
 
-    pub fn claim(&self) -> bool {
+    /// A later thread may get the same `address`, so the caller must see to it that it
+    /// [leaves](Self::leave) before it ends, or give 0.
+    pub fn claim(&self, address: usize, follows: bool) -> bool {
         let token = own_token();
         let claim = |word| (word & !FLAGS == NOBODY).then_some(word | token);
-        self.word.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim).is_ok()
+        let claimed = self.word.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim).is_ok();
+        self.set_credentials(claimed.then_some(address as u64 | if follows { FOLLOWS } else { 0 }));
+        claimed
+    }
+
+    /// Takes back the calling thread's pass. If it is the owner, it stays so.
+    pub fn leave(&self) {
+        self.set_credentials(self.is_caller().then_some(0));
+    }
+
+    fn set_credentials(&self, credentials: Option<u64>) {
+        if let Some(credentials) = credentials {
+            self.credentials.store(credentials, Ordering::Relaxed);
+            self.renew_pass();
+        }
+    }
+
+    fn renew_pass(&self) {
+        let pass = if self.may_record() { self.credentials.load(Ordering::Relaxed) } else { 0 };
+        self.pass.store(pass, Ordering::Relaxed);
     }
 
     pub fn release(&self) -> bool {
-        if self.is_caller() {
-            self.open_shortcut(0);
-        }
+        self.leave();
         let release = |word| (word & !FLAGS == token()).then_some(word & FLAGS);
         self.word.fetch_update(Ordering::Release, Ordering::Relaxed, release).is_ok()
     }
@@ -89,6 +117,7 @@ impl Owner {
         }
     }
 
+    /// For the owner, or for a log whose owner is not running.
     pub fn set_inherited(&self, inherited: bool) {
         self.set(INHERITED, inherited);
     }
@@ -99,10 +128,10 @@ impl Owner {
 
     fn set(&self, flag: u64, on: bool) {
         if on {
-            self.open_shortcut(0);
             self.word.fetch_or(flag, Ordering::AcqRel);
         } else {
             self.word.fetch_and(!flag, Ordering::AcqRel);
         }
+        self.renew_pass();
     }
 }

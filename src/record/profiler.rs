@@ -7,7 +7,7 @@ use super::stacks::walk::{Source, Stack};
 use super::storage::arena::Remembered;
 use super::thread_log::{Call, ThreadLog};
 use crate::fault::{contain, guard};
-use crate::{Columns, profile};
+use crate::{Columns, os, profile};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
@@ -27,13 +27,13 @@ use std::time::Instant;
 /// assert_eq!((profile.lengths[0].length, profile.lengths[0].latin1), (4, 1));
 /// ```
 pub struct StringProfiler {
-    /// `None` for a runtime's profiler, which counts in the log of whichever thread calls it.
-    pub(super) thread: Option<Box<ThreadLog>>,
-    /// The log that it last counted in: see `record_by_shortcut`.
-    pub(super) last_log: Remembered<ThreadLog>,
+    /// The log that it last counted in. A runtime's profiler has none of its own, and counts in that
+    /// of whichever thread calls it.
+    pub(super) log: Remembered<ThreadLog>,
     pub(super) runtime: Arc<RuntimeLog>,
     pub(super) recording: Arc<Recording>,
     pub(super) tracks_lifetimes: bool,
+    pub(super) tracks_only_live: bool,
 }
 
 impl Default for StringProfiler {
@@ -72,18 +72,22 @@ impl StringProfiler {
 
     /// One that no thread owns yet. `epoch` is time 0 of its timeline.
     pub(crate) fn for_thread(recording: Arc<Recording>, epoch: Instant) -> Self {
-        let mut profiler = Self::for_runtime(recording);
-        profiler.thread = Some(Box::new(ThreadLog::new(&profiler.recording.options, epoch)));
-        profiler
+        Self::with_log(Remembered::owning(ThreadLog::new(&recording.options, epoch)), recording)
     }
 
-    pub(crate) fn for_runtime(recording: Arc<Recording>) -> Self {
+    /// `None` unless the calling thread is attached.
+    pub(crate) fn for_runtime(recording: Arc<Recording>) -> Option<Self> {
+        Some(Self::with_log(Remembered::lasting(ThreadLog::current()?), recording))
+    }
+
+    fn with_log(log: Remembered<ThreadLog>, recording: Arc<Recording>) -> Self {
         recording.open_runtimes.fetch_add(1, Relaxed);
         let runtime = Arc::<RuntimeLog>::default();
         // The first poll sets the first alarm, so a host that never polls is never timed.
         runtime.alarm.flag.store(recording.options.time && recording.hooks.is_some(), Relaxed);
         let tracks_lifetimes = recording.options.tracks_lifetimes();
-        Self { thread: None, last_log: Remembered::none(), runtime, recording, tracks_lifetimes }
+        let tracks_only_live = tracks_lifetimes && !recording.options.finds_duplicates();
+        Self { log, runtime, recording, tracks_lifetimes, tracks_only_live }
     }
 
     pub(crate) fn is_private(&self) -> bool {
@@ -91,35 +95,44 @@ impl StringProfiler {
     }
 
     /// The log that its counts go to, whoever owns that.
-    #[inline(always)]
     pub(crate) fn log(&self) -> Option<&ThreadLog> {
-        match &self.thread {
-            Some(own) => Some(own),
-            None => ThreadLog::current(),
-        }
+        self.log.own().map(|own| &**own).or_else(|| ThreadLog::current())
     }
 
-    /// The same, if the calling thread may record in it now.
+    /// The same, if a glance shows that the calling thread may record in it.
     #[inline(always)]
     pub(super) fn open_log(&self) -> Option<&ThreadLog> {
-        self.log().filter(|log| log.owner.may_record())
+        Some(self.log.get()).filter(|log| log.owner.has_pass(os::thread_address()))
     }
 
-    /// The same, after doing what it takes: attaching the thread, or waking a forked child.
+    /// The same, if its strings are not followed for life.
+    #[inline(always)]
+    pub(super) fn counting_log(&self) -> Option<&ThreadLog> {
+        Some(self.log.get()).filter(|log| log.owner.has_pass_to_count(os::thread_address()))
+    }
+
+    /// The log to record in, after doing what it takes: attaching the thread, or waking a forked child.
     #[inline(always)]
     pub(super) fn admit(&self, call: Call) -> Option<&ThreadLog> {
-        self.open_log().or_else(|| self.own_log(call).filter(|log| log.owner.may_record()))
+        self.open_log().or_else(|| self.admit_slowly(call))
     }
 
-    /// The same, even while paused. A call from the wrong thread is counted.
     // `extern "C"` only tells the compiler that it never unwinds.
     #[cold]
     #[inline(never)]
     #[allow(improper_ctypes_definitions)]
-    pub(super) extern "C" fn own_log(&self, call: Call) -> Option<&ThreadLog> {
+    extern "C" fn admit_slowly(&self, call: Call) -> Option<&ThreadLog> {
+        self.own_log(call).filter(|log| log.owner.may_record())
+    }
+
+    /// The same, even while paused. A call from the wrong thread is counted.
+    pub(super) fn own_log(&self, call: Call) -> Option<&ThreadLog> {
         let hooks = self.recording.hooks.as_ref();
         if self.log().is_none() {
             hooks.and_then(|hooks| guard(hooks.attach));
+        }
+        if let (None, Some(current)) = (self.log.own(), ThreadLog::current()) {
+            self.log.set(current);
         }
         let log = self.log()?;
         if !log.owner.is_caller() {
@@ -135,17 +148,12 @@ impl StringProfiler {
     /// Gives up ownership, so that another thread can [`claim`](Self::claim) it. Returns false if
     /// the calling thread is not the owner.
     pub fn release(&self) -> bool {
-        self.thread.as_ref().is_none_or(|log| log.owner.release())
+        self.log.own().is_none_or(|log| log.owner.release())
     }
 
     /// Makes the calling thread the owner. Returns false if there is one already.
     pub fn claim(&self) -> bool {
-        let Some(log) = &self.thread else { return true };
-        let claimed = log.owner.claim();
-        if claimed && !log.is_inherited() {
-            log.begin(self.recording.now_us());
-        }
-        claimed
+        self.log.own().is_none_or(|log| log.claim(self.is_private(), self.recording.now_us()))
     }
 
     /// Leaves the counts for the next thread to add to, and nothing else.

@@ -10,7 +10,6 @@ use super::storage::lock::{Guard, Lock, patiently};
 use super::thread_log::ThreadLog;
 use crate::fault;
 use crate::profile::{Profile, Sample};
-use fearless_simd::Level;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Instant, SystemTime};
@@ -44,7 +43,6 @@ pub struct Recording {
     pub(super) options: Options,
     /// `None` for a private profiler.
     pub(super) hooks: Option<Hooks>,
-    pub(super) level: Level,
     epoch: Instant,
     pub(super) began: SystemTime,
     pub(super) tree: Lock<Tree>,
@@ -71,7 +69,6 @@ impl Recording {
         Self {
             options,
             hooks,
-            level: Level::new(),
             epoch: Instant::now(),
             began: SystemTime::now(),
             tree,
@@ -102,6 +99,7 @@ impl Recording {
     }
 
     /// A runtime that held `before` now holds `after`.
+    #[cold]
     pub(super) fn publish(&self, before: u64, after: u64) {
         let [level, peak] = &self.together_bytes;
         let change = after.wrapping_sub(before);

@@ -128,13 +128,25 @@ impl RuntimeLog {
     }
 
     /// The same as [`lock`](Self::lock), once no other thread is asking the engine about `id`.
-    #[inline(always)]
     pub(super) fn lock_to_free(&self, id: usize, forks: u64) -> Guard<'_, Followed> {
         let is_free = |followed: &Guard<'_, Followed>| {
             followed.asking.is_none_or(|(asked, thread)| asked != id || thread == own_token())
         };
         let attempt = || Some(self.lock(forks)).filter(is_free);
         attempt().or_else(|| patiently(attempt)).unwrap_or_else(|| self.lock(forks))
+    }
+
+    /// Forgets a slice or a parent that is being freed. `may_ask` is for the thread that runs it.
+    #[inline(never)]
+    pub(super) fn unpin(&self, id: usize, may_ask: bool, forks: u64) {
+        let mut followed = self.lock_to_free(id, forks);
+        let is_due = |live: &mut Live| !live.has_ended && live.pins.is_due_before_freeing(id);
+        if may_ask && followed.live.get_mut().is_some_and(is_due) {
+            drop(followed);
+            self.survey_pins(Occasion::Release, forks);
+            followed = self.lock(forks);
+        }
+        followed.live.get_mut().into_iter().for_each(|live| live.pins.freed(id));
     }
 
     /// Asks the engine which strings only slices hold. For the thread that runs it.

@@ -12,10 +12,14 @@ use super::stacks::accounts::Accounts;
 use super::stacks::sampler::Sampler;
 use super::stacks::stopwatch::Stopwatch;
 use super::stacks::walk::Walker;
+use super::storage::arena::Table;
 use super::storage::lock::Lock;
 use crate::profile::Discarded;
-use std::cell::Cell;
+use crate::{fault, os};
+use fearless_simd::Level;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 /// The most that the sampling clock advances between two readings of the time.
@@ -24,6 +28,26 @@ const TICK: u64 = 256 * 1024;
 thread_local! {
     /// Where a runtime's counts go. It has no destructor, so it can be read at any point.
     static CURRENT: Cell<Option<&'static ThreadLog>> = const { Cell::new(None) };
+    static CLAIMED: RefCell<Claimed> = RefCell::default();
+}
+
+/// The private logs that a thread has claimed, by their addresses. It leaves them when it ends.
+#[derive(Default)]
+struct Claimed(Table<usize, Weak<ThreadLog>, { usize::MAX }>);
+
+impl Claimed {
+    fn add(&mut self, log: &Arc<ThreadLog>) -> bool {
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|log| log.strong_count() > 0);
+        }
+        self.0.replace(Arc::as_ptr(log).addr(), Arc::downgrade(log)).is_ok()
+    }
+}
+
+impl Drop for Claimed {
+    fn drop(&mut self) {
+        self.0.values().filter_map(Weak::upgrade).for_each(|log| log.leave());
+    }
 }
 
 /// A kind of call from the wrong thread.
@@ -47,8 +71,7 @@ pub struct ThreadLog {
     pub(super) counts: Counts,
     /// The number of the string that the last buffer concatenation is to make, and its operands.
     pub(super) announced: [Counter; 3],
-    /// `due` is 0 while lifetimes are tracked. This is what it would be otherwise.
-    pub(super) sample_due: Counter,
+    pub(super) level: Level,
     /// The level of live bytes, and the highest since the timeline last took it.
     pub(super) live_bytes: [Counter; 2],
     pub(super) samples: Lock<Samples>,
@@ -80,8 +103,7 @@ impl Samples {
 impl ThreadLog {
     /// One that no thread owns. `epoch` is time 0 of its timeline.
     pub(super) fn new(options: &Options, epoch: Instant) -> Self {
-        let (owner, due, counts, announced, sample_due, live_bytes, walker, discarded) =
-            Default::default();
+        let (owner, due, counts, announced, live_bytes, walker, discarded) = Default::default();
         let (histograms, samples) = (bytemuck::zeroed_box(), Lock::new(Samples::new(epoch)));
         let options = options.clone();
         Self {
@@ -90,7 +112,7 @@ impl ThreadLog {
             due,
             counts,
             announced,
-            sample_due,
+            level: Level::new(),
             live_bytes,
             samples,
             walker,
@@ -137,9 +159,8 @@ impl ThreadLog {
             samples.accounts.charge_engine(self.counts.amounts());
             samples.sampler = Some(Sampler::new(self.options.sample_bytes));
         }
-        let due = samples.sampler.as_ref().map_or(u64::MAX, Sampler::due).min(samples.next_tick);
-        self.sample_due.set(due);
-        self.due.set(if self.options.tracks_lifetimes() { 0 } else { due });
+        self.due
+            .set(samples.sampler.as_ref().map_or(u64::MAX, Sampler::due).min(samples.next_tick));
     }
 
     /// Brings the timeline up to date, and returns the time.
@@ -157,11 +178,24 @@ impl ThreadLog {
         self.counts.other_changes.increment();
     }
 
-    /// The calling thread has become the owner.
-    pub(super) fn begin(&self, now_us: u64) {
-        let mut samples = self.samples.lock();
-        samples.phases.begin(self.counts.amounts()[0]);
-        samples.stopwatch = Stopwatch::start(now_us);
+    /// Makes the calling thread the owner, unless there is one. It is up to the process to have the
+    /// thread [leave](Self::leave) a log that is not private.
+    pub(super) fn claim(self: &Arc<Self>, is_private: bool, now_us: u64) -> bool {
+        let note = || CLAIMED.try_with(|claimed| claimed.borrow_mut().add(self)) == Ok(true);
+        let will_leave = !is_private || (fault::has_room(1 << 20) && note());
+        let address = if will_leave { os::thread_address() } else { 0 };
+        let claimed = self.owner.claim(address, self.options.tracks_lifetimes());
+        if claimed && !self.is_inherited() {
+            let mut samples = self.samples.lock();
+            samples.phases.begin(self.counts.amounts()[0]);
+            samples.stopwatch = Stopwatch::start(now_us);
+        }
+        claimed
+    }
+
+    /// For a thread that ends, so that no later one at its address is taken for the owner.
+    pub(crate) fn leave(&self) {
+        self.owner.leave();
     }
 
     /// A number that rises with whatever changes the profile.

@@ -119,7 +119,7 @@ pub(crate) fn open_runtime(engine: &str) -> Option<StringProfiler> {
     start(engine).0?;
     let recording =
         threads::recording().filter(|_| os::unnoticed(|| fault::has_room(ATTACH_BYTES)));
-    recording.cloned().map(StringProfiler::for_runtime)
+    StringProfiler::for_runtime(recording?.clone())
 }
 
 fn attach(session: &Session) -> &'static StringProfiler {

@@ -139,6 +139,8 @@ pub fn detach() {
         set_current(None);
         seat.taken.store(false, Relaxed);
     }
+    // It may have claimed others besides.
+    logs().for_each(ThreadLog::leave);
 }
 
 /// Lets an engine take its profiler away. The seat stays taken, so no new thread is given it.

@@ -16,7 +16,7 @@ use fearless_simd::Level;
 /// The most code units that [`Chars::probe_short`] handles.
 pub const SHORT: usize = 32;
 
-/// The same for [`Chars::probe_medium`]. Beyond it, wide vectors repay the call that selects them.
+/// The same for [`Chars::probe`]. Beyond it, wide vectors repay the call that selects them.
 pub const MEDIUM: usize = 4 * SHORT;
 
 /// The narrowest encoding that holds a string.
@@ -69,6 +69,30 @@ pub enum Chars<'a> {
     Utf8(&'a [u8]),
 }
 
+/// A variant of [`Chars`] as a type. A function that is not inlined then gets its slice in
+/// registers, where the enum would go through memory.
+pub trait Width {
+    type Unit;
+    fn chars(units: &[Self::Unit]) -> Chars<'_>;
+}
+
+macro_rules! widths {
+    ($($variant:ident($unit:ty)),*) => {$(
+        pub struct $variant;
+
+        impl Width for $variant {
+            type Unit = $unit;
+
+            #[inline(always)]
+            fn chars(units: &[$unit]) -> Chars<'_> {
+                Chars::$variant(units)
+            }
+        }
+    )*};
+}
+
+widths!(Latin1(u8), Utf16(u16), Utf8(u8));
+
 impl<'a> Chars<'a> {
     /// The characters of `text`, or its length if it has none.
     #[inline(always)]
@@ -104,10 +128,11 @@ impl<'a> Chars<'a> {
         }
     }
 
-    /// Probes a string of [`SHORT`] to [`MEDIUM`] code units.
+    /// Probes a string of 1 to [`MEDIUM`] code units.
     #[inline(always)]
-    pub fn probe_medium(self) -> Option<Probe> {
+    pub fn probe(self) -> Option<Probe> {
         match self {
+            _ if self.fixed_length() <= SHORT => self.probe_short(),
             Self::Latin1(bytes) | Self::Utf8(bytes) => short::medium_narrow(bytes),
             Self::Utf16(units) => short::medium_wide(units),
         }
@@ -127,7 +152,7 @@ impl<'a> Chars<'a> {
             Self::Latin1(bytes) if length > MEDIUM => return long::latin1(level, bytes),
             Self::Utf16(units) if length > MEDIUM => return long::utf16(level, units),
             Self::Utf8(bytes) if length >= long::MIN_BYTES => return long::utf8(level, bytes),
-            _ => self.probe_short().or_else(|| self.probe_medium()).unwrap_or_default(),
+            _ => self.probe().unwrap_or_default(),
         };
         let nuls = match self {
             _ if !probe.has_nul() => 0,
@@ -160,7 +185,7 @@ impl<'a> Chars<'a> {
 
 /// For at most [`MEDIUM`] units, of which at least one is a NUL.
 #[inline(always)]
-pub fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
+fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
     let is_nul = |unit: T| unit.into() == 0;
     // A loop's set-up would cost the shortest strings more than their counting.
     match *units {

@@ -1,5 +1,5 @@
 //! Strings of up to a hundred units or so. A mispredicted branch costs more here than the loads do,
-//! so there are few tiers, each of four overlapping runs. NULs are only detected: they are very rare.
+//! so there are only three tiers, each of a few overlapping runs. NULs are only detected: they are very rare.
 
 use super::{MEDIUM, Need, SHORT};
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u16x8};
@@ -47,16 +47,22 @@ impl Probe {
 fn cover<T: Copy, const N: usize>(units: &[T]) -> Option<[[T; N]; 4]> {
     let half = units.len().min(2 * N);
     let (start, end) = (&units[..half], &units[units.len() - half..]);
-    Some([*start.first_chunk()?, *start.last_chunk()?, *end.first_chunk()?, *end.last_chunk()?])
+    Some([*start.first_chunk()?, *start.last_chunk()?, *end.first_chunk()?, *units.last_chunk()?])
+}
+
+/// Three units that cover a slice of one to three.
+#[inline(always)]
+fn few<T: Copy>(units: &[T]) -> [T; 3] {
+    [units[0], units[units.len() / 2], units[units.len() - 1]]
 }
 
 /// For 1 to [`SHORT`] one-byte characters.
 #[inline(always)]
 pub fn narrow(bytes: &[u8]) -> Option<Probe> {
     match bytes.len() {
-        1 => Some(single(bytes[0].into())),
-        2..8 => Some(narrow_word(bytemuck::cast(cover::<_, 2>(bytes)?))),
-        8..=SHORT => Some(narrow_vectors::<2>(bytemuck::cast(cover::<_, 8>(bytes)?))),
+        4..=16 => Some(narrow_vectors::<1>(bytemuck::cast(cover::<_, 4>(bytes)?))),
+        17..=SHORT => Some(narrow_vectors([*bytes.first_chunk()?, *bytes.last_chunk()?])),
+        1..4 => Some(three_bytes(few(bytes))),
         _ => None,
     }
 }
@@ -65,9 +71,15 @@ pub fn narrow(bytes: &[u8]) -> Option<Probe> {
 #[inline(always)]
 pub fn wide(units: &[u16]) -> Option<Probe> {
     match units.len() {
-        1 => Some(single(units[0])),
-        2..8 => Some(wide_vectors::<1>(bytemuck::cast(cover::<_, 2>(units)?))),
-        8..=SHORT => Some(wide_vectors(cover(units)?)),
+        4..=16 => Some(wide_vectors::<2>(bytemuck::cast(cover::<_, 4>(units)?))),
+        17..=SHORT => Some(wide_vectors::<4>(bytemuck::cast::<[[u16; 16]; 2], _>([
+            *units.first_chunk()?,
+            *units.last_chunk()?,
+        ]))),
+        1..4 => {
+            let [a, b, c] = few(units);
+            Some(wide_vectors([[a, b, c, 1, 1, 1, 1, 1]]))
+        }
         _ => None,
     }
 }
@@ -87,20 +99,11 @@ pub fn medium_wide(units: &[u16]) -> Option<Probe> {
 }
 
 #[inline(always)]
-fn single(unit: u16) -> Probe {
-    let unit = u64::from(unit);
-    Probe { above_ascii: unit >> 7, above_latin1: unit >> 8, nuls: unit.wrapping_sub(1) >> 16 }
-}
-
-#[inline(always)]
-fn narrow_word(word: u64) -> Probe {
-    const ONES: u64 = u64::MAX / 0xff;
-    const HIGH: u64 = ONES << 7;
-    Probe {
-        above_ascii: word & HIGH,
-        above_latin1: 0,
-        nuls: word.wrapping_sub(ONES) & !word & HIGH,
-    }
+fn three_bytes([a, b, c]: [u8; 3]) -> Probe {
+    const ONES: u32 = 0x01_0101;
+    let word = u32::from_le_bytes([a, b, c, 0]);
+    let nuls = word.wrapping_sub(ONES) & !word & ONES << 7;
+    Probe { above_ascii: (word & ONES << 7).into(), above_latin1: 0, nuls: nuls.into() }
 }
 
 #[inline(always)]

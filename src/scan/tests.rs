@@ -33,7 +33,7 @@ fn check(chars: Chars<'_>, expected: Scan) {
         assert_eq!(chars.scan(level), expected, "{chars:?} at {level:?}");
     }
     let length = chars.fixed_length();
-    let probes = [(chars.probe_short(), 1..=SHORT), (chars.probe_medium(), SHORT..=MEDIUM)];
+    let probes = [(chars.probe_short(), 1..=SHORT), (chars.probe(), 1..=MEDIUM)];
     for (probe, lengths) in probes {
         assert_eq!(probe.is_some(), lengths.contains(&length), "{chars:?}");
         if let Some(probe) = probe.filter(|&probe| !chars.needs_decoding(probe)) {

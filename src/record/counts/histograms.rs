@@ -3,8 +3,8 @@
 use super::counter::Counter;
 use crate::ConcatKind;
 use crate::profile::{
-    BUCKETS, ConcatRow, EXACT, FlattenRow, Holding, Lean, LengthRow, LifetimeRow, SliceRow, Span,
-    bucket, power_span, span,
+    BUCKETS, ConcatRow, EXACT, FlattenRow, Holding, Lean, LengthRow, LifetimeRow, Row, SliceRow,
+    Span, bucket, power_span, span,
 };
 use crate::scan::{Chars, MEDIUM, Need};
 use bytemuck::Zeroable;
@@ -31,9 +31,10 @@ impl Class {
         Self(first + need as usize)
     }
 
+    #[inline(always)]
     pub fn holding(self) -> Holding {
         use Holding::*;
-        [Slice, Latin1, Latin1, Widened, Widened, Utf16, Utf8, Utf8, Utf8][self.0]
+        (&[Slice, Latin1, Latin1, Widened, Widened, Utf16, Utf8, Utf8, Utf8])[self.0]
     }
 
     /// The bytes of a string that its length and class do not already tell.
@@ -91,6 +92,12 @@ impl Classes {
 pub const DENSE_LENGTHS: usize = 8768;
 
 const POWERS: usize = 42;
+
+/// The least power of two that is no less than `number`, as an index.
+#[inline(always)]
+fn power(number: u64) -> usize {
+    (2 * number.clamp(1, 1 << (POWERS - 1)) - 1).ilog2() as usize
+}
 
 /// One figure of [`Classes`] for each dense length.
 #[derive(Zeroable)]
@@ -162,8 +169,8 @@ pub struct Histograms {
     flattens: [Pairs<3>; 3],
     /// The slices, their units and their parents'; then the copied substrings and their units.
     substrings: Pairs<5>,
-    /// By the powers of two of the length and the age.
-    lifetimes: [[Counter; POWERS]; POWERS],
+    /// By the bucket of the length and the power of two of the age.
+    lifetimes: [[Counter; POWERS]; BUCKETS],
 }
 
 impl Histograms {
@@ -199,15 +206,15 @@ impl Histograms {
         right_units.add(right as u64);
     }
 
+    #[inline(never)]
     pub fn count_flatten(&self, length: usize, depth: usize, lean: i32) {
         let side = usize::from(lean < 0) + 2 * usize::from(lean > 0);
         add_each(self.flattens[side].cell(length, depth), [1, length, depth]);
     }
 
     #[inline(always)]
-    pub fn count_lifetime(&self, length: u64, age: u64) {
-        let power = |n: u64| (u64::BITS - n.saturating_sub(1).leading_zeros()) as usize;
-        self.lifetimes[power(length).min(POWERS - 1)][power(age).min(POWERS - 1)].increment();
+    pub fn count_lifetime(&self, bucket: u8, age: u64) {
+        self.lifetimes[usize::from(bucket)][power(age)].increment();
     }
 
     #[inline]
@@ -215,7 +222,7 @@ impl Histograms {
         add_each(&self.substrings.cell(length, parent_length)[..3], [1, length, parent_length]);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count_copied_substring(&self, length: usize, parent_length: usize) {
         add_each(&self.substrings.cell(length, parent_length)[3..], [1, length]);
     }
@@ -271,10 +278,10 @@ impl Histograms {
 
     pub fn lifetimes(&self) -> Vec<LifetimeRow> {
         let rows = self.lifetimes.as_flattened().iter().enumerate().map(|(cell, strings)| {
-            let [length, age] = [cell / POWERS, cell % POWERS].map(|power| power_span(1 << power));
+            let [length, age] = [span(cell / POWERS)[1], 1 << (cell % POWERS)].map(power_span);
             LifetimeRow { length, age, strings: strings.get() }
         });
-        rows.filter(|row| row.strings > 0).collect()
+        Row::grouped(rows.filter(|row| row.strings > 0))
     }
 
     pub fn concats(&self) -> impl Iterator<Item = &Counter> {
@@ -294,5 +301,7 @@ impl Histograms {
 
 #[inline(always)]
 fn add_each<const N: usize>(counters: &[Counter], amounts: [usize; N]) {
-    counters.iter().zip(amounts).for_each(|(counter, amount)| counter.add(amount as u64));
+    for index in 0..N {
+        counters[index].add(amounts[index] as u64);
+    }
 }

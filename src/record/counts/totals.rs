@@ -68,6 +68,18 @@ counters! {
 }
 
 impl Counts {
+    /// What the clock will be after an event that wrote as many `bytes`.
+    #[inline(always)]
+    pub fn clock_after(&self, bytes: u64) -> u64 {
+        self.clock.get() + bytes + STRING_COST
+    }
+
+    #[inline(always)]
+    pub fn advance(&self, clock: u64, allocated: usize) {
+        self.clock.set(clock);
+        self.allocated_bytes.add_quickly(allocated as u64);
+    }
+
     /// For the owner only: another thread could read the counters at different moments.
     pub fn amounts(&self) -> Amounts {
         let [strings, nodes, appends, conversions] =

@@ -10,6 +10,7 @@ use crate::record::block::Made;
 use crate::record::stacks::sampler::Random;
 use crate::record::stacks::tree::{Line, Tree};
 use crate::record::storage::arena::{Table, entries_in};
+use crate::record::storage::id_map::IdMap;
 use crate::scan::Chars;
 use std::hash::BuildHasher;
 
@@ -52,14 +53,14 @@ pub struct Grains {
 pub struct Duplicates {
     show_contents: bool,
     values: Table<u64, Value, { entries_in(20) }>,
-    hashes: Table<usize, u64, { entries_in(21) }>,
+    hashes: IdMap<u64, { 1 << 21 }>,
     charges: Table<(u64, u32), Charge, { entries_in(18) }>,
     /// Each line's figures, and its bytes that are alive.
     lines: Table<Line, (LineTotals, Gauge<1>), MAX_LINES>,
     previews: Vec<(u64, DuplicateValue)>,
     totals: profile::Duplicates,
     surplus: u64,
-    peak_moment: u64,
+    peak_moment: u32,
     /// The grains charged so far, and the count of duplicate bytes at which the next is.
     grains: u64,
     next_grain: u64,
@@ -98,7 +99,7 @@ impl Duplicates {
         let value =
             stale.ok().and_then(|_| self.values.slot(hash, || Value { bytes, ..Value::default() }));
         let Some(value) = value.filter(|value| value.copies < u32::MAX) else {
-            self.hashes.remove(&id);
+            self.hashes.remove(id);
             self.totals.untracked_bytes += bytes;
             return None;
         };
@@ -159,19 +160,19 @@ impl Duplicates {
     fn note_peak(&mut self) {
         if self.surplus > self.totals.peak_bytes {
             self.totals.peak_bytes = self.surplus;
-            self.peak_moment += 1;
+            self.peak_moment = self.peak_moment.wrapping_add(1);
         }
     }
 
     pub fn moved(&mut self, from: usize, to: usize) {
-        let Some(hash) = self.hashes.remove(&from) else { return };
+        let Some(hash) = self.hashes.remove(from) else { return };
         self.hashes.replace(to, hash).unwrap_or(Some(hash)).inspect(|&lost| self.release(lost));
     }
 
     /// Returns whether the id was known.
-    #[inline]
+    #[inline(never)]
     pub fn freed(&mut self, id: usize) -> bool {
-        self.hashes.remove(&id).map(|hash| self.release(hash)).is_some()
+        self.hashes.remove(id).map(|hash| self.release(hash)).is_some()
     }
 
     #[inline]

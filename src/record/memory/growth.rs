@@ -12,20 +12,18 @@ const MIN_SAVED_BYTES: u64 = 32_000;
 
 /// How far the run has come.
 #[derive(Default)]
-pub struct Progress {
-    work: u64,
-    /// Each step is 2 to the power of this.
-    scale: u32,
-}
+pub struct Progress(u64);
 
 impl Progress {
     /// A large block counts for more, but not so much that one final result hides a leak.
     #[inline(always)]
     pub fn advance(&mut self, size: u64) {
-        self.work += size.clamp(16, 1024);
-        while self.work >> self.scale >= STEPS as u64 {
-            self.scale += 1;
-        }
+        self.0 += size.clamp(16, 1024);
+    }
+
+    /// Each step is 2 to the power of this.
+    fn scale(&self) -> u32 {
+        (self.0 / STEPS as u64).checked_ilog2().map_or(0, |log| log + 1)
     }
 }
 
@@ -42,13 +40,13 @@ pub struct Trend {
 impl Trend {
     /// To be called before `level` changes, by as many `blocks`.
     pub fn note(&mut self, level: u64, blocks: f32, progress: &Progress) {
-        for _ in self.scale..progress.scale {
+        for _ in self.scale..progress.scale() {
             self.filled = self.filled.div_ceil(2);
             (0..self.filled).for_each(|step| self.levels[step] = self.levels[2 * step]);
         }
-        let filled = (progress.work >> progress.scale) as usize + 1;
+        let filled = (progress.0 >> progress.scale()) as usize + 1;
         self.levels[self.filled.min(filled)..filled].fill(level as f32);
-        (self.filled, self.scale) = (filled, progress.scale);
+        (self.filled, self.scale) = (filled, progress.scale());
         self.blocks += blocks;
         self.most_blocks = self.most_blocks.max(self.blocks);
     }

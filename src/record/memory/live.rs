@@ -7,15 +7,17 @@ use crate::profile::{
     self, BUCKETS, Cause, HeldRow, Holding, LiveRow, Ropes, Sample, Weight, bucket, span,
 };
 use crate::record::block::Made;
+use crate::record::counts::histograms::Histograms;
 use crate::record::stacks::accounts::{Account, share};
 use crate::record::stacks::tree::{Line, Tree, UNSAMPLED};
-use crate::record::storage::arena::{Ledger, Table};
+use crate::record::storage::arena::Ledger;
+use crate::record::storage::id_map::IdMap;
 
 const PEAK: usize = 0;
 const END: usize = 1;
 const NOT_SAMPLED: u32 = u32::MAX;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Held {
     chars: u64,
     /// What had been allocated when it was made.
@@ -37,8 +39,9 @@ impl Held {
 }
 
 /// What has become of a rope so far.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Fate {
+    #[default]
     NoRope,
     Unused,
     Extended,
@@ -58,19 +61,28 @@ impl Share {
     }
 }
 
+struct ByLength([Gauge<1>; BUCKETS]);
+
+impl Default for ByLength {
+    fn default() -> Self {
+        Self([Gauge::default(); BUCKETS])
+    }
+}
+
 /// Accounts are scaled to the exact total of their group: the kinds that one cause can make.
 fn group(holding: Holding) -> Holding {
     if holding < Holding::Slice { Holding::Latin1 } else { holding }
 }
 
+#[derive(Default)]
 pub struct Live {
-    blocks: Table<usize, Held, { usize::MAX }>,
+    blocks: IdMap<Held>,
     moments: Moments,
     /// Whether the script has ended, and made no string since.
     pub has_ended: bool,
     pub level: u64,
     peak: u64,
-    /// The rest of the engine's heap, and the peak at which it was last measured.
+    /// The rest of the engine's heap, and the peak above which it is to be measured again.
     pub other_heap: Option<u64>,
     measured_peak: u64,
     allocated: u64,
@@ -78,32 +90,10 @@ pub struct Live {
     progress: Progress,
     /// Blocks, characters and overhead.
     by_holding: [Gauge<3>; Holding::ALL.len()],
-    by_length: [Gauge<1>; BUCKETS],
+    by_length: ByLength,
     accounts: Ledger<(Account, Holding), Share, { usize::MAX }>,
     fates: [u64; Fate::FlattenedAgain as usize + 1],
     pub pins: Pins,
-}
-
-impl Default for Live {
-    fn default() -> Self {
-        Self {
-            blocks: Table::default(),
-            moments: [0; 2],
-            has_ended: false,
-            level: 0,
-            peak: 0,
-            other_heap: None,
-            measured_peak: 0,
-            allocated: 0,
-            untracked: 0,
-            progress: Progress::default(),
-            by_holding: Default::default(),
-            by_length: [Gauge::default(); BUCKETS],
-            accounts: Ledger::default(),
-            fates: Default::default(),
-            pins: Pins::default(),
-        }
-    }
 }
 
 #[inline(always)]
@@ -150,11 +140,12 @@ impl Live {
         replaced.is_ok()
     }
 
+    #[inline(always)]
     pub fn grown(&mut self, made: &Made<'_>) {
-        if let Some(held) = self.blocks.get_mut(&made.block.id) {
+        if let Some(held) = self.blocks.get_mut(made.block.id) {
             let before = *held;
-            (held.chars, held.overhead, held.bucket) =
-                (made.bytes, overhead(made), bucket(made.length) as u8);
+            (held.chars, held.overhead) = (made.bytes, overhead(made));
+            held.bucket = bucket(made.length) as u8;
             let after = *held;
             self.count(before, false);
             self.count(after, true);
@@ -162,7 +153,7 @@ impl Live {
     }
 
     pub fn moved(&mut self, from: usize, to: usize) {
-        if let Some(held) = self.blocks.remove(&from) {
+        if let Some(held) = self.blocks.remove(from) {
             if !self.insert(to, held) {
                 self.release(from, held);
             }
@@ -170,31 +161,34 @@ impl Live {
         }
     }
 
-    /// `None` if the id is not known. Else the length and age of a string that died during the run.
+    /// Counts the lifetime of a string that died during the run. Returns `None` if the id is not
+    /// known, and else whether `pins` is still to be told.
     #[inline(always)]
-    pub fn freed(&mut self, id: usize) -> Option<Option<(u64, u64)>> {
-        let held = self.blocks.remove(&id)?;
-        self.release(id, held);
-        let counts = !self.has_ended && held.holding <= Holding::Slice;
-        Some(counts.then_some((span(held.bucket.into())[1], self.allocated - held.born)))
+    pub fn freed(&mut self, id: usize, histograms: Option<&Histograms>) -> Option<bool> {
+        let held = self.blocks.remove(id)?;
+        self.count(held, false);
+        if let Some(histograms) =
+            histograms.filter(|_| !self.has_ended && held.holding <= Holding::Slice)
+        {
+            histograms.count_lifetime(held.bucket, self.allocated - held.born);
+        }
+        Some(held.holding == Holding::Slice || Pins::could_matter(held.size()))
     }
 
-    #[inline(always)]
+    #[cold]
     fn release(&mut self, id: usize, held: Held) {
         self.count(held, false);
-        if held.holding == Holding::Slice || Pins::could_matter(held.size()) {
-            self.pins.freed(id);
-        }
+        self.pins.freed(id);
     }
 
     /// Whether slices of `parent` are followed.
     pub fn could_be_pinned(&self, parent: usize) -> bool {
         self.pins.knows(parent)
-            || self.blocks.get(&parent).is_some_and(|parent| Pins::could_matter(parent.size()))
+            || self.blocks.get(parent).is_some_and(|parent| Pins::could_matter(parent.size()))
     }
 
     pub fn sliced(&mut self, slice: &Made<'_>, line: Line) {
-        if let Some(parent) = self.blocks.get(&slice.origin.parent) {
+        if let Some(parent) = self.blocks.get(slice.origin.parent) {
             let unit_bytes = parent.chars as f32 / slice.origin.length.max(1) as f32;
             self.pins.sliced(slice, parent.size(), unit_bytes, line);
         }
@@ -226,7 +220,7 @@ impl Live {
     }
 
     fn change_fate(&mut self, id: usize, change: impl FnOnce(&mut Held) -> Fate) {
-        if let Some(held) = self.blocks.get_mut(&id) {
+        if let Some(held) = self.blocks.get_mut(id) {
             let fate = change(held);
             let before = &mut self.fates[std::mem::replace(&mut held.fate, fate) as usize];
             *before = before.saturating_sub(1);
@@ -237,16 +231,16 @@ impl Live {
     /// Whether the peak has risen by enough, since this was last true, to measure the heap again.
     #[inline(always)]
     pub fn has_new_peak(&mut self) -> bool {
-        let has_risen = self.peak > self.measured_peak + self.measured_peak / 1024;
+        let has_risen = self.peak > self.measured_peak;
         if has_risen {
-            self.measured_peak = self.peak;
+            self.measured_peak = self.peak + self.peak / 1024;
         }
         has_risen
     }
 
     /// Returns false if the script had already ended: a second context is being torn down.
     pub fn script_ended(&mut self) -> bool {
-        self.moments[END] += u64::from(!self.has_ended);
+        self.moments = self.last_moments();
         !std::mem::replace(&mut self.has_ended, true)
     }
 
@@ -255,37 +249,41 @@ impl Live {
         let (moments, overhead) = (self.moments, u64::from(held.overhead));
         self.by_holding[held.holding as usize].change([1, held.chars, overhead], alive, moments);
         if held.holding != Holding::RopeNode {
-            self.by_length[usize::from(held.bucket)].change([held.size()], alive, moments);
+            self.by_length.0[usize::from(held.bucket)].change([held.size()], alive, moments);
         }
         if held.account != NOT_SAMPLED {
-            self.count_sample(held, alive);
+            let widened = if held.holding == Holding::Widened { held.chars } else { 0 };
+            self.count_sample(
+                held.account,
+                held.stands_for,
+                [held.chars, overhead, widened],
+                alive,
+            );
         }
         self.level = if alive { self.level + held.size() } else { self.level - held.size() };
-        if self.level > self.peak {
+        if alive && self.level > self.peak {
             self.peak = self.level;
-            self.moments[PEAK] += 1;
+            self.moments[PEAK] = self.moments[PEAK].wrapping_add(1);
         }
     }
 
-    #[inline(never)]
-    fn count_sample(&mut self, held: Held, alive: bool) {
-        let share = self.accounts.at(held.account);
-        let blocks = if alive { held.stands_for } else { -held.stands_for };
+    #[cold]
+    fn count_sample(&mut self, account: u32, stands_for: f32, seen: [u64; 3], alive: bool) {
+        let share = self.accounts.at(account);
+        let blocks = if alive { stands_for } else { -stands_for };
         share.1.note(share.level(), blocks, &self.progress);
-        let widened = if held.holding == Holding::Widened { held.chars } else { 0 };
-        let seen = [held.chars, held.overhead.into(), widened];
-        let inferred = seen.map(|bytes| (bytes as f64 * f64::from(held.stands_for - 1.0)) as u64);
+        let inferred = seen.map(|bytes| (bytes as f64 * f64::from(stands_for - 1.0)) as u64);
         share.0.change(bytemuck::cast([seen, inferred]), alive, self.moments);
     }
 
     /// A script that has not ended, or ended by leaving the process, ends now.
     fn last_moments(&self) -> Moments {
-        [self.moments[PEAK], self.moments[END] + u64::from(!self.has_ended)]
+        [self.moments[PEAK], self.moments[END].wrapping_add((!self.has_ended).into())]
     }
 
     pub fn figures(&self, tree: &Tree) -> profile::Live {
         let moments = self.last_moments();
-        let lengths = self.by_length.iter().zip(0..).map(|(gauge, bucket)| {
+        let lengths = self.by_length.0.iter().zip(0..).map(|(gauge, bucket)| {
             let [[peak_bytes], [end_bytes]] = gauge.at(moments);
             LiveRow { length: span(bucket), peak_bytes, end_bytes }
         });

@@ -4,8 +4,8 @@
 //! A moment only gets a new number. Each gauge saves its levels the first time that it changes
 //! afterwards, so moving the peak does not touch the gauges at all.
 
-/// The number of the latest peak, and that of the latest end.
-pub type Moments = [u64; 2];
+/// The number of the latest peak, and that of the latest end. Together they are compared at once.
+pub type Moments = [u32; 2];
 
 #[derive(Clone, Copy)]
 pub struct Gauge<const N: usize> {
@@ -23,15 +23,20 @@ impl<const N: usize> Default for Gauge<N> {
 impl<const N: usize> Gauge<N> {
     #[inline(always)]
     pub fn change(&mut self, amounts: [u64; N], rises: bool, moments: Moments) {
-        if self.saved_for != moments {
-            (self.saved, self.saved_for) = (self.at(moments), moments);
+        if bytemuck::cast::<_, u64>(self.saved_for) != bytemuck::cast::<_, u64>(moments) {
+            self.save(moments);
         }
-        for (level, amount) in self.levels.iter_mut().zip(amounts) {
+        for (index, level) in self.levels.iter_mut().enumerate() {
+            let amount = amounts[index];
             *level = if rises { level.wrapping_add(amount) } else { level.wrapping_sub(amount) };
         }
     }
 
-    #[inline(always)]
+    #[cold]
+    fn save(&mut self, moments: Moments) {
+        (self.saved, self.saved_for) = (self.at(moments), moments);
+    }
+
     pub fn at(&self, moments: Moments) -> [[u64; N]; 2] {
         [0, 1].map(|i| if self.saved_for[i] == moments[i] { self.saved[i] } else { self.levels })
     }

@@ -18,13 +18,13 @@ static inline void js_prof_concat(JSRuntime *rt, JSValueConst left, JSValueConst
         js_prof_record_concat(rt, left, right, kind);
 }
 
-static no_inline void js_prof_long_concat(JSRuntime *rt, const JSString *p, const JSString *left, const JSString *right)
+static no_inline void js_prof_rare_concat(JSRuntime *rt, const JSString *p, const JSString *left, const JSString *right)
 {
     JSProfSource source = {0};
 
     js_prof_source(&source, left, 0, left->len, 0);
     js_prof_source(&source, right, 0, right->len, left->len);
-    js_prof_long_string(rt, p, &rt->prof.concat, &source);
+    js_prof_rare_string(rt, p, &rt->prof.concat, &source);
 }
 
 static JS_PROF_INLINE void js_prof_flat_concat(JSRuntime *rt, const JSString *p, const JSString *left, const JSString *right)
@@ -32,10 +32,10 @@ static JS_PROF_INLINE void js_prof_flat_concat(JSRuntime *rt, const JSString *p,
     if (!rt->prof.handle)
         return;
     rt->prof.concat.length = left->len;
-    if (unlikely(p->len >= JS_PROF_LONG))
-        js_prof_long_concat(rt, p, left, right);
+    if (js_prof_is_common(rt, p))
+        js_prof_common(rt, p, &rt->prof.concat);
     else
-        js_prof_record(rt, p, &rt->prof.concat);
+        js_prof_rare_concat(rt, p, left, right);
 }
 
 static inline void js_prof_append(JSRuntime *rt, const JSString *p, const JSString *right)

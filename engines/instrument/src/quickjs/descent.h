@@ -1,6 +1,7 @@
 /* Which long string a new one is made from. */
 
-static no_inline void js_prof_weigh_source(JSProfSource *source, const JSString *p, uint32_t from, uint32_t units,
+/* It is inline because a call would cost its callers their own last call, which is a jump. */
+static JS_PROF_INLINE void js_prof_weigh_source(JSProfSource *source, const JSString *p, uint32_t from, uint32_t units,
                                            uint32_t position)
 {
     const JSString *owner = JS_PROF_OWNER(p);

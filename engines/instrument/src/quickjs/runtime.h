@@ -1,4 +1,4 @@
-/* A runtime's life, its scripts and its time. */
+/* A runtime's life and its scripts. */
 
 static size_t js_prof_count_references(size_t id, void *unused)
 {
@@ -28,9 +28,10 @@ static void js_prof_open(JSRuntime *rt)
     strprof_set_layout(handle, JS_PROF_HEADER, JS_PROF_ALIGN);
     rt->prof.handle = handle;
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
-    rt->prof.id_mask = js_prof_is_scratch ? 0 : SIZE_MAX;
+    rt->prof.common_length = js_prof_is_scratch ? 0 : JS_PROF_LONG;
     js_prof_is_scratch = false;
     rt->prof.time_is_due = strprof_time_flag(handle);
+    rt->prof.takes_time = *rt->prof.time_is_due; /* the first sample is due at once */
     rt->prof.concat.kind = STRPROF_ORIGIN_CONCAT;
     rt->prof.substring.kind = STRPROF_ORIGIN_SUBSTRING;
 }
@@ -72,29 +73,6 @@ static inline void js_prof_script(JSRuntime *rt, const char *file, const char *t
 {
     if (file && *file != '<')
         strprof_record_script(rt->prof.handle, file, text, bytes, JS_PROF_COLUMNS);
-}
-
-static inline void js_prof_poll(JSRuntime *rt)
-{
-    if (unlikely(*rt->prof.time_is_due))
-        strprof_poll_time(rt->prof.handle);
-}
-
-/* The engine's own position is stale at a jump or a return, and its error messages rest on that. */
-static no_inline void js_prof_sample_at(JSRuntime *rt, const uint8_t *pc)
-{
-    JSStackFrame *sf = rt->current_stack_frame;
-    const uint8_t *stale = sf->cur_pc;
-
-    sf->cur_pc = (uint8_t *)pc;
-    strprof_poll_time(rt->prof.handle);
-    sf->cur_pc = (uint8_t *)stale;
-}
-
-static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
-{
-    if (unlikely(*rt->prof.time_is_due))
-        js_prof_sample_at(rt, pc);
 }
 
 /* A function can be named after any string, so a name is shown only if it is written in the

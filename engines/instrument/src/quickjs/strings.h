@@ -1,9 +1,21 @@
 /* Strings, substrings, conversions, interning and frees. */
 
-static JS_PROF_INLINE void js_prof_record(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
+/* Whether it is neither wide, nor long, nor of a runtime whose strings are only counted. */
+static inline bool js_prof_is_common(const JSRuntime *rt, const JSString *p)
 {
-    size_t id = (size_t)p & rt->prof.id_mask, size = js_prof_size(rt, p);
-    if (unlikely(p->is_wide_char))
+    return likely(!p->is_wide_char && p->len < rt->prof.common_length);
+}
+
+static JS_PROF_INLINE void js_prof_common(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
+{
+    size_t len = p->len;
+    strprof_record_new_latin1(rt->prof.handle, (const uint8_t *)&p[1], len, (size_t)p, js_prof_size(rt, p), origin);
+}
+
+static void js_prof_record(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
+{
+    size_t id = rt->prof.common_length ? (size_t)p : 0, size = js_prof_size(rt, p);
+    if (p->is_wide_char)
         strprof_record_new_utf16(rt->prof.handle, (const uint16_t *)&p[1], p->len, id, size, origin);
     else
         strprof_record_new_latin1(rt->prof.handle, (const uint8_t *)&p[1], p->len, id, size, origin);
@@ -16,11 +28,15 @@ static inline const strprof_origin *js_prof_take_origin(JSRuntime *rt)
     return origin;
 }
 
-static no_inline void js_prof_long_string(JSRuntime *rt, const JSString *p, const strprof_origin *origin,
+static no_inline void js_prof_rare_string(JSRuntime *rt, const JSString *p, const strprof_origin *origin,
                                           const JSProfSource *source)
 {
     strprof_origin whole = {0};
 
+    if (p->len < JS_PROF_LONG) {
+        js_prof_record(rt, p, origin);
+        return;
+    }
     /* A long value that is parsed out of a text starts a family of its own. */
     if (origin && origin != &rt->prof.parsed)
         whole = *origin;
@@ -40,10 +56,10 @@ static JS_PROF_INLINE void js_prof_string(JSRuntime *rt, const JSString *p, cons
 {
     if (!rt->prof.handle)
         return;
-    if (unlikely(p->len >= JS_PROF_LONG))
-        js_prof_long_string(rt, p, js_prof_take_origin(rt), source);
+    if (js_prof_is_common(rt, p))
+        js_prof_common(rt, p, js_prof_take_origin(rt));
     else
-        js_prof_record(rt, p, js_prof_take_origin(rt));
+        js_prof_rare_string(rt, p, js_prof_take_origin(rt), source);
 }
 
 static inline void js_prof_empty_request(JSRuntime *rt, bool is_empty)
@@ -92,24 +108,23 @@ static inline void js_prof_conversion(JSRuntime *rt, const JSString *to, const J
 }
 
 /* Look-ups outnumber strings, so they are counted only along with lifetimes. */
-static inline void js_prof_intern(JSRuntime *rt, const JSString *p)
-{
-    if (unlikely(rt->prof.lifetimes)) {
-        rt->prof.hashed = p && !p->hash ? (size_t)p->len << p->is_wide_char : 0;
-        rt->prof.atom_count = rt->atom_count;
-    }
-}
-
-static inline void js_prof_interned(JSRuntime *rt, int atom_type)
-{
-    if (unlikely(rt->prof.lifetimes) && atom_type < JS_ATOM_TYPE_SYMBOL)
-        strprof_record_lookup(rt->prof.handle, rt->prof.hashed, rt->prof.atom_count == (size_t)rt->atom_count);
-}
-
 static inline void js_prof_lookup(JSRuntime *rt, size_t bytes, bool found)
 {
     if (unlikely(rt->prof.lifetimes))
         strprof_record_lookup(rt->prof.handle, bytes, found);
+}
+
+static inline void js_prof_intern(JSRuntime *rt, const JSString *p)
+{
+    if (unlikely(rt->prof.lifetimes))
+        rt->prof.hashed = p->hash ? 0 : (size_t)p->len << p->is_wide_char;
+}
+
+static inline void js_prof_new_atom(JSRuntime *rt, JSAtom atom, int atom_type)
+{
+    js_prof_flag_atom(rt, atom, false);
+    if (atom_type < JS_ATOM_TYPE_SYMBOL)
+        js_prof_lookup(rt, rt->prof.hashed, false);
 }
 
 static inline void js_prof_freed(JSRuntime *rt, const void *block)

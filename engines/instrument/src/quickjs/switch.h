@@ -24,14 +24,14 @@ typedef struct JSProfMarks {
 typedef struct JSProfState {
     strprof_profiler *handle; /* NULL while nothing is recorded */
     const volatile uint8_t *time_is_due;
-    bool lifetimes;
-    size_t id_mask; /* 0 if its strings are only counted, and not followed for life */
+    bool takes_time, lifetimes;
+    int common_length; /* 0 if its strings are only counted, and not followed for life */
     /* The origin of the next string, and of those after it. The hooks that know are in callers. */
     const strprof_origin *origin, *usual_origin;
     strprof_origin concat, substring, flatten, parsed;
     strprof_profiler *muted;
     int engine_depth, rebalancing;
-    size_t operands[2], hashed, atom_count;
+    size_t operands[2], hashed;
     uint8_t *is_in_source; /* by atom */
     uint32_t atom_limit;
     struct { /* the last long string that was split, iterated over or parsed */

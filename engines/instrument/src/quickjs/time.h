@@ -1,0 +1,50 @@
+/* Polls for samples of time. */
+
+static inline void js_prof_poll(JSRuntime *rt)
+{
+    if (unlikely(*rt->prof.time_is_due))
+        strprof_poll_time(rt->prof.handle);
+}
+
+/* The engine's own position is stale at a jump or a return, and its error messages rest on that. */
+static no_inline void js_prof_sample_at(JSRuntime *rt, const uint8_t *pc)
+{
+    JSStackFrame *sf = rt->current_stack_frame;
+    const uint8_t *stale = sf->cur_pc;
+
+    sf->cur_pc = (uint8_t *)pc;
+    strprof_poll_time(rt->prof.handle);
+    sf->cur_pc = (uint8_t *)stale;
+}
+
+static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
+{
+    if (unlikely(*rt->prof.time_is_due))
+        js_prof_sample_at(rt, pc);
+}
+
+/* Jumps are too many to poll at. The engine counts them down to its interrupt handler anyway, so that
+   count is cut into stages, and their ends poll. The handler is called exactly when it would be. */
+enum { JS_PROF_STAGE = 127 };
+
+static inline bool js_prof_next_stage(JSContext *ctx)
+{
+    ctx->interrupt_counter = min_int(ctx->prof_counts_left, JS_PROF_STAGE);
+    ctx->prof_counts_left -= ctx->interrupt_counter;
+    return ctx->interrupt_counter > 0;
+}
+
+static inline void js_prof_first_stage(JSContext *ctx)
+{
+    if (ctx->rt->prof.takes_time) {
+        ctx->prof_counts_left = ctx->interrupt_counter;
+        js_prof_next_stage(ctx);
+    }
+}
+
+/* The compiler joins this test with the engine's own, which follows. */
+static inline void js_prof_jump(JSContext *ctx, const uint8_t *pc)
+{
+    if (unlikely(ctx->interrupt_counter - 1 <= 0))
+        js_prof_poll_at(ctx->rt, pc);
+}
