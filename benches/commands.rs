@@ -2,10 +2,11 @@
 
 use crate::measure::{interleave, median, peak_mib, ratio, seconds, usage};
 use crate::{Targets, show};
+use std::process::Command;
 use strprof::Profile;
 use strprof::profile::{Node, Sample, Site, Weight};
-use strprof_testing::build::release_binary;
-use strprof_testing::{Folder, Run, load, repository, workloads};
+use strprof_testing::build::{release_binary, with_npm_packages};
+use strprof_testing::{Folder, Run, load, quickjs, repository, workloads};
 
 const ROUNDS: usize = 7;
 
@@ -49,7 +50,9 @@ pub fn run(targets: &mut Targets) {
             .unwrap();
     }
 
-    let profiles = ["small.json", "large.json", "20000.json", "200000.json"];
+    save_with_source_map(&folder);
+
+    let profiles = ["small.json", "large.json", "20000.json", "200000.json", "mapped.json"];
     let times = COMMANDS.map(|(command, expected)| {
         let run = |profile: usize| {
             usage(
@@ -69,13 +72,20 @@ pub fn run(targets: &mut Targets) {
     });
     show(
         "Commands, in milliseconds",
-        &["command", "small script", "largest workload", "20,000 sites", "200,000 sites"],
+        &[
+            "command",
+            "small script",
+            "largest workload",
+            "20,000 sites",
+            "200,000 sites",
+            "with its map",
+        ],
         rows,
     );
     targets.at_most(
-        "The slowest command on the largest profile",
+        "The slowest command on the largest workload, with a 20 MB source map",
         300.0,
-        times.iter().map(|times| median(&times[1])).fold(0.0, f64::max),
+        times.iter().map(|times| median(&times[4])).fold(0.0, f64::max),
         " ms",
     );
     targets.at_most(
@@ -110,6 +120,35 @@ pub fn run(targets: &mut Targets) {
     let [few, many] = ["merge -o merged.json 10", "merge -o merged.json 1000"]
         .map(|command| peak_mib(&strprof(command)));
     targets.at_most("Memory to merge 1,000, by that for 10", 1.2, many / few, "x");
+}
+
+/// Profiles the largest workload with its library minified, and saves the profile as an engine that
+/// links the library does: each command then has to follow the map.
+fn save_with_source_map(folder: &Folder) {
+    let (workloads, bundlers) = (workloads::all(), with_npm_packages("cli/tests/bundlers"));
+    let workload = workloads.iter().find(|workload| workload.name == "typescript").unwrap();
+    let library = "node_modules/typescript/lib/typescript.js";
+    let mut esbuild = folder.command(bundlers.join("node_modules/.bin/esbuild"));
+    esbuild
+        .arg(workload.folder.join(library))
+        .args(["--minify", "--sourcemap", "--outfile=library.js"])
+        .succeeds();
+    // The map is brought to its size by the text of a source.
+    let mut map: serde_json::Value = serde_json::from_str(&folder.read("library.js.map")).unwrap();
+    let missing = 20_000_000usize.saturating_sub(map.to_string().len());
+    let text = map["sourcesContent"][0].as_str().unwrap().to_owned();
+    map["sourcesContent"][0] = format!("{text}{}", &"// more\n".repeat(missing / 9)).into();
+    folder.write("library.js.map", map.to_string());
+
+    let script = std::fs::read_to_string(workload.folder.join("typescript.js")).unwrap();
+    let load_it = format!("(std.loadScript({:?}), ts)", folder.join("library.js"));
+    let script = script.replace("W.load(\"typescript/lib/typescript.js\")", &load_it);
+    folder.write("mapped.js", script.replace("const ts =", "globalThis.ts ="));
+    let mut engine = Command::new(quickjs::audited());
+    engine.current_dir(&workload.folder).arg("--std").arg(folder.join("mapped.js"));
+    engine.env("STRPROF_OUTPUT", folder.join("mapped.json")).succeeds();
+    let report = folder.command(release_binary()).args(["report", "mapped.json"]).succeeds().stdout;
+    assert!(report.contains("lib/typescript.js:"), "{report}");
 }
 
 /// Adds lines of one string each, in functions of twenty lines that call each other.

@@ -1,4 +1,4 @@
-//! The overhead in real engines, on real libraries, and that of other profilers.
+//! The overhead in QuickJS-ng, on real libraries, and that of other profilers.
 
 use crate::measure::{instructions, interleave, median, peak_mib, quartiles, under, usage};
 use crate::{Targets, show};
@@ -7,16 +7,16 @@ use std::process::Command;
 use strprof::report::Cell::{Bytes, Count};
 use strprof_testing::build::release_binary;
 use strprof_testing::workloads::{self, Workload};
-use strprof_testing::{Folder, boa, load, quickjs};
+use strprof_testing::{Folder, load, quickjs};
 
 /// A name, and how to run a workload that way.
-type Way<'a> = (&'static str, &'a (dyn Fn(&Workload) -> Command + Sync));
+pub type Way<'a> = (&'static str, &'a (dyn Fn(&Workload) -> Command + Sync));
 
-fn rounds(default: usize) -> usize {
+pub fn rounds(default: usize) -> usize {
     std::env::var("ROUNDS").map_or(default, |rounds| rounds.parse().expect("ROUNDS is a number"))
 }
 
-fn mean(values: &[f64]) -> f64 {
+pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
 
@@ -50,7 +50,7 @@ fn compare(
     by_way
 }
 
-fn cpu_time(
+pub fn cpu_time(
     engine: &str,
     workloads: &[Workload],
     ways: &[Way<'_>],
@@ -104,7 +104,7 @@ fn memory(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64
     })
 }
 
-fn with(mut command: Command, variable: &str, value: impl AsRef<std::ffi::OsStr>) -> Command {
+pub fn with(mut command: Command, variable: &str, value: impl AsRef<std::ffi::OsStr>) -> Command {
     command.env(variable, value);
     command
 }
@@ -166,6 +166,25 @@ pub fn quickjs_instructions(targets: &mut Targets) {
     memory("QuickJS-ng", &workloads, &ways);
     targets.at_most("STRPROF=off, mean instructions", 0.4, mean(&counts[0]), "%");
     targets.at_most("strprof run --no-time, mean instructions", 1.8, mean(&counts[1]), "%");
+
+    // The difference between two lengths of the loop leaves out what happens once.
+    folder.write(
+        "loop.js",
+        "(function (a, b) { for (let i = +scriptArgs[1]; i--; ) a + b; })('abcdef', 'ghijkl');",
+    );
+    let [off, on] = ["off", "on"].map(|state| {
+        let [few, many] = ["100000", "600000"].map(|count| {
+            let mut command = with(folder.command(release_binary()), "STRPROF", state);
+            instructions(command.args(["run", "--no-time", "loop.js", count]))
+        });
+        (many - few) / 500_000.0
+    });
+    targets.at_most(
+        "Instructions for a short concatenation, more than STRPROF=off",
+        70.0,
+        on - off,
+        "",
+    );
 }
 
 /// What other values of `rope-left` and `rope-right` cost. The first pair is the engine's own.
@@ -219,29 +238,4 @@ pub fn peers(_: &mut Targets) {
         ("--heap-prof", &|workload| workload.command("node", &["--heap-prof", &heap])),
     ];
     cpu_time("Node", &workloads, &ways, rounds(5));
-}
-
-pub fn boa(targets: &mut Targets) {
-    let (folder, [plain, profiled]) = (Folder::default(), [false, true].map(boa::example));
-    let mut workloads = workloads::all();
-    workloads.retain(|workload| workload.expected["on_boa"] == true);
-    let ways: [Way<'_>; 2] = [
-        ("plain", &|workload| workload.command(&plain, &[])),
-        ("default", &|workload| {
-            with(workload.command(&profiled, &[]), "STRPROF_OUTPUT", folder.join("profile.json"))
-        }),
-    ];
-    targets.at_most(
-        "Boa, mean CPU time",
-        2.0,
-        mean(&cpu_time("Boa", &workloads, &ways, rounds(5))[0]),
-        "%",
-    );
-    targets.at_most(
-        "Boa, mean instructions",
-        2.0,
-        mean(&instruction_counts("Boa", &workloads, &ways)[0]),
-        "%",
-    );
-    memory("Boa", &workloads, &ways);
 }

@@ -9,6 +9,7 @@ mod engines;
 mod html;
 mod limits;
 mod measure;
+mod other_engines;
 mod recording;
 mod service;
 mod shared_library;
@@ -57,17 +58,19 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 10] = [
+const PARTS: [Part; 12] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
     ("quickjs", engines::quickjs),
+    ("bellard", other_engines::bellard),
+    ("duktape", other_engines::duktape),
+    ("boa", other_engines::boa),
     ("html", html::run),
     ("service", service::run),
     ("instructions", engines::quickjs_instructions),
     ("thresholds", engines::thresholds),
     ("peers", engines::peers),
-    ("boa", engines::boa),
 ];
 
 fn main() {

@@ -2,7 +2,7 @@
 
 use crate::Targets;
 use crate::limits::overflow;
-use crate::measure::seconds;
+use crate::measure::{median, seconds};
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 use strprof::Text;
@@ -28,21 +28,45 @@ fn used() -> [f64; 2] {
     [field("/proc/self/io", "wchar:") / 1e6, all - own]
 }
 
-/// Prints the megabytes written in a minute, and the percent of a CPU that writing took.
+/// Prints the megabytes written in a minute, and the percent of a CPU that writing took. It measures
+/// from the end of one checkpoint to the end of another, and over a minute at least.
 fn serve(strings_a_second: usize) {
     overflow(FULL);
+    let serve_until_written = |least: Duration| {
+        let (start, mut written) = (Instant::now(), [used()[0]; 3]);
+        while start.elapsed() < least || written[0] == written[1] || written[1] != written[2] {
+            (0..strings_a_second).for_each(|_| strprof::record_string!(Text::Utf8("request")));
+            sleep(Duration::from_secs(1));
+            written = [written[1], written[2], used()[0]];
+        }
+        (start.elapsed().as_secs_f64(), used())
+    };
     // The checkpoint of the filling is not the service's.
-    sleep(Duration::from_secs(3));
-    let (start, before) = (Instant::now(), used());
-    while start.elapsed() < MINUTE {
-        (0..strings_a_second).for_each(|_| strprof::record_string!(Text::Utf8("request")));
-        sleep(Duration::from_secs(1));
-    }
-    let after = used();
-    println!("{} {}", after[0] - before[0], (after[1] - before[1]) / 0.6);
+    let (_, before) = serve_until_written(Duration::from_secs(5));
+    let (seconds, after) = serve_until_written(MINUTE);
+    println!(
+        "{} {}",
+        (after[0] - before[0]) / seconds * 60.0,
+        (after[1] - before[1]) / seconds * 100.0
+    );
 }
 
-/// Prints the longest that a string and a new thread took, in milliseconds, beside 16 full threads.
+/// The time that `fork` takes in the parent.
+fn fork_seconds() -> f64 {
+    let mut child = 0;
+    // SAFETY: the child only leaves, and is then reaped.
+    unsafe {
+        let time = seconds(|| child = libc::fork());
+        if child == 0 {
+            libc::_exit(0);
+        }
+        libc::waitpid(child, std::ptr::null_mut(), 0);
+        time
+    }
+}
+
+/// Prints the longest that a string or a new thread took, in milliseconds, beside 16 full threads.
+/// Then the longest `fork`, and the usual one, which is the system's own work.
 fn wait() {
     let full = std::sync::Arc::new(std::sync::Barrier::new(17));
     for full in vec![full.clone(); 16] {
@@ -50,14 +74,16 @@ fn wait() {
     }
     full.wait();
     let (start, mut longest) = (Instant::now(), 0.0f64);
+    let mut forks = Vec::new();
     overflow(0);
     while start.elapsed() < MINUTE {
         longest = longest.max(seconds(|| strprof::record_string!(Text::Unscanned(1 << 20))));
         longest =
             longest.max(thread::spawn(|| seconds(|| _ = strprof::start("new"))).join().unwrap());
+        forks.push(fork_seconds() * 1e3);
         sleep(Duration::from_millis(5));
     }
-    println!("{}", longest * 1e3);
+    println!("{} {} {}", longest * 1e3, forks.iter().copied().fold(0.0, f64::max), median(&forks));
 }
 
 pub fn run_if_child() -> bool {
@@ -88,4 +114,6 @@ pub fn run(targets: &mut Targets) {
     targets.at_most("A busy service, written a minute", 100.0, busy[0], " MB");
     targets.at_most("A busy service, CPU of checkpoints", 1.0, busy[1], "%");
     targets.at_most("The longest wait of a string or of start", 10.0, waits[0], " ms");
+    let measure = format!("The longest fork, more than the usual {:.1} ms", waits[2]);
+    targets.at_most(&measure, 10.0, waits[1] - waits[2], " ms");
 }

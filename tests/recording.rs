@@ -211,3 +211,15 @@ fn only_the_owner_can_pause() {
     let profile = profiler.snapshot();
     assert_eq!((profile.totals.strings, profile.discarded.other), (1, 1));
 }
+
+/// The system gives a new thread the stack, and so the address, of one that has ended.
+#[test]
+fn a_later_thread_is_not_taken_for_an_owner_that_has_ended() {
+    let profiler = thread::spawn(StringProfiler::new).join().unwrap();
+    let profiler = std::sync::Arc::new(profiler);
+    for profiler in vec![profiler.clone(); 20] {
+        thread::spawn(move || profiler.record_string(Text::Utf8("late"))).join().unwrap();
+    }
+    let profile = profiler.snapshot();
+    assert_eq!((profile.totals.strings, profile.discarded.strings), (0, 20));
+}

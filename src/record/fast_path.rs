@@ -66,12 +66,11 @@ impl StringProfiler {
     ) {
         let bytes = size_of_val(units) as u64;
         if let Some(log) = if LIVE { self.open_log() } else { self.counting_log() }
-            && let clock = log.counts.clock_after(bytes)
-            && clock <= log.due.get()
+            && let left @ 0.. = log.counts.clock.left_after(bytes)
             && (units.len() as u64) < self.runtime.followed_length.get()
             && origin.is_none_or(|origin| origin.kind <= LEAF)
         {
-            log.counts.advance(clock, block.size);
+            log.spend(left, Some(block));
             let Counted(class, length) = log.count_string::<W>(units, origin);
             if LIVE {
                 self.follow_unsampled(log, block, bytes, length as u64, class.holding());
@@ -115,9 +114,9 @@ impl StringProfiler {
     /// Advances the clock by an event that has been counted, and passes it on if need be.
     #[inline(always)]
     fn advance(&self, log: &ThreadLog, made: Made<'_>) {
-        let clock = log.counts.clock_after(made.new_bytes());
-        log.counts.advance(clock, if made.cause == Cause::Append { 0 } else { made.block.size });
-        if clock > log.due.get()
+        let left = log.counts.clock.left_after(made.new_bytes());
+        log.spend(left, (made.cause != Cause::Append).then_some(made.block));
+        if left < 0
             || self.tracks_lifetimes
             || (made.chars.is_some() && made.length >= self.runtime.followed_length.get())
         {
@@ -214,21 +213,28 @@ impl ThreadLog {
             return false;
         }
         let length = chars.fixed_length();
-        let clock = self.counts.clock_after(chars.bytes().len() as u64);
+        let left = self.counts.clock.left_after(chars.bytes().len() as u64);
         match origin {
-            _ if clock > self.due.get() => return false,
-            None => {}
-            Some(&Origin { kind: CONCAT, length: left, .. }) if left <= length => {
-                self.histograms.count_short_concat(left, length - left, ConcatKind::Buffer)
+            _ if left < 0 => return false,
+            Some(&Origin { kind: CONCAT, length: first, .. }) if first <= length => {
+                self.spend(left, block);
+                self.histograms.count_short_result(first, length);
             }
-            Some(origin) if origin.kind == COPY => {}
-            Some(_) => return false,
+            Some(origin) if origin.kind != COPY => return false,
+            _ => self.spend(left, block),
         }
-        self.counts.clock.set(clock);
-        block.inspect(|block| self.counts.allocated_bytes.add_quickly(block.size as u64));
         self.counts.strings.increment();
         self.histograms.count_short(Class::of(chars, Need::Ascii), length);
         true
+    }
+
+    /// Sets what is `left` on the clock, and counts the block's size.
+    #[inline(always)]
+    fn spend(&self, left: i64, block: Option<Block>) {
+        self.counts.clock.set_left(left);
+        if let Some(block) = block {
+            self.counts.allocated_bytes.add_quickly(block.size as u64);
+        }
     }
 
     /// The scan comes last where it can, so that it is reached by a jump.

@@ -36,8 +36,7 @@ impl StringProfiler {
                 && (string, left.wrapping_add(right)) == (log.counts.strings.get(), made.length);
             let announced = Origin { kind: CONCAT, length: left as usize, ..*made.origin };
             let made = &made.caused_by(if is_announced { &announced } else { made.origin });
-            let is_due = log.counts.clock.get() > log.due.get();
-            let chosen = if is_due { self.sample(log, made) } else { None };
+            let chosen = if log.counts.clock.is_due() { self.sample(log, made) } else { None };
             if chosen.is_some() || made.length >= self.runtime.followed_length.get() {
                 self.follow_descent(log, made, chosen);
             }
@@ -156,6 +155,10 @@ impl StringProfiler {
         }
         guard(|| {
             let (raised_us, log) = (self.runtime.alarm.take()?, self.own_log(Call::Other)?);
+            if self.recording.options.live {
+                // Memory may have been freed since the last string.
+                log.tick(&mut log.samples.lock());
+            }
             let spent = log.samples.lock().stopwatch.lap(raised_us, self.recording.now_us());
             if let Some(spent) = spent.filter(|_| log.owner.may_record()) {
                 let place = (self.place(log), &self.recording.tree);

@@ -66,8 +66,6 @@ pub enum Call {
 pub struct ThreadLog {
     pub(super) owner: Owner,
     pub(super) histograms: Box<Histograms>,
-    /// The event that takes the clock past this goes on to the slow path.
-    pub(super) due: Counter,
     pub(super) counts: Counts,
     /// The number of the string that the last buffer concatenation is to make, and its operands.
     pub(super) announced: [Counter; 3],
@@ -103,13 +101,12 @@ impl Samples {
 impl ThreadLog {
     /// One that no thread owns. `epoch` is time 0 of its timeline.
     pub(super) fn new(options: &Options, epoch: Instant) -> Self {
-        let (owner, due, counts, announced, live_bytes, walker, discarded) = Default::default();
+        let (owner, counts, announced, live_bytes, walker, discarded) = Default::default();
         let (histograms, samples) = (bytemuck::zeroed_box(), Lock::new(Samples::new(epoch)));
         let options = options.clone();
         Self {
             owner,
             histograms,
-            due,
             counts,
             announced,
             level: Level::new(),
@@ -142,7 +139,7 @@ impl ThreadLog {
 
     /// If the event that was just counted is sampled, the probability that it had.
     pub(super) fn choose(&self, bytes: u64, has_stack: bool) -> Option<f64> {
-        let (clock, mut samples) = (self.counts.clock.get(), self.samples.lock());
+        let (clock, mut samples) = (self.counts.clock.now(), self.samples.lock());
         let probability = samples.sampler.as_mut().and_then(|sampler| sampler.choose(clock, bytes));
         if clock > samples.next_tick {
             self.tick(&mut samples);
@@ -159,8 +156,8 @@ impl ThreadLog {
             samples.accounts.charge_engine(self.counts.amounts());
             samples.sampler = Some(Sampler::new(self.options.sample_bytes));
         }
-        self.due
-            .set(samples.sampler.as_ref().map_or(u64::MAX, Sampler::due).min(samples.next_tick));
+        let due = samples.sampler.as_ref().map_or(u64::MAX, Sampler::due).min(samples.next_tick);
+        self.counts.clock.set(self.counts.clock.now(), due);
     }
 
     /// Brings the timeline up to date, and returns the time.
@@ -202,7 +199,7 @@ impl ThreadLog {
     pub(crate) fn activity(&self) -> u64 {
         let discarded = self.discarded.iter().map(|count| count.load(Ordering::Relaxed));
         let counts = self.counts.all().chain(self.histograms.concats()).map(Counter::get);
-        counts.chain(discarded).fold(0, u64::wrapping_add)
+        counts.chain(discarded).fold(self.counts.clock.now(), u64::wrapping_add)
     }
 
     /// Sets the counts aside as another process's. It takes no lock, so a fork handler may call it.
@@ -219,6 +216,7 @@ impl ThreadLog {
         let mut samples = self.samples.lock();
         let has_stack = std::mem::replace(&mut *samples, Samples::new(epoch)).sampler.is_some();
         self.histograms.clear();
+        self.counts.clock.set(0, 0);
         (self.counts.all().chain(&self.announced).chain(&self.live_bytes)).for_each(|c| c.set(0));
         self.discarded.iter().for_each(|count| count.store(0, Ordering::Relaxed));
         self.rearm(&mut samples, has_stack);

@@ -1,5 +1,5 @@
 //! Strings of up to a hundred units or so. A mispredicted branch costs more here than the loads do,
-//! so there are only three tiers, each of a few overlapping runs. NULs are only detected: they are very rare.
+//! so there are few tiers, each of a few overlapping runs. NULs are only detected: they are very rare.
 
 use super::{MEDIUM, Need, SHORT};
 use fearless_simd::{Level, dispatch, prelude::*, u8x16, u16x8};
@@ -50,37 +50,43 @@ fn cover<T: Copy, const N: usize>(units: &[T]) -> Option<[[T; N]; 4]> {
     Some([*start.first_chunk()?, *start.last_chunk()?, *end.first_chunk()?, *units.last_chunk()?])
 }
 
-/// Three units that cover a slice of one to three.
+/// Two runs of `N` units that together cover a slice of `N` to `2 * N` units.
 #[inline(always)]
-fn few<T: Copy>(units: &[T]) -> [T; 3] {
-    [units[0], units[units.len() / 2], units[units.len() - 1]]
+fn ends<T: Copy, const N: usize>(units: &[T]) -> Option<[[T; N]; 2]> {
+    Some([*units.first_chunk()?, *units.last_chunk()?])
+}
+
+/// Four units that are as plain as a slice of one to three.
+#[inline(always)]
+fn few<T: Copy + From<u8>>(units: &[T]) -> Option<[T; 4]> {
+    let middle = *units.get(units.len() / 2)?;
+    Some([b' '.into(), *units.first()?, *units.last()?, middle])
 }
 
 /// For 1 to [`SHORT`] one-byte characters.
 #[inline(always)]
 pub fn narrow(bytes: &[u8]) -> Option<Probe> {
-    match bytes.len() {
-        4..=16 => Some(narrow_vectors::<1>(bytemuck::cast(cover::<_, 4>(bytes)?))),
-        17..=SHORT => Some(narrow_vectors([*bytes.first_chunk()?, *bytes.last_chunk()?])),
-        1..4 => Some(three_bytes(few(bytes))),
-        _ => None,
+    if bytes.len() < 4 {
+        Some(narrow_vectors::<1>(bytemuck::cast([u32::from_ne_bytes(few(bytes)?); 4])))
+    } else if bytes.len() < 8 {
+        Some(narrow_vectors::<1>(bytemuck::cast([ends::<_, 4>(bytes)?; 2])))
+    } else if bytes.len() <= 16 {
+        Some(narrow_vectors::<1>(bytemuck::cast(ends::<_, 8>(bytes)?)))
+    } else {
+        Some(narrow_vectors(ends(bytes).filter(|_| bytes.len() <= SHORT)?))
     }
 }
 
 /// For 1 to [`SHORT`] two-byte characters.
 #[inline(always)]
 pub fn wide(units: &[u16]) -> Option<Probe> {
-    match units.len() {
-        4..=16 => Some(wide_vectors::<2>(bytemuck::cast(cover::<_, 4>(units)?))),
-        17..=SHORT => Some(wide_vectors::<4>(bytemuck::cast::<[[u16; 16]; 2], _>([
-            *units.first_chunk()?,
-            *units.last_chunk()?,
-        ]))),
-        1..4 => {
-            let [a, b, c] = few(units);
-            Some(wide_vectors([[a, b, c, 1, 1, 1, 1, 1]]))
-        }
-        _ => None,
+    if units.len() < 4 {
+        Some(wide_vectors::<1>(bytemuck::cast([bytemuck::cast::<_, u64>(few(units)?); 2])))
+    } else if units.len() <= 16 {
+        Some(wide_vectors::<2>(bytemuck::cast(cover::<_, 4>(units)?)))
+    } else {
+        let runs = ends::<_, 16>(units).filter(|_| units.len() <= SHORT)?;
+        Some(wide_vectors::<4>(bytemuck::cast(runs)))
     }
 }
 
@@ -96,14 +102,6 @@ pub fn medium_narrow(bytes: &[u8]) -> Option<Probe> {
 pub fn medium_wide(units: &[u16]) -> Option<Probe> {
     let runs = cover::<_, SHORT>(units).filter(|_| units.len() <= MEDIUM)?;
     Some(wide_vectors::<16>(bytemuck::cast(runs)))
-}
-
-#[inline(always)]
-fn three_bytes([a, b, c]: [u8; 3]) -> Probe {
-    const ONES: u32 = 0x01_0101;
-    let word = u32::from_le_bytes([a, b, c, 0]);
-    let nuls = word.wrapping_sub(ONES) & !word & ONES << 7;
-    Probe { above_ascii: (word & ONES << 7).into(), above_latin1: 0, nuls: nuls.into() }
 }
 
 #[inline(always)]

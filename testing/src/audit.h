@@ -11,5 +11,5 @@ void audit_keep(const void *block, size_t size);
 void audit_drop(const void *block);
 
 #define AUDIT_KEEP(rt, block) \
-    ((rt)->prof.id_mask ? audit_keep(block, js_malloc_usable_size_rt(rt, block) + MALLOC_OVERHEAD) : (void)0)
+    ((rt)->prof.common_length ? audit_keep(block, js_malloc_usable_size_rt(rt, block) + MALLOC_OVERHEAD) : (void)0)
 #define AUDIT_MADE(rt, block) (audit.allocated++, AUDIT_KEEP(rt, block))

@@ -99,6 +99,18 @@ pub fn release_binary() -> &'static Path {
     &PATH
 }
 
+/// A copy of a folder of the repository, with the packages that its `package.json` names.
+pub fn with_npm_packages(path: &str) -> PathBuf {
+    let source = repository(path);
+    let contents =
+        Vec::from_iter(crate::files(&source, "").iter().filter_map(|file| fs::read(file).ok()));
+    cached(&source.file_name().unwrap().to_string_lossy(), contents, |folder| {
+        copy_into(&source, folder);
+        let install = ["install", "--ignore-scripts", "--no-audit", "--no-fund"];
+        Command::new("npm").args(install).current_dir(folder).succeeds();
+    })
+}
+
 /// Copies a folder's contents into another.
 pub fn copy_into(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();

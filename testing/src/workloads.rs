@@ -1,7 +1,6 @@
 //! Real npm libraries at work: the scripts in `benches/workloads`.
 
-use crate::build::{cached, copy_into};
-use crate::{Run, files, repository};
+use crate::build::with_npm_packages;
 use serde_json::Value;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,23 +12,15 @@ pub struct Workload {
     pub name: String,
     /// Its output, and perhaps its counts.
     pub expected: Value,
-    folder: PathBuf,
+    /// Where it and its libraries are.
+    pub folder: PathBuf,
 }
 
 /// Installs the libraries with `npm` if need be.
 pub fn all() -> Vec<Workload> {
-    let source = repository("benches/workloads");
-    let contents: Vec<_> =
-        files(&source, "").iter().filter_map(|file| fs::read(file).ok()).collect();
-    let folder = cached("workloads", contents, |folder| {
-        copy_into(&source, folder);
-        Command::new("npm")
-            .args(["install", "--ignore-scripts", "--no-audit", "--no-fund"])
-            .current_dir(folder)
-            .succeeds();
-    });
+    let folder = with_npm_packages("benches/workloads");
     let expected: serde_json::Map<_, _> =
-        serde_json::from_slice(&fs::read(source.join("expected.json")).unwrap()).unwrap();
+        serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     expected
         .into_iter()
         .map(|(name, expected)| Workload { name, expected, folder: folder.clone() })

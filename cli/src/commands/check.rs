@@ -154,11 +154,14 @@ impl Check {
         let (run, baseline) =
             (load(&self.profile)?, self.baseline.as_deref().map(load).transpose()?);
 
-        let mut verdict = self.judge(&run, baseline.as_ref())?;
+        let compared = baseline.as_ref().filter(|_| !run.findings.is_empty());
+        let known = compared.map(|old| crate::diff::known_findings(&old.profile, &run.profile));
+        let known = known.unwrap_or_default();
+        let mut verdict = self.judge(&run, baseline.as_ref(), &known)?;
         if verdict.budgets.iter().any(|judged| !judged.is_figure()) {
             let status = |finding: &Finding| match &baseline {
                 _ if is_accepted(finding) => "accepted",
-                Some(old) if old.findings.iter().any(|known| known.id == finding.id) => "known",
+                Some(_) if known.contains(&finding.id) => "known",
                 Some(_) => "new",
                 None => "found",
             };
@@ -184,7 +187,12 @@ impl Check {
         Ok(ExitCode::from(u8::from(!verdict.passed)))
     }
 
-    fn judge(&self, run: &Run<'_>, baseline: Option<&Run<'_>>) -> Result<Verdict> {
+    fn judge(
+        &self,
+        run: &Run<'_>,
+        baseline: Option<&Run<'_>>,
+        known: &[String],
+    ) -> Result<Verdict> {
         let mut verdict = Verdict::default();
         let mut judge = |metric, actual: u64, limit: u64, budget: String| {
             verdict.budgets.push(Judged { passed: actual <= limit, metric, actual, limit, budget });
@@ -213,10 +221,9 @@ impl Check {
             judge(metric.name, actual, before.saturating_add(growth), budget);
         }
         let mut budgets = self.max.iter().chain(&self.max_growth).map(|budget| budget.metric);
-        if let Some(old) = baseline.filter(|_| self.no_new_findings) {
+        if self.no_new_findings {
             run.read(findings)?;
-            let is_new =
-                |finding: &&Finding| old.findings.iter().all(|known| known.id != finding.id);
+            let is_new = |finding: &&Finding| !known.contains(&finding.id);
             judge(
                 "new findings",
                 run.findings.iter().filter(is_new).count() as u64,

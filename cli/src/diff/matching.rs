@@ -49,6 +49,14 @@ impl<'a> Files<'a> {
         Self { renamed, guess }
     }
 
+    /// Whether an old file and a new one are known not to be the same.
+    pub fn are_two(&self, old: &str, new: &str) -> bool {
+        match self.renamed.get(old) {
+            Some(&name) => name != new && self.guess != Some((old, name)),
+            None => self.renamed.values().any(|&name| name == new),
+        }
+    }
+
     pub fn new_name(&self, old: &'a Site) -> &'a str {
         self.renamed.get(old.file.as_str()).copied().unwrap_or(&old.file)
     }

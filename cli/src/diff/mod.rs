@@ -1,5 +1,6 @@
 //! What changed between two profiles. Each list holds only changes, largest first.
 
+mod findings;
 pub mod matching;
 mod text;
 
@@ -9,7 +10,7 @@ use crate::metrics::{self, Group, METRICS};
 use matching::{Files, Pairing};
 use serde::Serialize;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use strprof::profile::{Cause, Finding, Profile, STRING_COST, Site, SiteTotals, Span, Weight};
 use strprof::report::{self, Cell, Rows};
 
@@ -297,15 +298,24 @@ fn site_changes(
     (changes, within_error)
 }
 
+/// The ids of the findings of `new` that `old` has too.
+pub fn known_findings(old: &Profile, new: &Profile) -> Vec<String> {
+    let lines = [old, new].map(|profile| profile.sites.lines());
+    let Pairing { files, pairs, .. } =
+        Pairing::new([old, new], lines.each_ref().map(Vec::as_slice));
+    let [old, new] = [old, new].map(Profile::findings);
+    let origins = findings::origins([&old, &new], &pairs, &files);
+    let is_known = |(after, origin): &(Finding, Option<usize>)| {
+        origin.is_some_and(|index| old[index].is_alike(after))
+    };
+    new.into_iter().zip(origins).filter(is_known).map(|(after, _)| after.id).collect()
+}
+
 fn finding_changes(
-    [old, mut new]: [Vec<Finding>; 2],
+    [old, new]: [Vec<Finding>; 2],
     pairs: &[matching::Pair<'_>],
     files: &Files<'_>,
 ) -> Vec<FindingChange> {
-    let with_finding: HashSet<&Site> = old.iter().map(|finding| &finding.site).collect();
-    let both = pairs.iter().filter_map(|pair| Some((&pair[0]?.site, &pair[1]?.site)));
-    let moved: BTreeMap<&Site, &Site> =
-        both.filter(|(before, _)| with_finding.contains(before)).collect();
     let change = |status, finding: &Finding, old, new| FindingChange {
         id: finding.id.clone(),
         status,
@@ -313,33 +323,20 @@ fn finding_changes(
         site: finding.site.clone(),
         bytes: Change { old, new },
     };
-    let mut changes = Vec::new();
-    for before in &old {
-        let of_kind = |is_same: &dyn Fn(&Site) -> bool| {
-            new.iter().position(|after| {
-                after.kind() == before.kind()
-                    && old.iter().all(|other| other.id != after.id)
-                    && is_same(&after.site)
-            })
-        };
-        // A file or a function that was renamed gives its findings other ids.
-        let by_place = || match moved.get(&before.site) {
-            Some(&now) => of_kind(&|site| site == now),
-            None => of_kind(&|site| {
-                site.file == files.new_name(&before.site) && site.function == before.site.function
-            }),
-        };
-        let same = new.iter().position(|after| after.id == before.id).or_else(by_place);
-        match same.map(|index| new.remove(index)) {
-            None => changes.push(change("gone", before, before.bytes, 0)),
+    let origins = findings::origins([&old, &new], pairs, files);
+    let gone = old.iter().enumerate().filter(|(index, _)| !origins.contains(&Some(*index)));
+    let mut changes =
+        Vec::from_iter(gone.map(|(_, before)| change("gone", before, before.bytes, 0)));
+    for (after, origin) in new.iter().zip(&origins) {
+        match origin.map(|index| old[index].bytes) {
+            None => changes.push(change("new", after, 0, after.bytes)),
             // Some of the bytes are estimates, so a small difference is none.
-            Some(after) if after.bytes.abs_diff(before.bytes) > before.bytes / 5 => {
-                changes.push(change("changed", &after, before.bytes, after.bytes))
+            Some(bytes) if after.bytes.abs_diff(bytes) > bytes / 5 => {
+                changes.push(change("changed", after, bytes, after.bytes))
             }
             Some(_) => {}
         }
     }
-    changes.extend(new.iter().map(|after| change("new", after, 0, after.bytes)));
     changes.sort_by_key(|change| Reverse(change.bytes.size()));
     changes
 }

@@ -1,8 +1,8 @@
 //! Every stack of the profile, as `flame.js` takes them.
 
-use crate::export::whole_sites;
+use crate::export::{self, whole_sites};
 use serde::Serialize;
-use strprof::profile::{Profile, Site, Weight};
+use strprof::profile::{Profile, Site};
 use strprof::report::escape;
 
 /// A node's caller comes before it.
@@ -27,7 +27,8 @@ pub struct Metric {
 impl Stacks {
     pub fn new(profile: &Profile) -> Self {
         let sites = whole_sites(profile);
-        let metric = |name, unit, read: fn(&Weight) -> u64| {
+        let metric = |name, unit, exported| {
+            let read = export::metric(exported).expect("it is in the list").read;
             let mut own = vec![0u64; sites.stacks.len()];
             for sample in &sites.samples {
                 let sum = &mut own[sample.stack as usize];
@@ -36,11 +37,11 @@ impl Stacks {
             Metric { name, unit, is_estimated: unit == "s" || sites.is_sampled(), own }
         };
         let mut metrics = vec![
-            metric("bytes", "B", |weight| weight.bytes),
-            metric("strings", "", |weight| weight.strings),
-            metric("time", "s", |weight| weight.time_us),
-            metric("held at the peak", "B", |weight| weight.peak_bytes),
-            metric("held at the end", "B", |weight| weight.end_bytes),
+            metric("bytes", "B", "bytes"),
+            metric("strings", "", "strings"),
+            metric("time", "s", "time"),
+            metric("held at the peak", "B", "peak-bytes"),
+            metric("held at the end", "B", "end-bytes"),
         ];
         metrics.retain(|metric| {
             !profile.sites.samples.is_empty() && metric.own.iter().any(|&own| own > 0)

@@ -225,3 +225,36 @@ fn short_strings_that_fall_to_a_line_of_long_ones_by_chance_are_no_change() {
         );
     }
 }
+
+#[test]
+fn a_finding_that_takes_the_place_of_an_alike_one_is_new() {
+    let fill = "for (let i = 0; i < n; i++) t = t.replace('{}', 'x');";
+    let module = |calls: &str| {
+        format!("function fill(n, m) {{ let t = '{{}}lorem'.repeat(3000);\n{calls}\n}}")
+    };
+    let folder = Folder::default();
+    for file in ["x/index.js", "y/index.js"] {
+        folder.write(file, module(fill));
+    }
+    let in_files = |[x, y]: [u32; 2]| {
+        format!("std.loadScript('x/index.js'); fill({x}); std.loadScript('y/index.js'); fill({y});")
+    };
+    folder.write("both.js", module(&format!("{fill}\n{}", fill.replace("< n", "< m"))));
+    let in_lines = |[n, m]: [u32; 2]| format!("std.loadScript('both.js'); fill({n}, {m});");
+    for script in [&in_files as &dyn Fn([u32; 2]) -> String, &in_lines] {
+        let runs = [("old", [2000, 5]), ("again", [2500, 5]), ("new", [5, 2000])];
+        let ids = runs.map(|(name, counts)| {
+            folder.run_script(name, "--std", &script(counts)).findings().remove(0).id
+        });
+        assert_eq!(ids[0], ids[2]);
+        let check = |new| {
+            folder.strprof(&format!("check --baseline old.json --no-new-findings {new}")).outcome()
+        };
+        assert_eq!(
+            ["again.json", "new.json"].map(|new| check(new).status.code()),
+            [Some(0), Some(1)]
+        );
+        let diff = folder.strprof("diff --format json old.json new.json").succeeds().stdout;
+        assert!(diff.contains("\"gone\"") && diff.contains("\"status\": \"new\""), "{diff}");
+    }
+}

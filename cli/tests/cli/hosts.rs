@@ -37,3 +37,12 @@ fn a_plugin_with_many_thread_locals_loads() {
     folder.command(folder.join("a.out")).args([plugin, "4".into()]).succeeds();
     assert_eq!(folder.profile().findings().len(), 1);
 }
+
+#[test]
+fn the_interrupt_handler_is_called_exactly_when_it_is_without_profiling() {
+    let (folder, host) = (Folder::default(), quickjs::host("interrupts", &[]));
+    let [on, off] =
+        ["on", "off"].map(|state| folder.command(&host).env("STRPROF", state).succeeds().stdout);
+    assert!(on == off && on.lines().count() == 20, "{on}\n{off}");
+    assert!(folder.profile().sites.total().time_samples > 0);
+}

@@ -112,3 +112,16 @@ fn characters_are_never_set_against_real_sizes() {
         folder.strprof("check --baseline old.json --max-growth peak_bytes=5% new.json").refuses();
     assert!(refusal.contains("characters"), "{refusal}");
 }
+
+#[test]
+fn what_is_let_go_before_other_work_is_no_leak() {
+    let kinds = |rest: &str| {
+        let build = "let all = []; for (let i = 0; i < 8000; i++) all.push('x'.repeat(2000) + i);";
+        let script = format!("const start = Date.now(); {build} {rest}");
+        let findings = Folder::default().run_script("a", "--live", &script).findings();
+        Vec::from_iter(findings.iter().map(|finding| finding.kind()))
+    };
+    let work = "for (const end = Date.now() + 500 + 5 * (Date.now() - start); Date.now() < end; );";
+    assert_eq!(kinds(work), ["growing-memory"]);
+    assert_eq!(kinds(&format!("all = null; {work}")), [""; 0]);
+}

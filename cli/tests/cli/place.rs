@@ -94,3 +94,13 @@ fn the_first_line_has_the_columns_of_any_other() {
     };
     assert_eq!(column(""), column("\n"));
 }
+
+#[test]
+fn a_loop_without_calls_gets_its_own_time() {
+    let script = "function f() {\n  let n = 0;\n  for (let i = 0; i < 3000; i++) n ^= i * 3;\n  return Math.abs(n);\n}\nfor (let i = 0; i < 2000; i++) f();";
+    let sites = Folder::default().run_script("a", "", script).sites;
+    let in_loop = sites.lines().into_iter().filter(|line| line.site.line == 3);
+    assert!(
+        in_loop.map(|line| line.own.time_samples).sum::<u64>() * 3 > sites.total().time_samples * 2
+    );
+}

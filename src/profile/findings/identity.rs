@@ -4,6 +4,8 @@ use super::{Evidence, Finding};
 use crate::profile::{Site, fingerprint};
 use hashbrown::HashMap;
 
+const HASH_DIGITS: usize = 8;
+
 /// Findings that are alike in all else are numbered from the smallest, so a worse one that is added
 /// takes no other's name.
 pub fn name(findings: &mut [Finding], frames: &[Site]) {
@@ -24,9 +26,17 @@ pub fn name(findings: &mut [Finding], frames: &[Site]) {
             name => name,
         };
         let traits = [finding.kind(), &site.lasting_file(), named, detail].join("\n");
-        let id = format!("{}-{}", finding.kind(), &fingerprint(traits.as_bytes())[..8]);
+        let id = format!("{}-{}", finding.kind(), &fingerprint(traits.as_bytes())[..HASH_DIGITS]);
         let alike = *seen.entry_ref(&id).and_modify(|alike| *alike += 1).or_insert(1);
         finding.id = if alike == 1 { id } else { format!("{id}-{alike}") };
+    }
+}
+
+impl Finding {
+    /// Whether the two ids differ at most in their numbers.
+    pub fn is_alike(&self, other: &Self) -> bool {
+        let length = self.kind().len() + 1 + HASH_DIGITS;
+        self.id.get(..length) == other.id.get(..length)
     }
 }
 

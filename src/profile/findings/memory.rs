@@ -24,7 +24,8 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
     // Parents that slices keep alive pile up too, and their cause is already named.
     let pinned = sum(findings.iter().map(|finding| finding.bytes));
     let is_pinned = |bytes: u64| bytes.abs_diff(pinned) <= pinned / 4;
-    findings.extend(growing(&profile.sites).into_iter().filter(|found| !is_pinned(found.bytes)));
+    let is_leak = |found: &Finding| !is_pinned(found.bytes) && is_held_late(profile, found.bytes);
+    findings.extend(growing(&profile.sites).into_iter().filter(is_leak));
 
     for row in profile.duplicates.iter().flat_map(|duplicates| &duplicates.lines) {
         // One large copy may have been alive for only that instant.
@@ -47,6 +48,15 @@ fn keeps_growing(rise: &Rise) -> bool {
         && risen >= last / 5
         && last.saturating_sub(before) >= risen / 6
         && rise.held[4..].windows(2).all(|step| step[1].saturating_sub(step[0]) >= last / 40)
+}
+
+/// A stack's history is measured in strings made, so it cannot show that the script let go of its
+/// `bytes` and went on to other work. The timeline can.
+fn is_held_late(profile: &Profile, bytes: u64) -> bool {
+    let points = profile.timeline.as_ref().map_or(&[][..], |timeline| &timeline.points);
+    points.is_empty()
+        || profile.live.as_ref().is_some_and(|live| live.end_bytes >= bytes / 2)
+        || points[points.len() / 2..].iter().any(|point| point.live_bytes >= bytes / 2)
 }
 
 #[derive(Clone, Default)]

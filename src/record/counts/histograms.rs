@@ -198,6 +198,13 @@ impl Histograms {
         self.short_concats[left][right][kind as usize].increment();
     }
 
+    /// The same for a buffer concatenation, by the `length` of its result.
+    #[inline(always)]
+    pub fn count_short_result(&self, left: usize, length: usize) {
+        let cells = self.short_concats.as_flattened();
+        cells[left * EXACT as usize + length][ConcatKind::Buffer as usize].increment();
+    }
+
     #[inline(always)]
     pub fn count_long_concat(&self, left: usize, right: usize, kind: ConcatKind) {
         let [kinds @ .., left_units, right_units] = self.long_concats.cell(left, right);

@@ -23,12 +23,47 @@ impl Amount {
 /// The amounts of strings, rope nodes, appends and conversions, each of which is sampled.
 pub type Amounts = [Amount; 4];
 
+/// It advances by each sampled kind of event's bytes and [`STRING_COST`]. It is kept as what is left
+/// until the slow path is due, so that one subtraction both advances and tests it.
+#[derive(Default)]
+pub struct Clock {
+    left: Counter,
+    due: Counter,
+}
+
+impl Clock {
+    /// What is left after an event that wrote as many `bytes`. Below 0, the event is due.
+    #[inline(always)]
+    pub fn left_after(&self, bytes: u64) -> i64 {
+        self.left.get().wrapping_sub(bytes).wrapping_sub(STRING_COST) as i64
+    }
+
+    #[inline(always)]
+    pub fn set_left(&self, left: i64) {
+        self.left.set(left as u64);
+    }
+
+    pub fn is_due(&self) -> bool {
+        (self.left.get() as i64) < 0
+    }
+
+    pub fn now(&self) -> u64 {
+        self.due.get().wrapping_sub(self.left.get())
+    }
+
+    pub fn set(&self, now: u64, due: u64) {
+        self.left.set(due.wrapping_sub(now));
+        self.due.set(due);
+    }
+}
+
 /// Declares the counters, and that all of them start again in a forked child.
 macro_rules! counters {
     ($($(#[$doc:meta])* $name:ident,)*) => {
         #[derive(Default)]
         #[repr(C)]
         pub struct Counts {
+            pub clock: Clock,
             $($(#[$doc])* pub $name: Counter,)*
         }
 
@@ -43,8 +78,6 @@ macro_rules! counters {
 // The fast path's come first, and share a cache line.
 counters! {
     strings,
-    /// It advances by each sampled kind of event's bytes and [`STRING_COST`].
-    clock,
     allocated_bytes,
     /// The units that concatenations have added to longer strings.
     appended,
@@ -68,25 +101,13 @@ counters! {
 }
 
 impl Counts {
-    /// What the clock will be after an event that wrote as many `bytes`.
-    #[inline(always)]
-    pub fn clock_after(&self, bytes: u64) -> u64 {
-        self.clock.get() + bytes + STRING_COST
-    }
-
-    #[inline(always)]
-    pub fn advance(&self, clock: u64, allocated: usize) {
-        self.clock.set(clock);
-        self.allocated_bytes.add_quickly(allocated as u64);
-    }
-
     /// For the owner only: another thread could read the counters at different moments.
     pub fn amounts(&self) -> Amounts {
         let [strings, nodes, appends, conversions] =
             [&self.strings, &self.rope_nodes, &self.appends, &self.conversions].map(Counter::get);
         let converted = self.converted_bytes.get();
         let not_strings = (strings + nodes + appends + conversions) * STRING_COST + converted;
-        let bytes = self.clock.get().saturating_sub(not_strings);
+        let bytes = self.clock.now().saturating_sub(not_strings);
         [(strings, bytes), (nodes, 0), (appends, 0), (conversions, converted)]
             .map(|(count, bytes)| Amount { count, bytes })
     }

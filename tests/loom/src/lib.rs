@@ -14,21 +14,37 @@ macro_rules! thread_local {
 mod counter;
 #[path = "../../../src/record/owner.rs"]
 mod owner;
+#[path = "../../../src/record/counts/totals.rs"]
+mod totals;
 
 use counter::Counter;
 use loom::sync::Arc;
 use loom::thread::{JoinHandle, spawn};
 use owner::Owner;
+use strprof::profile;
+use totals::Counts;
 
 #[derive(Default)]
 struct Log {
     owner: Owner,
-    strings: Counter,
+    counts: Counts,
+}
+
+/// It stands for the thread's address.
+fn address() -> usize {
+    owner::own_token() as usize
 }
 
 impl Log {
+    fn claim(&self) -> bool {
+        self.owner.claim(address(), false)
+    }
+
+    /// The pass must say what the token says.
     fn record(&self) -> u64 {
-        self.owner.may_record().then(|| self.strings.increment()).map_or(0, |()| 1)
+        let has_pass = self.owner.has_pass_to_count(address());
+        assert_eq!(has_pass, self.owner.may_record());
+        has_pass.then(|| self.counts.strings.increment()).map_or(0, |()| 1)
     }
 }
 
@@ -42,16 +58,16 @@ fn a_hand_over_loses_no_count_and_a_snapshot_never_goes_back() {
     loom::model(|| {
         let log = Arc::new(Log::default());
         let take_a_turn = |log: &Log| {
-            let has_claimed = log.owner.claim();
+            let has_claimed = log.claim();
             let recorded = log.record();
             assert_eq!((recorded == 1, log.owner.release()), (has_claimed, has_claimed));
             recorded
         };
         let turns = [beside(&log, take_a_turn), beside(&log, take_a_turn)];
-        let snapshots = [log.strings.get(), log.strings.get()];
+        let snapshots = [log.counts.strings.get(), log.counts.strings.get()];
         let recorded: u64 = turns.into_iter().map(|turn| turn.join().unwrap()).sum();
         assert!(recorded > 0 && snapshots.is_sorted() && snapshots[1] <= recorded);
-        assert_eq!(log.strings.get(), recorded);
+        assert_eq!(log.counts.strings.get(), recorded);
     });
 }
 
@@ -59,12 +75,24 @@ fn a_hand_over_loses_no_count_and_a_snapshot_never_goes_back() {
 fn another_thread_can_neither_pause_nor_release_nor_record() {
     loom::model(|| {
         let log = Arc::new(Log::default());
-        assert!(log.owner.claim());
+        assert!(log.claim());
         let other = beside(&log, |log| {
             log.owner.set_paused(true);
-            (log.owner.claim(), log.owner.release(), log.record())
+            (log.claim(), log.owner.release(), log.record())
         });
         assert_eq!(log.record() + log.record(), 2);
-        assert_eq!((other.join().unwrap(), log.strings.get()), ((false, false, 0), 2));
+        assert_eq!((other.join().unwrap(), log.counts.strings.get()), ((false, false, 0), 2));
+    });
+}
+
+/// A profile with more strings that have NULs than NULs, or than strings, would not open.
+#[test]
+fn a_snapshot_sees_the_counts_of_nuls_in_a_valid_order() {
+    loom::model(|| {
+        let log = Arc::new(Log::default());
+        let owner = beside(&log, |log| (log.claim(), log.record(), log.counts.count_nuls(1)));
+        let (totals, strings) = (log.counts.totals(), log.counts.strings.get());
+        assert!(totals.nul_strings <= totals.nul_chars.min(strings));
+        owner.join().unwrap();
     });
 }

@@ -1,23 +1,13 @@
 //! Scripts as people ship them, and the recipe of the guide.
 
 use crate::{BINARY, Strprof};
-use std::path::PathBuf;
-use strprof_testing::build::{cached, copy_into};
+use strprof_testing::build::{copy_into, with_npm_packages};
 use strprof_testing::{Folder, Run, load, repository};
 
 /// A folder with the app of `cli/tests/bundlers`, and all that builds it.
 fn app() -> Folder {
-    let source = repository("cli/tests/bundlers");
-    let manifest = std::fs::read(source.join("package.json")).unwrap();
-    let installed: PathBuf = cached("bundlers", &manifest, |folder| {
-        std::fs::write(folder.join("package.json"), &manifest).unwrap();
-        let mut npm = std::process::Command::new("npm");
-        npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund"])
-            .current_dir(folder)
-            .succeeds();
-    });
-    let folder = Folder::default();
-    copy_into(&source, &folder);
+    let (folder, installed) = (Folder::default(), with_npm_packages("cli/tests/bundlers"));
+    copy_into(&repository("cli/tests/bundlers"), &folder);
     std::os::unix::fs::symlink(installed.join("node_modules"), folder.join("node_modules"))
         .unwrap();
     folder

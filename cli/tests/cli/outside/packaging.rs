@@ -179,15 +179,23 @@ fn an_instrumented_checkout_counts_as_the_command_does() {
     );
 }
 
+fn rquickjs_example(version: &str) -> Folder {
+    let folder = Folder::default();
+    copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
+    let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
+    let manifest = manifest.replace("0.15", version);
+    folder.write(
+        "Cargo.toml",
+        manifest.replace("../../engines", repository("engines").to_str().unwrap()),
+    );
+    folder
+}
+
 #[test]
 #[ignore = "builds rquickjs"]
 fn an_rquickjs_program_keeps_its_version_and_is_profiled_only_with_its_feature() {
     for (version, engine) in [("0.12", "0.15"), ("0.14", "0.16"), ("0.15", "0.18")] {
-        let folder = Folder::default();
-        copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
-        let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
-        let manifest = manifest.replace("../../engines", repository("engines").to_str().unwrap());
-        folder.write("Cargo.toml", manifest.replace("0.15", version));
+        let folder = rquickjs_example(version);
         assert!(
             cargo_in(&folder, "run -q").succeeds().stdout == "44000\n"
                 && files(&*folder, ".json").is_empty()
@@ -208,13 +216,7 @@ fn an_rquickjs_program_keeps_its_version_and_is_profiled_only_with_its_feature()
 #[test]
 #[ignore = "builds rquickjs"]
 fn a_vendored_program_builds_offline_with_its_target_elsewhere() {
-    let folder = Folder::default();
-    copy_into(&repository("examples/rquickjs/src"), &folder.join("src"));
-    let manifest = std::fs::read_to_string(repository("examples/rquickjs/Cargo.toml")).unwrap();
-    folder.write(
-        "Cargo.toml",
-        manifest.replace("../../engines", repository("engines").to_str().unwrap()),
-    );
+    let folder = rquickjs_example("0.15");
     let config = cargo_in(&folder, "vendor --respect-source-config").succeeds().stdout;
     folder.write(".cargo/config.toml", config);
     let mut run = cargo_in(&folder, "run -q --offline --features profile-strings");
