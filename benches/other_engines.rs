@@ -71,6 +71,7 @@ pub fn bellard(targets: &mut Targets) {
 const ES5_PRELUDE: &str =
     "var std = { loadFile: readFile, loadScript: function () {} }, scriptArgs = ['', 0.2];
 var console = { log: function (label, value) { print(label + ' ' + value); } };
+Object.values = function (object) { return Object.keys(object).map(function (key) { return object[key]; }); };
 ";
 
 pub fn duktape(targets: &mut Targets) {

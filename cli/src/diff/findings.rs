@@ -4,6 +4,9 @@ use super::matching::{Files, Pair};
 use std::collections::{HashMap, HashSet};
 use strprof::profile::{Finding, Site};
 
+/// Whether an old finding and a new one are the same. The surest rule is tried first.
+type Rule<'a> = &'a dyn Fn(&Finding, &Finding) -> bool;
+
 /// For each new finding, the place in `old` of the one that it was. An id alone does not tell,
 /// because alike findings at different places can have the same.
 pub fn origins(
@@ -23,7 +26,7 @@ pub fn origins(
         files.are_two(&before.site.file, &after.site.file)
             || (now.contains_key(&before.site) && was_there.contains(&after.site))
     };
-    let rules: [&dyn Fn(&Finding, &Finding) -> bool; 5] = [
+    let rules: [Rule<'_>; 5] = [
         &|before, after| is_in_place(before, after) && before.id == after.id,
         &|before, after| is_in_place(before, after) && before.is_alike(after),
         &|before, after| before.is_alike(after) && !are_two_places(before, after),

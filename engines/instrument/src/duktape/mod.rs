@@ -50,8 +50,8 @@ const GROUPS: &[Group] = &[
 
         // Scripts, and which names are written in a source.
         Hook("duk_js_compile", Before("prev_ctx = thr->compile_ctx;"), "DUK_PROF(script, thr, src_buffer, src_length);"),
-        Hook("duk__convert_to_func_template", Before("if (func->h_name) {"), "DUK_PROF(flag, func->h_name); DUK_PROF(flag, comp_ctx->h_filename);"),
-        Hook("duk__load_string_raw ?", Before("return p;"), "DUK_PROF(flag, duk_get_hstring(thr, -1));"),
+        Hook("duk__convert_to_func_template", Before("if (func->h_name) {"), "DUK_PROF(flag, thr->heap, func->h_name); DUK_PROF(flag, thr->heap, comp_ctx->h_filename);"),
+        Hook("duk__load_string_raw ?", Before("return p;"), "DUK_PROF(flag, thr->heap, duk_get_hstring(thr, -1));"),
     ]),
     Group("time", "duk_heap_strtable_intern", &[
         Hook("duk__js_execute_bytecode_inner", After("case DUK_OP_JUMP: {"), "DUK_PROF_POLL(thr->heap);"),

@@ -8,8 +8,9 @@
 #define DUK_PROF_IN_SOURCE DUK_HEAPHDR_USER_FLAG(12)
 #endif
 
-static void duk_prof_flag(duk_hstring *name)
+static void duk_prof_flag(duk_heap *heap, duk_hstring *name)
 {
+    strprof_forget_frames(heap->prof.handle);
     if (name && !DUK_HEAPHDR_HAS_READONLY(&name->hdr))
         name->hdr.h_flags |= DUK_PROF_IN_SOURCE;
 }
@@ -34,19 +35,39 @@ static uint32_t duk_prof_line(duk_hthread *thr, duk_hobject *f, size_t pc)
     return 0;
 }
 
+typedef struct duk_prof_frame {
+    duk_hthread *thr;
+    duk_hobject *f;
+    const char *name, *file;
+    const duk_instr_t *next; /* NULL in a builtin */
+} duk_prof_frame;
+
+static void duk_prof_describe(strprof_stack *stack, void *data)
+{
+    const duk_prof_frame *frame = (const duk_prof_frame *) data;
+    uint32_t line = 0, function_line = 0;
+
+    if (frame->next) {
+        size_t next = (size_t) (frame->next - DUK_HCOMPFUNC_GET_CODE_BASE(frame->thr->heap, (duk_hcompfunc *) frame->f));
+        line = duk_prof_line(frame->thr, frame->f, next ? next - 1 : 0);
+        function_line = duk_prof_line(frame->thr, frame->f, 0);
+    }
+    strprof_stack_push(stack, frame->name, strlen(frame->name), frame->file, strlen(frame->file), line, function_line);
+}
+
+/* Code and flagged names come only from the compiler and the loader, so until either runs again their
+   addresses keep their meaning. */
 static bool duk_prof_push(strprof_stack *stack, duk_hthread *thr, duk_activation *act)
 {
-    duk_hobject *f = act->func;
-    const char *name = duk_prof_name(thr->heap, f, DUK_STRIDX_NAME, ""), *file;
-    int is_running = act == thr->callstack_curr && thr->ptr_curr_pc;
-    size_t next;
+    duk_prof_frame frame = {thr, act->func, duk_prof_name(thr->heap, act->func, DUK_STRIDX_NAME, ""), "", NULL};
+    size_t key = (size_t) frame.name;
 
-    if (!f || !DUK_HOBJECT_IS_COMPFUNC(f))
-        return strprof_stack_push(stack, name, strlen(name), "", 0, 0, 0);
-    file = duk_prof_name(thr->heap, f, DUK_STRIDX_FILE_NAME, "<input>");
-    next = (size_t) ((is_running ? *thr->ptr_curr_pc : act->curr_pc) - DUK_HCOMPFUNC_GET_CODE_BASE(thr->heap, (duk_hcompfunc *) f));
-    return strprof_stack_push(stack, name, strlen(name), file, strlen(file), duk_prof_line(thr, f, next ? next - 1 : 0),
-                              duk_prof_line(thr, f, 0));
+    if (frame.f && DUK_HOBJECT_IS_COMPFUNC(frame.f)) {
+        frame.file = duk_prof_name(thr->heap, frame.f, DUK_STRIDX_FILE_NAME, "<input>");
+        frame.next = act == thr->callstack_curr && thr->ptr_curr_pc ? *thr->ptr_curr_pc : act->curr_pc;
+        key = key * 0x9e3779b1u + (size_t) frame.next;
+    }
+    return strprof_stack_push_cached(stack, key, (uint32_t) (size_t) frame.file, duk_prof_describe, &frame);
 }
 
 static void duk_prof_read_stack(strprof_stack *stack, void *data)

@@ -35,7 +35,7 @@ static void duk_prof_record(duk_heap *heap, duk_hstring *h, int is_new, int know
     if (heap->prof.lifetimes)
         strprof_record_lookup(heap->prof.handle, bytes, !is_new);
     if (heap->prof.is_starting)
-        duk_prof_flag(h);
+        duk_prof_flag(heap, h);
     if (!(is_new || known & DUK_PROF_BUILT) || known & DUK_PROF_BYTECODE || DUK_HSTRING_HAS_SYMBOL(h))
         return;
     if (heap->prof.origin.units > bytes)

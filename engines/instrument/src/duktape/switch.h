@@ -21,7 +21,7 @@ static void duk_prof_concat(duk_hthread *thr, size_t count);
 static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t offset, size_t units);
 static void duk_prof_rewrite(duk_heap *heap, duk_hstring *of);
 static void duk_prof_script(duk_hthread *thr, const duk_uint8_t *text, size_t bytes);
-static void duk_prof_flag(duk_hstring *name);
+static void duk_prof_flag(duk_heap *heap, duk_hstring *name);
 #else
 #define DUK_PROF(...)
 #define DUK_PROF_ONLY(...)
