@@ -83,7 +83,7 @@ pub fn run(targets: &mut Targets) {
         rows,
     );
     targets.at_most(
-        "The slowest command on the largest workload, with a 20 MB source map",
+        "The slowest command, with a 20 MB source map",
         300.0,
         times.iter().map(|times| median(&times[4])).fold(0.0, f64::max),
         " ms",

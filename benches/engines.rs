@@ -179,12 +179,7 @@ pub fn quickjs_instructions(targets: &mut Targets) {
         });
         (many - few) / 500_000.0
     });
-    targets.at_most(
-        "Instructions for a short concatenation, more than STRPROF=off",
-        70.0,
-        on - off,
-        "",
-    );
+    targets.at_most("Instructions that a short concatenation adds", 70.0, on - off, "");
 }
 
 /// What other values of `rope-left` and `rope-right` cost. The first pair is the engine's own.

@@ -212,20 +212,28 @@ impl ThreadLog {
         if !chars.probe_short().is_some_and(Probe::is_plain) {
             return false;
         }
-        let length = chars.fixed_length();
+        let (class, length) = (Class::of(chars, Need::Ascii), chars.fixed_length());
         let left = self.counts.clock.left_after(chars.bytes().len() as u64);
         match origin {
             _ if left < 0 => return false,
             Some(&Origin { kind: CONCAT, length: first, .. }) if first <= length => {
                 self.spend(left, block);
+                self.count_short(class, length);
                 self.histograms.count_short_result(first, length);
             }
             Some(origin) if origin.kind != COPY => return false,
-            _ => self.spend(left, block),
+            _ => {
+                self.spend(left, block);
+                self.count_short(class, length);
+            }
         }
-        self.counts.strings.increment();
-        self.histograms.count_short(Class::of(chars, Need::Ascii), length);
         true
+    }
+
+    #[inline(always)]
+    fn count_short(&self, class: Class, length: usize) {
+        self.counts.strings.increment();
+        self.histograms.count_short(class, length);
     }
 
     /// Sets what is `left` on the clock, and counts the block's size.
@@ -259,8 +267,7 @@ impl ThreadLog {
             }
             _ => return self.count_any_chars::<W>(units),
         };
-        self.counts.strings.increment();
-        self.histograms.count_short(class, units.len());
+        self.count_short(class, units.len());
         Counted(class, units.len())
     }
 
