@@ -5,7 +5,7 @@ use crate::engines::{Way, cpu_time, mean, rounds, with};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use strprof_testing::build::{SYSTEM_LIBRARIES, cached, copy_into, release_binary, static_library};
+use strprof_testing::build::{cached, copy_into, release_binary, static_library, static_link};
 use strprof_testing::workloads::{self, Workload};
 use strprof_testing::{Folder, Run, boa, quickjs, repository};
 
@@ -48,7 +48,7 @@ fn builds(engine: &str, source: &Path, main: &str, arguments: &str) -> [PathBuf;
             let mut cc = Command::new("cc");
             cc.current_dir(folder).args(["-O2", "-o", name, flag, "main.c", "-I"]);
             cc.arg(repository("include")).args(arguments.split(' '));
-            cc.arg(&library.0).args(SYSTEM_LIBRARIES).succeeds();
+            cc.args(static_link()).succeeds();
         };
         std::thread::scope(|scope| {
             scope.spawn(|| compile("plain", "-USTRPROF_ENABLED"));

@@ -2,7 +2,8 @@
 
 use crate::Targets;
 use crate::limits::overflow;
-use crate::measure::{median, seconds};
+use crate::measure::seconds;
+use std::cell::Cell;
 use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 use strprof::Text;
@@ -51,39 +52,47 @@ fn serve(strings_a_second: usize) {
     );
 }
 
-/// The time that `fork` takes in the parent.
+thread_local!(static PREPARED: Cell<Option<Instant>> = const { Cell::new(None) });
+
+/// Handlers run in the reverse order of their installing, so this one runs after the profiler's.
+extern "C" fn note_prepared() {
+    PREPARED.set(Some(Instant::now()));
+}
+
+/// How long `fork` waits for the profiler. The rest of its time is the system's own work.
 fn fork_seconds() -> f64 {
-    let mut child = 0;
+    let start = Instant::now();
     // SAFETY: the child only leaves, and is then reaped.
     unsafe {
-        let time = seconds(|| child = libc::fork());
-        if child == 0 {
-            libc::_exit(0);
+        match libc::fork() {
+            0 => libc::_exit(0),
+            child => libc::waitpid(child, std::ptr::null_mut(), 0),
         }
-        libc::waitpid(child, std::ptr::null_mut(), 0);
-        time
-    }
+    };
+    (PREPARED.take().unwrap() - start).as_secs_f64()
 }
 
 /// Prints the longest that a string or a new thread took, in milliseconds, beside 16 full threads.
-/// Then the longest `fork`, and the usual one, which is the system's own work.
+/// Then the same for `fork`.
 fn wait() {
+    // SAFETY: the handler is a plain function.
+    unsafe { libc::pthread_atfork(Some(note_prepared), None, None) };
     let full = std::sync::Arc::new(std::sync::Barrier::new(17));
     for full in vec![full.clone(); 16] {
         thread::spawn(move || (overflow(FULL / 10), full.wait(), sleep(MINUTE * 9)));
     }
     full.wait();
     let (start, mut longest) = (Instant::now(), 0.0f64);
-    let mut forks = Vec::new();
+    let mut longest_fork = 0.0f64;
     overflow(0);
     while start.elapsed() < MINUTE {
         longest = longest.max(seconds(|| strprof::record_string!(Text::Unscanned(1 << 20))));
         longest =
             longest.max(thread::spawn(|| seconds(|| _ = strprof::start("new"))).join().unwrap());
-        forks.push(fork_seconds() * 1e3);
+        longest_fork = longest_fork.max(fork_seconds());
         sleep(Duration::from_millis(5));
     }
-    println!("{} {} {}", longest * 1e3, forks.iter().copied().fold(0.0, f64::max), median(&forks));
+    println!("{} {}", longest * 1e3, longest_fork * 1e3);
 }
 
 pub fn run_if_child() -> bool {
@@ -114,6 +123,5 @@ pub fn run(targets: &mut Targets) {
     targets.at_most("A busy service, written a minute", 100.0, busy[0], " MB");
     targets.at_most("A busy service, CPU of checkpoints", 1.0, busy[1], "%");
     targets.at_most("The longest wait of a string or of start", 10.0, waits[0], " ms");
-    let measure = format!("The longest fork, more than the usual {:.1} ms", waits[2]);
-    targets.at_most(&measure, 10.0, waits[1] - waits[2], " ms");
+    targets.at_most("The longest wait of fork", 10.0, waits[1], " ms");
 }

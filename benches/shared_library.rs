@@ -1,5 +1,4 @@
-//! `libstrprof.so`, opened at run time. That is the slowest way to link, because the owner check
-//! then takes a call to find its thread-local.
+//! `libstrprof.so`, opened at run time, which is the slowest way to link.
 
 use crate::streams::Abi;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};

@@ -1,6 +1,6 @@
 //! `include/strprof.h` is what `src/capi` generates, and serves C and C++, on and off.
 
-use strprof_testing::build::{SYSTEM_LIBRARIES, static_library, strict};
+use strprof_testing::build::{static_link, strict};
 use strprof_testing::{Folder, Run, assert_golden, files, repository};
 
 #[test]
@@ -61,11 +61,7 @@ fn the_example_builds_as_c_and_cpp_and_links_nothing_when_off() {
                 && files(&*folder, ".json").is_empty()
         );
 
-        compile()
-            .arg("-DSTRPROF_ENABLED")
-            .arg(static_library().0)
-            .args(SYSTEM_LIBRARIES)
-            .succeeds();
+        compile().arg("-DSTRPROF_ENABLED").args(static_link()).succeeds();
         let profiled = folder.command("./host").succeeds();
         assert!(
             symbols().contains("strprof_start")

@@ -262,12 +262,23 @@ impl ThreadLog {
         let chars = W::chars(units);
         let class = match chars.probe() {
             Some(probe) if probe.is_plain() => Class::of(chars, Need::Ascii),
-            Some(probe) if !probe.has_nul() && !chars.needs_decoding(probe) => {
-                Class::of(chars, probe.need())
+            Some(probe) if !chars.needs_decoding(probe) => {
+                let class = Class::of(chars, probe.need());
+                if probe.has_nul() {
+                    return self.count_with_nuls::<W>(units, class);
+                }
+                class
             }
             _ => return self.count_any_chars::<W>(units),
         };
         self.count_short(class, units.len());
+        Counted(class, units.len())
+    }
+
+    #[inline(never)]
+    extern "C" fn count_with_nuls<W: Width>(&self, units: &[W::Unit], class: Class) -> Counted {
+        self.count_short(class, units.len());
+        self.counts.count_nuls(W::chars(units).count_nuls());
         Counted(class, units.len())
     }
 

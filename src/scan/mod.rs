@@ -154,11 +154,7 @@ impl<'a> Chars<'a> {
             Self::Utf8(bytes) if length >= long::MIN_BYTES => return long::utf8(level, bytes),
             _ => self.probe().unwrap_or_default(),
         };
-        let nuls = match self {
-            _ if !probe.has_nul() => 0,
-            Self::Latin1(bytes) | Self::Utf8(bytes) => count_nuls(bytes),
-            Self::Utf16(units) => count_nuls(units),
-        };
+        let nuls = if probe.has_nul() { self.count_nuls() } else { 0 };
         match self {
             Self::Utf8(bytes) if self.needs_decoding(probe) => {
                 let max = bytes.iter().fold(0, |max, &byte| byte.max(max));
@@ -167,6 +163,15 @@ impl<'a> Chars<'a> {
                 Scan::of_utf8(units.into(), max, nuls)
             }
             _ => Scan { length, need: probe.need(), nuls },
+        }
+    }
+
+    /// For a string in which [`probe`](Self::probe) has found a NUL.
+    #[inline(always)]
+    pub fn count_nuls(self) -> usize {
+        match self {
+            Self::Latin1(bytes) | Self::Utf8(bytes) => count_nuls(bytes),
+            Self::Utf16(units) => count_nuls(units),
         }
     }
 
@@ -183,7 +188,6 @@ impl<'a> Chars<'a> {
     }
 }
 
-/// For at most [`MEDIUM`] units, of which at least one is a NUL.
 #[inline(always)]
 fn count_nuls<T: Copy + Into<u16>>(units: &[T]) -> usize {
     let is_nul = |unit: T| unit.into() == 0;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-/// The system libraries that `libstrprof.a` needs.
+/// The system libraries that an engine or `libstrprof.a` needs.
 pub const SYSTEM_LIBRARIES: [&str; 3] = ["-lm", "-lpthread", "-ldl"];
 
 /// The folder `name`, which `make` fills anew whenever `inputs` have changed.
@@ -63,6 +63,11 @@ pub fn static_library() -> (PathBuf, std::time::SystemTime) {
     (path, built)
 }
 
+/// The end of the linker's command line for the static library, as the docs give it.
+pub fn static_link() -> impl Iterator<Item = PathBuf> {
+    ["-lm".into(), static_library().0].into_iter().chain(SYSTEM_LIBRARIES.map(Into::into))
+}
+
 /// A C compiler that finds `strprof.h` and allows no warning.
 pub fn strict(compiler: &str) -> Command {
     let mut command = Command::new(compiler);
@@ -77,8 +82,8 @@ pub fn c_host(source: &str) -> PathBuf {
         cached(&source.replace('/', "-"), (fs::read(&path).unwrap(), &library), |folder| {
             strict("cc")
                 .arg("-DSTRPROF_ENABLED")
-                .args([&path, &library.0])
-                .args(SYSTEM_LIBRARIES)
+                .arg(&path)
+                .args(static_link())
                 .arg("-o")
                 .arg(folder.join("host"))
                 .succeeds();

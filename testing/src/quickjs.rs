@@ -1,6 +1,6 @@
 //! Other builds of the engine, from the same source as `strprof run`.
 
-use crate::build::{SYSTEM_LIBRARIES, cached, static_library};
+use crate::build::{SYSTEM_LIBRARIES, cached, static_library, static_link};
 use crate::{Run, files, repository};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -87,7 +87,7 @@ pub fn audited() -> PathBuf {
         "audited",
         |source| add(&hooked(source), AUDIT_HOOKS).unwrap(),
         &["-DSTRPROF_ENABLED", "-O1"],
-        &[repository("testing/src/audit.c"), static_library().0],
+        &[repository("testing/src/audit.c")],
     )
 }
 
@@ -101,7 +101,7 @@ pub fn capturing() -> PathBuf {
         "capturing",
         hooked,
         &["-DSTRPROF_ENABLED", "-O1", &wrap],
-        &[repository("testing/src/capture.c"), static_library().0],
+        &[repository("testing/src/capture.c")],
     )
 }
 
@@ -113,7 +113,7 @@ pub fn with_rope_thresholds(length: usize) -> PathBuf {
             constants.map(|name| format!("#undef {name}\n#define {name} {length}\n")).concat();
         add(&hooked(source), &[Hook("JSRuntime", At::Above, defined.leak())]).unwrap()
     };
-    build("thresholds", change, &["-DSTRPROF_ENABLED", "-O0"], &[static_library().0])
+    build("thresholds", change, &["-DSTRPROF_ENABLED", "-O0"], &[])
 }
 
 /// A program of `cli/tests/cli/hosts`, with a hooked and unoptimised engine.
@@ -134,8 +134,8 @@ pub fn host(name: &str, flags: &[&str]) -> PathBuf {
     let inputs = (&engine, fs::read(&main).unwrap(), &library);
     let link = |folder: &Path| {
         let mut compiler = compiler();
-        compiler.args(flags).arg(&main).args(files(&objects, ".o")).arg(&library.0);
-        compiler.args(SYSTEM_LIBRARIES).arg("-o").arg(folder.join(name)).succeeds();
+        compiler.args(flags).arg(&main).args(files(&objects, ".o"));
+        compiler.args(static_link()).arg("-o").arg(folder.join(name)).succeeds();
     };
     cached(&format!("host-{name}{}", flags.concat()), inputs, link).join(name)
 }
@@ -144,7 +144,7 @@ fn build(
     name: &str,
     change: impl Fn(&str) -> String,
     flags: &[&str],
-    linked: &[PathBuf],
+    sources: &[PathBuf],
 ) -> PathBuf {
     let words: Vec<&str> =
         env!("DEP_STRPROF_QUICKJS_COMPILER").split('\t').chain(flags.iter().copied()).collect();
@@ -164,16 +164,18 @@ fn build(
             .args(OTHER_FILES.map(|file| source().join(file)))
             .succeeds();
     });
-    let inputs = [files(objects, ".o"), linked.to_vec()].concat();
-    let changed: Vec<_> =
-        inputs.iter().map(|input| input.metadata().unwrap().modified().unwrap()).collect();
+    let mut inputs = [files(objects, ".o"), sources.to_vec()].concat();
+    if flags.contains(&"-DSTRPROF_ENABLED") {
+        inputs.extend(static_link());
+    }
+    let changed = Vec::from_iter(inputs.iter().flat_map(|input| input.metadata()?.modified()));
     cached(&name, changed, |folder| {
-        _ = compiler()
+        compiler()
             .args(&inputs)
             .args(SYSTEM_LIBRARIES)
             .arg("-o")
             .arg(folder.join("qjs"))
-            .succeeds()
+            .succeeds();
     })
     .join("qjs")
 }

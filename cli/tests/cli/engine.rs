@@ -84,3 +84,18 @@ fn the_hooks_change_no_bytecode_and_no_backtrace() {
     };
     assert_eq!(run(BINARY.as_ref(), &["run"]), run(&quickjs::plain(), &[]));
 }
+
+#[test]
+fn the_engine_keeps_the_systems_mathematics() {
+    let script = "for (const name of Object.getOwnPropertyNames(Math))
+        for (let x = -3; x < 30 && name != 'random' && name != 'sumPrecise' && Math[name].call; x += 0.25)
+            print(name, Math[name](x, 0.7), x % 0.7);";
+    let folder = Folder::default();
+    let run = |program: &std::path::Path, options: &[&str]| {
+        folder.command(program).args(options).args(["-e", script]).succeeds().stdout
+    };
+    let plain = run(&quickjs::plain(), &[]);
+    assert!(plain.contains("\ncbrt 2 "));
+    assert_eq!(run(BINARY.as_ref(), &["run"]), plain);
+    assert_eq!(run(&quickjs::audited(), &[]), plain);
+}

@@ -107,7 +107,7 @@ fn assert_dumps(folder: &Folder, program: &str, is_dynamic: bool, concats: u64) 
 fn a_c_program_links_with_pkg_config() {
     for (libraries, is_dynamic) in [
         ("$(pkg-config --libs strprof)", true),
-        ("$(pkg-config --libs --static strprof | sed s/-lstrprof/-l:libstrprof.a/)", false),
+        ("-lm $(pkg-config --libs --static strprof | sed s/-lstrprof/-l:libstrprof.a/)", false),
     ] {
         let folder = Folder::default();
         folder.write("host.c", std::fs::read(repository("examples/host.c")).unwrap());
