@@ -213,6 +213,17 @@ fn duktape_is_profiled_and_compares_with_quickjs() {
     assert_eq!(load(folder.join("out.json")).totals.allocations, audited(&outcome.stderr));
     assert!(outcome.status.success() && !folder.read("out.json").contains("hunter2"));
 
+    // Sums that are added to, and sums that die and leave their address to another string.
+    folder.write(
+        "a.js",
+        "var s = Array(400).join('é日'), t, u, units = 0;
+        function add(a, b) { units += a.length; return a + b; }
+        for (var i = 0; i < 300; i++) { s = add(add(s, 'é'), 'x'); t = add(s, 'ab'); t = u = 0; u = Array(s.length * 2).join('y'); add(u, 'z'); }
+        print(units);",
+    );
+    let units: u64 = run(&folder, &duk, "a.js").stdout.trim().parse().unwrap();
+    assert_eq!(load(folder.join("out.json")).all_concats().left_units, units);
+
     assert_finds(&folder, &duk, FILL, ("quadratic-copy", 3));
     std::fs::rename(folder.join("out.json"), folder.join("duktape.json")).unwrap();
     folder.run_script("a", "", FILL);

@@ -32,6 +32,8 @@ static void duk_prof_record(duk_heap *heap, duk_hstring *h, int is_new, int know
 {
     size_t bytes = DUK_HSTRING_GET_BYTELEN(h), id = is_new ? (size_t) h : 0;
 
+    if (known & DUK_PROF_SUM || id == (size_t) heap->prof.sum)
+        heap->prof.sum = known & DUK_PROF_SUM ? h : NULL;
     if (heap->prof.lifetimes)
         strprof_record_lookup(heap->prof.handle, bytes, !is_new);
     if (heap->prof.is_starting)
@@ -63,6 +65,12 @@ static void duk_prof_expect(duk_heap *heap, uint32_t kind, size_t length, const 
     heap->prof.next = DUK_PROF_ORIGIN;
 }
 
+/* Duktape counts a string's characters only when it is asked to, which takes longer than copying them. */
+static size_t duk_prof_units(const duk_heap *heap, duk_hstring *h)
+{
+    return h == heap->prof.sum ? heap->prof.sum_units : DUK_HSTRING_GET_CHARLEN(h);
+}
+
 /* The operands are on the value stack, under the buffer that they were copied to. */
 static void duk_prof_concat(duk_hthread *thr, size_t count)
 {
@@ -71,16 +79,19 @@ static void duk_prof_concat(duk_hthread *thr, size_t count)
 
     if (!thr->heap->prof.handle)
         return;
-    duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, DUK_HSTRING_GET_CHARLEN(DUK_TVAL_GET_STRING(operands)), NULL, 0, 0);
+    duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, duk_prof_units(thr->heap, DUK_TVAL_GET_STRING(operands)), NULL, 0, 0);
     if (DUK_HBUFFER_GET_SIZE(DUK_TVAL_GET_BUFFER(operands + count)) < DUK_PROF_LONG)
         return;
     for (i = 0; i < count; i++) {
         duk_hstring *operand = DUK_TVAL_GET_STRING(operands + i);
-        size_t units = DUK_HSTRING_GET_CHARLEN(operand);
+        size_t units = duk_prof_units(thr->heap, operand);
         if (units > thr->heap->prof.origin.units)
             duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, thr->heap->prof.origin.length, DUK_HSTRING_GET_DATA(operand), units, start);
         start += units;
     }
+    thr->heap->prof.sum = NULL;
+    thr->heap->prof.sum_units = start;
+    thr->heap->prof.next |= DUK_PROF_SUM;
 }
 
 static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t offset, size_t units)

@@ -5,14 +5,16 @@
 #define DUK_PROF_ONLY(...) __VA_ARGS__;
 #define DUK_PROF_POLL(heap) (DUK_UNLIKELY(*(heap)->prof.time_is_due) ? strprof_poll_time((heap)->prof.handle) : (void) 0)
 
-/* What is known of the next string: it has an origin, was written to a buffer first, or is none. */
-enum { DUK_PROF_ORIGIN = 1, DUK_PROF_BUILT = 2, DUK_PROF_BYTECODE = 4 };
+/* What is known of the next string: it has an origin, was written to a buffer first, is none, or is a long sum. */
+enum { DUK_PROF_ORIGIN = 1, DUK_PROF_BUILT = 2, DUK_PROF_BYTECODE = 4, DUK_PROF_SUM = 8 };
 
 typedef struct duk_prof_state {
     strprof_profiler *handle;
     const volatile uint8_t *time_is_due;
     int lifetimes, is_starting, next;
     strprof_origin origin;
+    const duk_hstring *sum; /* the last long concatenation's result. Only compared: it may be gone */
+    size_t sum_units;
 } duk_prof_state;
 
 static void duk_prof_open(duk_heap *heap);
