@@ -1,7 +1,7 @@
 /*
  * A toy C engine with the profiler in. It is also valid C++.
  *
- *   cc host.c                                                           profiling off
+ *   cc -I../include host.c                                              profiling off
  *   cc -DSTRPROF_ENABLED host.c $(pkg-config --cflags --libs strprof)   profiling on
  */
 

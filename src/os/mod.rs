@@ -23,6 +23,8 @@ pub struct Hooks {
 #[derive(Clone, Copy)]
 pub struct Usage {
     pub cpu_us: u64,
+    /// By this another thread can read its [`cpu_us`].
+    pub clock: u64,
     /// How often it went to sleep, where the system tells that from being pre-empted.
     pub sleeps: Option<u64>,
 }

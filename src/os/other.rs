@@ -41,6 +41,10 @@ pub use {
     unnoticed as without_write_signals,
 };
 
+pub fn cpu_us(_clock: u64) -> Option<u64> {
+    None
+}
+
 pub fn usage() -> Option<Usage> {
     None
 }

@@ -153,13 +153,17 @@ impl StringProfiler {
         if self.log().is_some_and(|log| log.is_inherited() || !log.owner.is_caller()) {
             return;
         }
+        let (alarm, now_us) = (&self.runtime.alarm, self.recording.now_us());
+        if alarm.is_early(now_us) {
+            return;
+        }
         guard(|| {
-            let (raised_us, log) = (self.runtime.alarm.take()?, self.own_log(Call::Other)?);
+            let (moment, log) = (alarm.take(now_us)?, self.own_log(Call::Other)?);
             if self.recording.options.live {
                 // Memory may have been freed since the last string.
                 log.tick(&mut log.samples.lock());
             }
-            let spent = log.samples.lock().stopwatch.lap(raised_us, self.recording.now_us());
+            let spent = log.samples.lock().stopwatch.lap(alarm, moment, now_us);
             if let Some(spent) = spent.filter(|_| log.owner.may_record()) {
                 let place = (self.place(log), &self.recording.tree);
                 log.samples.lock().accounts.charge_time(place, spent);

@@ -89,10 +89,11 @@ pub fn lines(profile: &Profile, rows: Rows) -> Table {
     let (samples, time) = (counted(all.time_samples, "sample"), Micros(all.time_us));
     table.notes.extend((all.time_samples > 0).then(|| match all.time_share(&all) {
         None => format!("The run gave too few samples of CPU time to share it out: {samples}."),
-        // Twice the standard error of a share of one half.
+        // Twice the standard error of a share of one half. Random gaps make the samples unequal,
+        // which doubles the variance.
         Some(_) => format!(
             "Time is a share of {time} of CPU, from {samples}, and may be off by {:.0} points.",
-            (100.0 / (all.time_samples as f64).sqrt()).ceil()
+            (100.0 * (2.0 / all.time_samples as f64).sqrt()).ceil()
         ),
     }));
     table

@@ -44,6 +44,19 @@ fn time_goes_to_the_line_that_takes_it() {
 }
 
 #[test]
+fn a_service_that_works_in_bursts_has_its_time_on_the_work() {
+    // Each burst is one call of a builtin, and takes many times what a sleep does.
+    let source = "const text = JSON.stringify(Array.from({ length: 400 }, (_, id) => ({ id })));
+        for (let i = 0; i < 6000; i++) {
+            JSON.parse(text);
+            os.sleep(1);
+        }";
+    let sites = Folder::default().run_script("a", "--std", source).sites;
+    let work = sites.lines().into_iter().find(|line| line.site.line == 3).unwrap();
+    assert!(work.own.time_share(&sites.total()).unwrap() > 0.5, "{work:?} of {:?}", sites.total());
+}
+
+#[test]
 fn code_is_shown_only_from_the_file_that_ran() {
     let folder = Folder::default();
     folder.run_script("a", "", LOOP);

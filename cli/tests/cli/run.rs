@@ -195,6 +195,7 @@ fn bad_settings_and_outputs_are_refused_before_the_script_starts() {
         ("-o a.js", "also the input"),
         ("-o link", "also the input"),
         ("-o lib.js", "is no profile"),
+        ("-o -", "standard output"),
         ("-o no/such.json", "no/such.json"),
         ("-o .", "is a directory"),
         ("--sample-bytes -1", "--sample-bytes is \"-1\", but must be a whole"),

@@ -81,13 +81,30 @@ pub fn without_write_signals<T>(work: impl FnOnce() -> T) -> T {
 }
 
 pub fn usage() -> Option<Usage> {
+    let cpu_us = cpu_us(libc::CLOCK_THREAD_CPUTIME_ID as u64)?;
+    Some(Usage { cpu_us, clock: own_clock() as u64, sleeps: sleeps() })
+}
+
+/// `None` if there is no such clock, as when its thread has ended.
+pub fn cpu_us(clock: u64) -> Option<u64> {
     // SAFETY: all zeroes are a valid `timespec`, and the out-pointer is valid.
     let time = unsafe {
         let mut time = std::mem::zeroed();
-        (libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) == 0).then_some(time)?
+        (libc::clock_gettime(clock as libc::clockid_t, &mut time) == 0).then_some(time)?
     };
-    let cpu_us = time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000;
-    Some(Usage { cpu_us, sleeps: sleeps() })
+    Some(time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000)
+}
+
+/// Outside Linux it is no clock.
+fn own_clock() -> libc::clockid_t {
+    #[allow(unused_mut)]
+    let mut clock = libc::clockid_t::MAX;
+    #[cfg(target_os = "linux")]
+    // SAFETY: the thread is alive, and the out-pointer is valid.
+    unsafe {
+        libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock)
+    };
+    clock
 }
 
 #[cfg(target_os = "linux")]

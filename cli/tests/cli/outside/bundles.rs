@@ -84,7 +84,6 @@ fn the_recipe_of_the_guide_fails_only_a_new_finding() {
         folder.command("sh").args(["-ec", script]).env("PATH", path).outcome()
     };
     folder.write("app.js", crate::case("replace-one-by-one"));
-    folder.write("accepted-findings.txt", "");
     assert!(shell("git init -qb main; git add .; git -c user.name=t -c user.email=t@example.invalid commit -qm t").status.success());
     folder.write("app.js", format!("\n\n{}", crate::case("replace-one-by-one")));
     let unchanged = shell(recipe);
