@@ -259,3 +259,20 @@ fn the_counter_is_never_asked_about_a_string_that_was_freed_elsewhere_or_moved()
     profiler.record_script_end();
     assert_eq!(Vec::from_iter(asked.1.try_iter()), [30]);
 }
+
+#[test]
+fn names_that_read_alike_give_a_profile_that_opens_as_it_was() {
+    // The long ones differ only in a character that their cut falls in.
+    let long = ["é", "è"].map(|first| format!("{first}{}", "x".repeat(1023)));
+    let names = [Site::ENGINE, Site::OTHER, Site::DEEPER, Site::UNSAMPLED, &long[0], &long[1]];
+    let profiler = StringProfiler::new();
+    for (name, depth) in names.into_iter().flat_map(|name| [0, 1, 200].map(|depth| (name, depth))) {
+        let function = name.to_owned();
+        profiler.set_stack_source(move |stack| {
+            (0..depth).for_each(|_| stack.push(Frame { function: &function, ..Frame::default() }))
+        });
+        profiler.record_string(Text::Utf8("a"));
+    }
+    assert_eq!(snapshot(&profiler).sites, profiler.snapshot().sites);
+    assert_eq!(profiler.snapshot().totals.strings, 18);
+}

@@ -46,8 +46,8 @@ fn time_goes_to_the_line_that_takes_it() {
 #[test]
 fn a_service_that_works_in_bursts_has_its_time_on_the_work() {
     // Each burst is one call of a builtin, and takes many times what a sleep does.
-    let source = "const text = JSON.stringify(Array.from({ length: 400 }, (_, id) => ({ id })));
-        for (let i = 0; i < 6000; i++) {
+    let source = "const text = JSON.stringify(Array.from({ length: 1200 }, (_, id) => ({ id })));
+        for (let i = 0; i < 4000; i++) {
             JSON.parse(text);
             os.sleep(1);
         }";

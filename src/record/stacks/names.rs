@@ -28,7 +28,8 @@ pub struct Names {
 
 impl Names {
     pub fn intern(&mut self, name: &str) -> Option<Name> {
-        let name = &name.as_bytes()[name.len().saturating_sub(MAX_NAME_BYTES)..];
+        let mut starts = name.len().saturating_sub(MAX_NAME_BYTES)..;
+        let name = starts.find_map(|start| name.get(start..))?.as_bytes();
         let hash = foldhash::quality::FixedState::default().hash_one(name);
         if let Some(&known) = self.known.get(&hash) {
             return Some(known);

@@ -89,7 +89,12 @@ pub struct Tree {
 impl Tree {
     /// `columns` are those of the place and of the function's start.
     pub fn frame(&mut self, frame: Frame<'_>, columns: [u32; 2]) -> FrameId {
-        let function = if frame.function.is_empty() { "(anonymous)" } else { frame.function };
+        let function = match frame.function {
+            "" => "(anonymous)",
+            // No two frames may read the same.
+            name if STAND_INS.contains(&name) => name.trim_matches(['(', ')']),
+            name => name,
+        };
         let names = self.names.intern(function).zip(self.names.intern(frame.file));
         let id = names.and_then(|(function, file)| {
             let (position, function_position) =
