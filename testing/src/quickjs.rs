@@ -87,7 +87,7 @@ pub fn audited() -> PathBuf {
         "audited",
         |source| add(&hooked(source), AUDIT_HOOKS).unwrap(),
         &["-DSTRPROF_ENABLED", "-O1"],
-        &[repository("testing/src/audit.c")],
+        &[repository("testing/src/audit.c"), static_library().0],
     )
 }
 
@@ -101,7 +101,7 @@ pub fn capturing() -> PathBuf {
         "capturing",
         hooked,
         &["-DSTRPROF_ENABLED", "-O1", &wrap],
-        &[repository("testing/src/capture.c")],
+        &[repository("testing/src/capture.c"), static_library().0],
     )
 }
 
@@ -113,7 +113,7 @@ pub fn with_rope_thresholds(length: usize) -> PathBuf {
             constants.map(|name| format!("#undef {name}\n#define {name} {length}\n")).concat();
         add(&hooked(source), &[Hook("JSRuntime", At::Above, defined.leak())]).unwrap()
     };
-    build("thresholds", change, &["-DSTRPROF_ENABLED", "-O0"], &[])
+    build("thresholds", change, &["-DSTRPROF_ENABLED", "-O0"], &[static_library().0])
 }
 
 /// A program of `cli/tests/cli/hosts`, with a hooked and unoptimised engine.
@@ -144,7 +144,7 @@ fn build(
     name: &str,
     change: impl Fn(&str) -> String,
     flags: &[&str],
-    sources: &[PathBuf],
+    linked: &[PathBuf],
 ) -> PathBuf {
     let words: Vec<&str> =
         env!("DEP_STRPROF_QUICKJS_COMPILER").split('\t').chain(flags.iter().copied()).collect();
@@ -164,14 +164,15 @@ fn build(
             .args(OTHER_FILES.map(|file| source().join(file)))
             .succeeds();
     });
-    let mut inputs = [files(objects, ".o"), sources.to_vec()].concat();
-    if flags.contains(&"-DSTRPROF_ENABLED") {
-        inputs.extend(static_link());
-    }
-    let changed = Vec::from_iter(inputs.iter().flat_map(|input| input.metadata()?.modified()));
+    let objects = files(objects, ".o");
+    let inputs = objects.iter().chain(linked);
+    let changed = Vec::from_iter(inputs.map(|input| input.metadata().unwrap().modified().unwrap()));
     cached(&name, changed, |folder| {
         compiler()
-            .args(&inputs)
+            .args(&objects)
+            // Before the static library, as in `static_link`.
+            .arg("-lm")
+            .args(linked)
             .args(SYSTEM_LIBRARIES)
             .arg("-o")
             .arg(folder.join("qjs"))
