@@ -41,6 +41,9 @@ pub struct Meta {
     /// The multiple to which its allocator rounds sizes up, if it states that.
     #[serde(default, skip_serializing_if = "is_default")]
     pub align_bytes: u64,
+    /// The bytes that follow the characters of a string of one byte a unit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub terminator_bytes: u64,
     /// How long the runs took together.
     #[serde(default)]
     pub duration_us: u64,
@@ -88,6 +91,7 @@ impl Section for Meta {
             sized_runs: self.sized_runs.saturating_add(other.sized_runs),
             header_bytes: self.header_bytes.max(other.header_bytes),
             align_bytes: self.align_bytes.max(other.align_bytes),
+            terminator_bytes: self.terminator_bytes.max(other.terminator_bytes),
             duration_us: self.duration_us.saturating_add(other.duration_us),
             sample_bytes: self.sample_bytes.max(other.sample_bytes),
             folded: self.folded || other.folded,
@@ -131,6 +135,15 @@ pub struct Script {
 }
 
 rows! { Script { key(file hash columns bundle ignored followed) } }
+
+impl super::Profile {
+    /// The script of this name, unless several texts ran under it.
+    pub fn script(&self, file: &str) -> Option<&Script> {
+        let start = self.scripts.partition_point(|script| script.file.as_str() < file);
+        let mut named = self.scripts[start..].iter().take_while(|script| script.file == file);
+        named.next().filter(|first| named.all(|other| other.hash == first.hash))
+    }
+}
 
 /// XXH3, which stays the same from release to release.
 pub(crate) fn hash(bytes: &[u8]) -> u64 {

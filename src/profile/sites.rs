@@ -42,6 +42,29 @@ impl Site {
         Self { function: function.into(), ..Self::default() }
     }
 
+    /// What a profile may keep of a script's name, in two parts. A URL loses its password and its
+    /// query, and a `data:` URL, which is the script itself, loses everything.
+    pub fn public_name(file: &str) -> [&str; 2] {
+        let is_data = |(at, _): (usize, &str)| {
+            (at == 0 || file[..at].ends_with(['<', '/', '\\'])) && file[at..].contains(',')
+        };
+        if file.match_indices("data:").any(is_data) {
+            return ["", "<data URL>"];
+        }
+        let Some(start) = file.find("://").map(|at| at + 3) else {
+            let query = file.split_once('?').filter(|(_, query)| query.contains('='));
+            return ["", query.map_or(file, |(path, _)| path)];
+        };
+        let (scheme, rest) = file.split_at(start);
+        let rest = rest.split(['?', '#']).next().unwrap_or(rest);
+        let host = rest.split('/').next().unwrap_or(rest);
+        // A bundler's own scheme may have a package such as `@scope/name` there.
+        match host.rfind('@').filter(|&at| at > 0) {
+            Some(at) => [scheme, &rest[at + 1..]],
+            None => ["", &file[..start + rest.len()]],
+        }
+    }
+
     /// Whether this is a line of a script.
     pub fn is_script(&self) -> bool {
         !self.file.is_empty()

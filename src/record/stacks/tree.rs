@@ -1,6 +1,7 @@
 //! The frames and the tree of stacks. Both only grow, so their ids stay good.
 
 use super::names::{Name, Names};
+use crate::fault::has_room;
 use crate::profile::{self, Node, Script, Site};
 use crate::record::storage::arena::{ArenaVec, Interner, entries_in, try_push};
 use crate::{Columns, Frame};
@@ -95,7 +96,7 @@ impl Tree {
             name if STAND_INS.contains(&name) => name.trim_matches(['(', ')']),
             name => name,
         };
-        let names = self.names.intern(function).zip(self.names.intern(frame.file));
+        let names = self.names.intern(function).zip(self.file(frame.file));
         let id = names.and_then(|(function, file)| {
             let (position, function_position) =
                 ([frame.line, columns[0]], [frame.function_line, columns[1]]);
@@ -110,8 +111,20 @@ impl Tree {
         id.map_or(Line::OTHER.frame, |id| FrameId::new(id + FIRST_ID, frame.file.is_empty()))
     }
 
+    fn file(&mut self, name: &str) -> Option<Name> {
+        match Site::public_name(name) {
+            ["", name] => self.names.intern(name),
+            parts => {
+                has_room(name.len() + (1 << 20)).then(|| self.names.intern(&parts.concat()))?
+            }
+        }
+    }
+
+    /// Code without a file of its own, as from `eval`, may be made of secrets, so it gets no hash.
     pub fn add_script(&mut self, file: &str, hash: u64, columns: Columns) {
-        self.names.intern(file).and_then(|file| self.scripts.intern((file, hash, columns)));
+        if !Site::public_name(file)[1].starts_with('<') {
+            self.file(file).and_then(|file| self.scripts.intern((file, hash, columns)));
+        }
     }
 
     /// The stack of frames that are given innermost first, if there is room for it. The last eighth
