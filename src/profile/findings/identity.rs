@@ -33,10 +33,14 @@ pub fn name(findings: &mut [Finding], frames: &[Site]) {
 }
 
 impl Finding {
+    /// The id without the number that tells alike findings apart.
+    pub fn id_stem(&self) -> &str {
+        self.id.get(..self.kind().len() + 1 + HASH_DIGITS).unwrap_or(&self.id)
+    }
+
     /// Whether the two ids differ at most in their numbers.
     pub fn is_alike(&self, other: &Self) -> bool {
-        let length = self.kind().len() + 1 + HASH_DIGITS;
-        self.id.get(..length) == other.id.get(..length)
+        self.id_stem() == other.id_stem()
     }
 }
 
@@ -86,10 +90,17 @@ fn without_hash(stem: &str) -> &str {
     }
 }
 
-/// Whether it is long enough, and no word: it has digits, or capitals where words have few.
+/// Whether it is long enough, and no name. A name changes between small letters, capitals and digits
+/// only where a word or a number starts, as `parseHTML` and `base64` do.
 fn is_hash(word: &str) -> bool {
-    let count = |class: fn(&u8) -> bool| word.bytes().skip(1).filter(class).count();
+    let class = |byte: &u8| [byte.is_ascii_uppercase(), byte.is_ascii_digit()];
+    let runs = || word.as_bytes().chunk_by(|a, b| class(a) == class(b));
     let is_hex = word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let has_inner_digit = runs().rev().skip(1).any(|run| run[0].is_ascii_digit());
+    let lone_letters = runs().filter(|run| run.len() == 1 && run[0].is_ascii_lowercase()).count();
+    let has_small_word = runs().any(|run| run.len() >= 3 && run[0].is_ascii_lowercase());
     word.len() >= 6
-        && (is_hex || count(u8::is_ascii_digit) * 2 + count(u8::is_ascii_uppercase) >= 2)
+        && ((is_hex && word.len() >= 8)
+            || (has_inner_digit && runs().count() > 3)
+            || (runs().count() > 2 && (lone_letters > 1 || !has_small_word)))
 }
