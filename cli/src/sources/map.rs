@@ -1,40 +1,67 @@
-//! A bundle's source map: finding it, making sure that it is this build's, and following it.
+//! A bundle's source map: finding it, and following it.
 
-use super::text::{Text, split_at_column};
-use super::{MAX_BYTES, names, read};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use sourcemap::{DecodedMap, SourceMap, Token};
+use super::decode::{Decoded, Mapping, NONE, Position};
+use super::text::{Text, by_line_feeds};
+use super::{MAX_BYTES, fit, link, names, read};
+use anyhow::{Context, Result, ensure};
+use base64::Engine;
 use std::cell::OnceCell;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
+use strprof::Columns;
 use strprof::profile::Site;
 
-/// A map is stale if a third of this many positions in a row are at no place where code could start.
-const RUN: usize = 32;
-
 pub struct Map {
-    map: SourceMap,
+    map: Decoded,
+    bundle: Rc<Text>,
     /// Each source's name, from the same folder as the bundle's.
     pub files: Vec<String>,
-    texts: Vec<OnceCell<Option<Rc<Text>>>>,
+    sources: Vec<OnceCell<Option<Source>>>,
 }
 
-/// The address in the bundle's last `sourceMappingURL` comment. Only comments may follow that.
-fn address(bundle: &Text) -> Option<String> {
-    let lines = (1..=bundle.line_count()).rev().filter_map(|line| bundle.line(line));
-    for line in lines {
-        let (line, key) = (line.trim(), " sourceMappingURL=");
-        if let Some((before, address)) = line.rsplit_once(key)
-            && ["//#", "//@", "/*#", "/*@"].iter().any(|opening| before.ends_with(opening))
-        {
-            let address = address.trim_end_matches("*/").trim();
-            return (!address.contains(['"', '`', '\''])).then(|| address.into());
-        }
-        if !(line.is_empty() || line.starts_with("//") || line.starts_with("/*")) {
-            break;
-        }
+struct Source {
+    text: Rc<Text>,
+    /// Its [`Text::javascript_lines`], if the map goes by those.
+    lines: Option<Vec<Position>>,
+}
+
+/// Where a bundle says that its map is.
+enum Address {
+    Inline(String),
+    Remote(String),
+    Beside(String),
+}
+
+impl Address {
+    fn of(bundle: &[u8]) -> Option<Self> {
+        let address = link::comment(bundle, "sourceMappingURL")?;
+        Some(match address.strip_prefix("file://").unwrap_or(&address) {
+            _ if address.starts_with("data:") => Self::Inline(address),
+            url if url.contains("://") => Self::Remote(Site::public_name(url).concat()),
+            path => Self::Beside(decoded(path.split(['?', '#']).next().unwrap_or_default())),
+        })
     }
-    None
+
+    /// The map's file, or one in the folder that its sources are named from.
+    fn beside(&self, bundle: &Path) -> PathBuf {
+        bundle.with_file_name(if let Self::Beside(file) = self { file } else { "inline" })
+    }
+
+    fn load(&self, bundle: &Path) -> Result<Decoded> {
+        let bytes = match self {
+            Self::Remote(_) => anyhow::bail!("it is on a network, and nothing is fetched"),
+            Self::Beside(_) => read(&self.beside(bundle), MAX_BYTES)?,
+            Self::Inline(url) => match url.split_once(',').unwrap_or_default() {
+                (kind, data) if kind.ends_with(";base64") => {
+                    let base64 =
+                        base64::prelude::BASE64_STANDARD_NO_PAD.decode(data.trim_end_matches('='));
+                    base64.ok().context("it is damaged: it is not in Base64")?
+                }
+                (_, data) => decoded(data).into(),
+            },
+        };
+        Decoded::from_json(&encoding_rs::UTF_8.decode(&bytes).0).context("it is damaged")
+    }
 }
 
 fn decoded(address: &str) -> String {
@@ -53,181 +80,191 @@ fn tidy(path: &Path) -> PathBuf {
     tidy
 }
 
+/// The bundle as the profile would name it, and where it is now. If it is a link, its map and its
+/// sources go by the file that it leads to.
+fn through_links(name: &Path, path: &Path, address: &Address) -> [PathBuf; 2] {
+    let mut paths = [name, path].map(Path::to_owned);
+    for _ in 0..40 {
+        let has_map = matches!(address, Address::Beside(_)) && address.beside(&paths[1]).exists();
+        match std::fs::read_link(&paths[1]) {
+            Ok(target) if !has_map => paths = paths.map(|link| link.with_file_name(&target)),
+            _ => break,
+        }
+    }
+    paths
+}
+
+/// The map that the script at `path` names and the sources in that, whether or not it fits.
+pub fn files_behind(path: &Path) -> Vec<PathBuf> {
+    let Some(address) = read(path, MAX_BYTES).ok().and_then(|bundle| Address::of(&bundle)) else {
+        return Vec::new();
+    };
+    let paths = through_links(path, path, &address);
+    let sources = address.load(&paths[1]).map(|map| source_names(&map, &address, &paths));
+    sources.into_iter().flatten().map(PathBuf::from).chain([address.beside(&paths[1])]).collect()
+}
+
 impl Map {
     /// The map of the bundle that the profile calls `name` and that is now at `path`, if it names one.
-    pub fn of(name: &str, path: &Path, bundle: &Text) -> Result<Option<Self>> {
-        let Some(address) = address(bundle) else { return Ok(None) };
-        let is_inline = address.starts_with("data:");
-        let file = if is_inline {
-            String::new()
-        } else {
-            decoded(address.split(['?', '#']).next().unwrap_or_default())
-        };
-        let file = file.strip_prefix("file://").unwrap_or(&file);
-        let beside = |bundle: &Path| bundle.with_file_name(if is_inline { "inline" } else { file });
+    pub fn of(name: &str, path: &Path, bundle: &Rc<Text>) -> Result<Option<Self>> {
+        let Some(address) = Address::of(bundle.bytes()) else { return Ok(None) };
+        let paths = through_links(name.as_ref(), path, &address);
         let load = || {
-            ensure!(!file.contains("://"), "it is on a network, and nothing is fetched");
-            let map = decode(&address, &beside(path))?;
-            ensure!(fits(&map, bundle), "it is stale: its positions are those of another build");
+            let mut map = address.load(&paths[1])?;
+            ensure!(
+                fit::align(&mut map, bundle),
+                "it is stale: its positions are those of another build"
+            );
             Ok(map)
         };
-        let map = load().with_context(|| match is_inline {
-            true => format!("The source map in {name} is not used"),
-            false if file.contains("://") => format!("The source map {file} is not used"),
-            false => format!("The source map {} is not used", tidy(&beside(path)).display()),
+        let map = load().with_context(|| match &address {
+            Address::Inline(_) => format!("The source map in {name} is not used"),
+            Address::Remote(url) => format!("The source map {url} is not used"),
+            Address::Beside(_) => {
+                format!("The source map {} is not used", tidy(&address.beside(&paths[1])).display())
+            }
         })?;
-        let folders = [name.as_ref(), path].map(|bundle| tidy(&beside(bundle).with_file_name("")));
-        let files = Vec::from_iter(map.sources().map(|source| resolve(source, &folders)));
-        Ok(Some(Self { texts: vec![OnceCell::new(); files.len()], files, map }))
+        let files = source_names(&map, &address, &paths);
+        let sources = files.iter().map(|_| OnceCell::new()).collect();
+        Ok(Some(Self { map, bundle: bundle.clone(), files, sources }))
     }
 
-    /// A source's text, if the map holds it.
+    fn source(&self, index: usize) -> Option<&Source> {
+        let load = || {
+            let text = Text::new(self.map.sources[index].content()?);
+            // Of the two ways to count lines, the map's is that by which more code starts alike.
+            let agreement = |lines: &[Position]| {
+                let byte = |text: &Text, at| Some(text.bytes()[text.offset(at, Columns::Utf16)?]);
+                let own = self.map.mappings.iter().filter(|mapping| mapping.source == index as u32);
+                own.filter(|m| {
+                    byte(&self.bundle, m.generated) == byte(&text, by_line_feeds(m.original, lines))
+                })
+                .count()
+            };
+            let lines = text.javascript_lines().filter(|lines| agreement(lines) >= agreement(&[]));
+            Some(Source { text: Rc::new(text), lines })
+        };
+        self.sources.get(index)?.get_or_init(load).as_ref()
+    }
+
+    /// A source's text, if the map holds it. One without a file of its own may be made of secrets.
     pub fn text(&self, source: usize) -> Option<Rc<Text>> {
-        let text = || Some(Rc::new(Text::new(self.map.get_source_contents(source as u32)?.into())));
-        self.texts.get(source)?.get_or_init(text).clone()
+        self.source(source)
+            .filter(|_| !self.files[source].starts_with('<'))
+            .map(|source| source.text.clone())
     }
 
     pub fn is_ignored(&self, source: usize) -> bool {
-        self.map.ignore_list().any(|&ignored| ignored as usize == source)
+        self.map.sources[source].is_ignored
     }
 
-    fn token(&self, line: u32, column: u32) -> Option<Token<'_>> {
-        let line = line.checked_sub(1)?;
-        // Without a column, the line's first position is the best there is.
-        let token = self
-            .map
-            .lookup_token(line, column.saturating_sub(1))
-            .filter(|t| t.get_dst_line() == line);
-        let first = || {
-            let mut tokens = self.map.tokens();
-            _ = tokens.seek(line, 0);
-            tokens.find(|token| token.get_dst_line() >= line).filter(|t| t.get_dst_line() == line)
-        };
-        token.or_else(first).filter(|token| (token.get_src_id() as usize) < self.files.len())
+    fn original(&self, mapping: &Mapping) -> Position {
+        let lines = self.source(mapping.source as usize).and_then(|source| source.lines.as_deref());
+        by_line_feeds(mapping.original, lines.unwrap_or_default())
+    }
+
+    /// The mapping that covers a position, or else the first on its line.
+    fn mapping(&self, position: Position) -> Option<&Mapping> {
+        let after = self.map.mappings.partition_point(|mapping| mapping.generated <= position);
+        let near = self.map.mappings.iter().skip(after.saturating_sub(1)).take(2);
+        let mut on_line = near.filter(|mapping| mapping.generated.line == position.line);
+        on_line.next().filter(|mapping| mapping.source != NONE)
     }
 
     /// Moves a site of the bundle to its source, and returns which that is.
-    pub fn follow(&self, site: &mut Site, bundle: &dyn Fn(u32, u32) -> String) -> Option<usize> {
-        let token = self.token(site.line, site.column)?;
-        let source = token.get_src_id() as usize;
+    pub fn follow(&self, site: &mut Site) -> Option<usize> {
+        let position = |line: u32, column: u32| {
+            Some(Position { line: line.checked_sub(1)?, column: column.saturating_sub(1) })
+        };
+        let mapping = self.mapping(position(site.line, site.column)?)?;
         let is_top_level = site.function.starts_with('<');
-        let start = self.token(site.function_line, site.function_column);
-        let start = start.filter(|start| start.get_src_id() == token.get_src_id() && !is_top_level);
-        if let Some(name) =
-            start.and_then(|start| self.function_name(&site.function, start, bundle))
+        let function = position(site.function_line, site.function_column).filter(|_| !is_top_level);
+        let start =
+            function.and_then(|at| self.mapping(at)).filter(|start| start.source == mapping.source);
+        if let Some(name) = function
+            .zip(start)
+            .and_then(|(at, start)| self.function_name(&site.function, at, start))
         {
             site.function = name;
         }
-        let position = |token: Token<'_>| {
-            (token.get_src_line().saturating_add(1), token.get_src_col().saturating_add(1))
+        let from_one = |mapping| {
+            let Position { line, column } = self.original(mapping);
+            (line.saturating_add(1), column.saturating_add(1))
         };
-        (site.line, site.column) = position(token);
-        (site.function_line, site.function_column) = start.map_or((1, 1), position);
-        site.file.clone_from(&self.files[source]);
-        Some(source)
+        (site.line, site.column) = from_one(mapping);
+        (site.function_line, site.function_column) = start.map_or((1, 1), from_one);
+        site.file.clone_from(&self.files[mapping.source as usize]);
+        Some(mapping.source as usize)
     }
 
-    /// As the source declares it, or else the name that the map gives the one in the bundle.
-    fn function_name(
-        &self,
-        name: &str,
-        start: Token<'_>,
-        bundle: &dyn Fn(u32, u32) -> String,
-    ) -> Option<String> {
-        let declared = self.text(start.get_src_id() as usize).and_then(|text| {
-            let line = text.line(start.get_src_line().saturating_add(1))?;
-            let (before, from) = split_at_column(&line, start.get_src_col());
-            names::declared(before, from)
-        });
-        declared.or_else(|| {
-            let (line, column) = start.get_dst();
-            let mut near = self.map.tokens();
-            _ = near.seek(line, column.saturating_sub(name.len() as u32 + 24));
-            let near = near.skip_while(|token| token.get_dst_line() < line);
-            let mut near =
-                near.take_while(|token| token.get_dst() <= (line, column.saturating_add(24)));
-            near.find_map(|token| {
-                token.get_name().filter(|_| bundle(line + 1, token.get_dst_col()) == name)
-            })
-            .map(String::from)
+    /// The source's name for the function that the engine calls `name`, and that starts `at` a
+    /// position of the bundle. It is `None` if there is no reason to doubt the engine's.
+    fn function_name(&self, name: &str, at: Position, start: &Mapping) -> Option<String> {
+        let in_source = |mapping: &Mapping| {
+            let text = &self.source(mapping.source as usize)?.text;
+            Some((text.bytes(), text.offset(self.original(mapping), Columns::Utf16)?))
+        };
+        let written =
+            names::written_at(self.bundle.bytes(), self.bundle.offset(at, Columns::Utf16)?, name);
+        let own = written.map(|offset| self.bundle.position(offset));
+        let renamed = own
+            .and_then(|own| self.mapping(own).filter(|mapping| mapping.generated == own))
+            .and_then(|mapping| {
+                let in_text =
+                    || in_source(mapping).and_then(|(text, offset)| names::name_at(text, offset));
+                self.map.names.get(mapping.name as usize).cloned().or_else(in_text)
+            });
+        // A minifier takes the name from a function that it folds into its one caller.
+        let is_minified = name.len() <= 3 || name.starts_with('(');
+        renamed.or_else(|| {
+            in_source(start)
+                .filter(|_| is_minified)
+                .and_then(|(text, offset)| names::declared(text, offset))
         })
     }
 
-    /// The line and column in the bundle of a site that was moved to `source`.
+    /// The line and column in the bundle of a site that was moved to `source`, which has no text.
     pub fn position_in_bundle(&self, source: usize, site: &Site) -> Option<(u32, u32)> {
-        let wanted = (source as u32, (site.line.checked_sub(1)?, site.column.checked_sub(1)?));
-        let token =
-            self.map.tokens().find(|token| (token.get_src_id(), token.get_src()) == wanted)?;
-        Some((token.get_dst_line() + 1, token.get_dst_col() + 1))
+        let wanted =
+            Position { line: site.line.checked_sub(1)?, column: site.column.checked_sub(1)? };
+        let found =
+            self.map.mappings.iter().find(|m| (m.source, m.original) == (source as u32, wanted))?;
+        Some((found.generated.line + 1, found.generated.column + 1))
     }
 }
 
-fn decode(address: &str, path: &Path) -> Result<SourceMap> {
-    let map = match address.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
-        Some((kind, data)) if kind.ends_with(";base64") => {
-            sourcemap::decode_data_url(&format!("data:application/json;base64,{data}"))
-        }
-        Some((_, data)) => sourcemap::decode_slice(decoded(data).as_bytes()),
-        None => {
-            let bytes = read(path, MAX_BYTES)?;
-            sourcemap::decode_slice(encoding_rs::UTF_8.decode(&bytes).0.as_bytes())
-        }
+/// `bundle` is as from [`through_links`].
+fn source_names(map: &Decoded, address: &Address, bundle: &[PathBuf; 2]) -> Vec<String> {
+    let [named, found] =
+        bundle.each_ref().map(|path| tidy(&address.beside(path).with_file_name("")));
+    let resolve = |url: &str| {
+        let url = Site::public_name(url).concat();
+        // Some tools write a file's name as it is, whatever it has in it.
+        let file = |path: &str| {
+            PathBuf::from(if path.contains('%') && !found.join(path).exists() {
+                decoded(path)
+            } else {
+                path.into()
+            })
+        };
+        let path = match url.split_once("://") {
+            _ if url.starts_with('<') => return url,
+            None => named.join(file(&url)),
+            Some(("file", path)) => decoded(path).into(),
+            Some(("http" | "https", _)) => return url,
+            // A bundler's own scheme has a name, and then a path from the project's root.
+            Some((_, rest)) => {
+                let path = tidy(&file(rest.split_once('/').map_or(rest, |(_, path)| path)));
+                let mut ups = (0..4).map(|up| PathBuf::from_iter(std::iter::repeat_n("..", up)));
+                ups.find(|up| found.join(up).join(&path).exists())
+                    .map_or(path.clone(), |up| named.join(up).join(&path))
+            }
+        };
+        tidy(&path).to_string_lossy().into()
     };
-    // A parser's own message may quote the file, which could be any.
-    let damaged = |error| match error {
-        sourcemap::Error::BadJson(error) => anyhow!("it is damaged, at line {}", error.line()),
-        error => anyhow!("it is damaged: {error}"),
+    let name = |(source, index): (&super::decode::Source, usize)| match source.url.as_deref() {
+        Some(url) if !url.is_empty() => resolve(url),
+        _ => format!("(source {index})"),
     };
-    let map = match map.map_err(damaged)? {
-        DecodedMap::Regular(map) => map,
-        DecodedMap::Index(sections) => sections.flatten().map_err(damaged)?,
-        DecodedMap::Hermes(_) => bail!("it is for Hermes"),
-    };
-    ensure!(map.get_token_count() > 0, "it is damaged: it has no mappings");
-    Ok(map)
-}
-
-/// Whether the map's positions are places where code starts in this bundle.
-fn fits(map: &SourceMap, bundle: &Text) -> bool {
-    let is_word = |unit: Option<&u16>| {
-        unit.and_then(|&unit| char::from_u32(unit.into())).is_some_and(names::is_word)
-    };
-    let (mut line, mut units, mut last) = (u32::MAX, None, (0, 0));
-    let (mut recent, run) = (0u64, RUN.min(map.get_token_count() as usize));
-    map.tokens().all(|token| {
-        let position @ (token_line, column) = token.get_dst();
-        if std::mem::replace(&mut line, token_line) != token_line {
-            units =
-                bundle.line(line.saturating_add(1)).map(|text| Vec::from_iter(text.encode_utf16()));
-        }
-        // Some maps have a position for each character.
-        let is_dense = std::mem::replace(&mut last, position) == (line, column.wrapping_sub(1));
-        let is_wrong = units.as_ref().is_none_or(|units| {
-            let [before, here] = [column.wrapping_sub(1), column].map(|at| units.get(at as usize));
-            let is_blank = |unit| unit == Some(&u16::from(b' '));
-            column as usize > units.len()
-                || (!is_dense
-                    && (is_word(before) && is_word(here) || is_blank(before) && is_blank(here)))
-                || (token.has_name() && (here.is_none() || is_blank(here)))
-        });
-        recent = (recent << 1 | u64::from(is_wrong)) & ((1 << run) - 1);
-        (recent.count_ones() as usize) * 3 <= run
-    })
-}
-
-/// `folders` are the map's: as the profile would name it, and where it is now.
-fn resolve(source: &str, [named, found]: &[PathBuf; 2]) -> String {
-    let path = match source.split_once("://") {
-        None => named.join(source),
-        Some(("file", path)) => decoded(path).into(),
-        Some(("http" | "https", _)) => return source.into(),
-        // A bundler's own scheme has a name, and then a path from the project's root.
-        Some((_, rest)) => {
-            let path = tidy(rest.split_once('/').map_or(rest, |(_, path)| path).as_ref());
-            let mut ups = (0..4).map(|up| PathBuf::from_iter(std::iter::repeat_n("..", up)));
-            ups.find(|up| found.join(up).join(&path).exists())
-                .map_or(path.clone(), |up| named.join(up).join(&path))
-        }
-    };
-    tidy(&path).to_string_lossy().into()
+    map.sources.iter().zip(1..).map(name).collect()
 }

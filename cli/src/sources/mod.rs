@@ -3,13 +3,18 @@
 //! A profile holds a hash of each script. No file is used unless it has that hash, so a stale
 //! checkout shows no wrong code, and a profile cannot show a file that its maker has never seen.
 
+mod decode;
+mod fit;
+mod link;
 mod map;
 mod names;
 mod text;
 
 pub use text::{Text, split_at_column};
 
+use crate::output::{self, Output};
 use anyhow::{Result, ensure};
+use decode::Position;
 use map::Map;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -43,6 +48,10 @@ type NameAndHash = (String, String);
 #[derive(Default)]
 pub struct Sources {
     roots: Vec<PathBuf>,
+    /// The file that the command is about to replace, if any.
+    replaced: Option<PathBuf>,
+    /// The scripts that are known not to lead to it.
+    spared: RefCell<BTreeSet<String>>,
     found: RefCell<HashMap<NameAndHash, Option<Rc<Found>>>>,
     notes: RefCell<BTreeSet<String>>,
 }
@@ -56,8 +65,14 @@ fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 impl SourceOptions {
+    /// The same as [`beside`](Self::beside), if the `output` is none of the `inputs`.
+    pub fn open(&self, inputs: &[PathBuf], output: &Output) -> Result<Sources> {
+        output.spare(inputs)?;
+        self.beside(inputs, output)
+    }
+
     /// Scripts are also looked for here, and beside the `profiles`.
-    pub fn open(&self, profiles: &[PathBuf]) -> Result<Sources> {
+    pub fn beside(&self, profiles: &[PathBuf], output: &Output) -> Result<Sources> {
         if let Some(root) = &self.source_root {
             ensure!(root.is_dir(), "{}: no such folder", root.display());
         }
@@ -65,7 +80,8 @@ impl SourceOptions {
         let mut roots =
             Vec::from_iter(self.source_root.iter().cloned().chain([PathBuf::new()]).chain(beside));
         roots.dedup();
-        Ok(Sources { roots, ..Sources::default() })
+        let replaced = output.file().filter(|file| file.is_file()).map(Path::to_owned);
+        Ok(Sources { roots, replaced, ..Sources::default() })
     }
 }
 
@@ -79,18 +95,38 @@ impl Sources {
         }
     }
 
-    /// A moved file keeps some end of its path, and the hash tells which.
+    /// Where a file may be now. A moved one keeps some end of its path.
+    fn places(&self, file: &str) -> Vec<PathBuf> {
+        let parts = Vec::from_iter(Path::new(file).components());
+        let ends = (0..parts.len().min(32)).map(|skipped| PathBuf::from_iter(&parts[skipped..]));
+        let paths = self.roots.iter().flat_map(|root| ends.clone().map(move |end| root.join(end)));
+        let mut paths = Vec::from_iter(paths);
+        // An absolute name ignores its root, and must not come before what the root has.
+        paths.sort_by_key(|path| !path.starts_with(&self.roots[0]));
+        paths
+    }
+
+    /// [Locates](Self::locate) a profile, unless the output would replace one of its scripts, their
+    /// source maps, or a source of those.
+    pub fn admit(&self, profile: Profile) -> Result<Profile> {
+        if let Some(replaced) = &self.replaced {
+            let frames = profile.sites.frames.iter().map(|site| &site.file);
+            let files = BTreeSet::from_iter(
+                frames.chain(profile.scripts.iter().map(|script| &script.file)),
+            );
+            let files =
+                files.into_iter().filter(|file| self.spared.borrow_mut().insert(file.to_string()));
+            for script in BTreeSet::from_iter(files.flat_map(|file| self.places(file))) {
+                output::spare(replaced, &[map::files_behind(&script), vec![script]].concat())?;
+            }
+        }
+        Ok(self.locate(profile))
+    }
+
+    /// The hash tells which of its places has the script.
     fn find(&self, script: &Script) -> Option<Rc<Found>> {
         let search = || {
-            let parts = Vec::from_iter(Path::new(&script.file).components());
-            let ends =
-                (0..parts.len().min(32)).map(|skipped| PathBuf::from_iter(&parts[skipped..]));
-            let paths =
-                self.roots.iter().flat_map(|root| ends.clone().map(move |end| root.join(end)));
-            let mut paths = Vec::from_iter(paths);
-            // An absolute name ignores its root, and must not come before what the root has.
-            paths.sort_by_key(|path| !path.starts_with(&self.roots[0]));
-            paths.into_iter().find_map(|path| {
+            self.places(&script.file).into_iter().find_map(|path| {
                 let bytes = read(&path, MAX_BYTES)
                     .ok()
                     .filter(|bytes| fingerprint(bytes) == script.hash)?;
@@ -107,12 +143,7 @@ impl Sources {
 
     fn map<'a>(&self, script: &Script, found: &'a Found) -> Result<Option<&'a Map>, &'a str> {
         let load = || {
-            // The decoder is not ours, and a damaged map must not cost the run its profile.
-            let load =
-                std::panic::AssertUnwindSafe(|| Map::of(&script.file, &found.path, &found.text));
-            let damaged =
-                || anyhow::anyhow!("The source map of {} is not used: it is damaged", script.file);
-            let loaded = std::panic::catch_unwind(load).unwrap_or_else(|_| Err(damaged()));
+            let loaded = Map::of(&script.file, &found.path, &found.text);
             loaded.map_err(|error| format!("{error:#}. Positions are those in {}.", script.file))
         };
         found.map.get_or_init(load).as_ref().map(Option::as_ref).map_err(String::as_str)
@@ -142,7 +173,7 @@ impl Sources {
         for script in
             profile.scripts.iter().filter(|script| !script.followed && used.contains(&*script.file))
         {
-            match the_script(&profile, &script.file).and_then(|script| self.find(script)) {
+            match profile.script(&script.file).and_then(|script| self.find(script)) {
                 Some(found) => _ = pending.insert(script.file.clone(), (script.clone(), found)),
                 None => self
                     .note_missing(script, "its code is not shown and no source map is followed."),
@@ -162,32 +193,19 @@ impl Sources {
             return profile;
         }
 
-        let (mut lines, mut reached) = (HashMap::new(), BTreeSet::new());
-        let units = RefCell::new(HashMap::new());
+        let mut reached = BTreeSet::new();
         let mut profile = profile.map_sites(|site| {
             let Some((script, found)) = pending.get(&site.file) else { return };
             for (line, column) in
                 [(site.line, &mut site.column), (site.function_line, &mut site.function_column)]
             {
-                let wide = || found.text.wide_characters(line, script.columns);
-                *column = text::utf16_column(
-                    *column,
-                    lines.entry((&script.file, line)).or_insert_with(wide),
-                );
+                let position = line.checked_sub(1).zip(column.checked_sub(1));
+                let offset = position.and_then(|(line, column)| {
+                    found.text.offset(Position { line, column }, script.columns)
+                });
+                *column = offset.map_or(*column, |offset| found.text.position(offset).column + 1);
             }
-            let word_at = |line: u32, column: u32| {
-                let mut units = units.borrow_mut();
-                let encode =
-                    || Vec::from_iter(found.text.line(line).unwrap_or_default().encode_utf16());
-                let rest = units
-                    .entry((&script.file, line))
-                    .or_insert_with(encode)
-                    .iter()
-                    .skip(column as usize);
-                rest.map_while(|&unit| char::from_u32(unit.into()).filter(|&c| names::is_word(c)))
-                    .collect()
-            };
-            let source = maps[script.file.as_str()].and_then(|map| map.follow(site, &word_at));
+            let source = maps[script.file.as_str()].and_then(|map| map.follow(site));
             reached.extend(source.map(|source| (script.file.as_str(), source)));
         });
         for (bundle, source) in reached {
@@ -211,7 +229,7 @@ impl Sources {
         script: &Script,
         then: impl FnOnce(&Found, &Map, usize) -> Option<T>,
     ) -> Option<T> {
-        let bundle = the_script(profile, &script.bundle)?;
+        let bundle = profile.script(&script.bundle)?;
         let found = self.find(bundle)?;
         let map = self.map(bundle, &found).ok()??;
         then(&found, map, map.files.iter().position(|file| *file == script.file)?)
@@ -219,7 +237,7 @@ impl Sources {
 
     /// The text of a file of the profile's sites, from the disk or from a source map.
     pub fn text(&self, profile: &Profile, file: &str) -> Option<Rc<Text>> {
-        let script = the_script(profile, file)?;
+        let script = profile.script(file)?;
         let on_disk = (!script.hash.is_empty()).then(|| self.find(script)).flatten();
         on_disk.map(|found| found.text.clone()).or_else(|| {
             let text = self.through_bundle(profile, script, |_, map, source| map.text(source))?;
@@ -229,18 +247,19 @@ impl Sources {
 
     /// A site's line and its column in that. If the map lacks the source, the line is the bundle's.
     pub fn code(&self, profile: &Profile, site: &Site) -> Option<(String, u32)> {
-        let script = the_script(profile, &site.file)?;
+        let script = profile.script(&site.file)?;
         let own = self
             .text(profile, &site.file)
             .and_then(|text| Some((text.line(site.line)?.into_owned(), site.column)));
         let code = own.or_else(|| {
             self.through_bundle(profile, script, |bundle, map, source| {
-                let (line, column) =
-                    map.position_in_bundle(source, site).filter(|_| script.hash.is_empty())?;
+                let (line, column) = map
+                    .position_in_bundle(source, site)
+                    .filter(|_| script.hash.is_empty() && !site.file.starts_with('<'))?;
                 Some((bundle.text.line(line)?.into_owned(), column))
             })
         });
-        if code.is_none() {
+        if code.is_none() && !site.file.starts_with('<') {
             self.note_missing(script, "its code is not shown.");
         }
         code
@@ -266,11 +285,4 @@ impl Sources {
         let line = |site: &Site| code.get(site).cloned().flatten();
         report::text_with(profile, rows, report::Sources { notes: &self.notes(), line: &line })
     }
-}
-
-/// The script of this name, unless several texts ran under it.
-fn the_script<'a>(profile: &'a Profile, file: &str) -> Option<&'a Script> {
-    let start = profile.scripts.partition_point(|script| script.file.as_str() < file);
-    let mut named = profile.scripts[start..].iter().take_while(|script| script.file == file);
-    named.next().filter(|first| named.all(|other| other.hash == first.hash))
 }

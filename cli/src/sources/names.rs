@@ -1,10 +1,22 @@
-//! A function's name, from the source around the place where it starts.
+//! A function's name, from the code around the place where it starts.
+
+use memchr::memmem::rfind_iter;
 
 const MODIFIERS: [&str; 9] =
     ["export", "default", "async", "static", "public", "private", "protected", "override", "*"];
+const KEYWORDS: &str = "async await case class const constructor default do else export extends for function \
+    if in instanceof let new of return static switch this throw typeof var void while yield";
+/// How far from a function's start its name is looked for, and how far back its class's.
+const NEAR: usize = 200;
+const CLASS_BYTES: usize = 1 << 16;
 
 pub fn is_word(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$' | '#')
+}
+
+fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| is_word(c) && !c.is_ascii_digit())
+        && !KEYWORDS.split(' ').any(|keyword| keyword == word)
 }
 
 /// The word or mark that `text` starts with, and what follows.
@@ -25,8 +37,45 @@ fn last(text: &str) -> (&str, &str) {
     })
 }
 
-/// The name of the function that starts between the two parts of a line, if they tell.
-pub fn declared(before: &str, from: &str) -> Option<String> {
+/// The code just before an offset on its line, and that from it on.
+fn around(text: &[u8], offset: usize) -> (&str, &str) {
+    let before = text[offset.saturating_sub(NEAR)..offset].utf8_chunks().last();
+    let from = text[offset..text.len().min(offset + NEAR)].utf8_chunks().next();
+    let [before, from] = [before, from].map(|chunk| chunk.map_or("", |chunk| chunk.valid()));
+    (before.rsplit('\n').next().unwrap_or(before), from)
+}
+
+/// The name that is written at an offset.
+pub fn name_at(text: &[u8], offset: usize) -> Option<String> {
+    Some(first(around(text, offset).1).0).filter(|word| is_name(word)).map(String::from)
+}
+
+/// The name of the function that starts at an offset, if the code there tells.
+pub fn declared(text: &[u8], offset: usize) -> Option<String> {
+    let (before, from) = around(text, offset);
+    declared_between(before, from).map(String::from)
+}
+
+/// Where `name` is given to the function that starts at an offset, or to its class.
+pub fn written_at(text: &[u8], offset: usize, name: &str) -> Option<usize> {
+    let (before, from) = around(text, offset);
+    if [first(from).0, last(before).1].iter().any(|word| ["constructor", "class"].contains(word)) {
+        let start = offset.saturating_sub(CLASS_BYTES);
+        let mut classes = rfind_iter(&text[start..text.len().min(offset + "class".len())], "class");
+        return classes
+            .find_map(|class| {
+                let (before, from) = around(text, start + class);
+                let names = [Some(first(first(from).1).0), assigned(before)];
+                names.into_iter().flatten().find(|found| *found == name && first(from).0 == "class")
+            })
+            .map(|found| found.as_ptr().addr() - text.as_ptr().addr());
+    }
+    declared_between(before, from)
+        .filter(|found| *found == name)
+        .map(|found| found.as_ptr().addr() - text.as_ptr().addr())
+}
+
+fn declared_between<'a>(before: &'a str, from: &'a str) -> Option<&'a str> {
     let (mut word, mut rest) = first(from);
     let mut is_keyword = false;
     while (MODIFIERS.contains(&word) || word == "function")
@@ -35,35 +84,34 @@ pub fn declared(before: &str, from: &str) -> Option<String> {
         is_keyword |= word == "function";
         (word, rest) = first(rest);
     }
-    let name = if word.starts_with(is_word) && (is_keyword || ["(", "<"].contains(&first(rest).0)) {
-        word
-    } else {
-        assigned(before)?
+    let name = match (word, last(before).1) {
+        _ if word.starts_with(is_word) && (is_keyword || ["(", "<"].contains(&first(rest).0)) => {
+            word
+        }
+        ("(" | "<", name) if is_name(name) => name,
+        // Nothing else starts a function.
+        _ if ["(", "<"].contains(&word) || rest.trim_start().starts_with("=>") => assigned(before)?,
+        _ => return None,
     };
-    // The engine calls a constructor by its class, and an accessor "get x".
-    let is_accessor = ["get", "set"].contains(&last(before).1);
-    (name != "constructor" && !is_accessor).then(|| name.into())
+    // The engine calls an accessor "get x".
+    Some(name).filter(|name| is_name(name) && !["get", "set"].contains(&last(before).1))
 }
 
-/// The name that a function is given by what comes before it: `function f`, `f =`, `f:`.
+/// The name that a function is given by what comes before it: `f =` or `f:`.
 fn assigned(before: &str) -> Option<&str> {
     let (rest, word) = last(before);
-    let name = match word {
-        "async" => return assigned(rest),
+    match word {
+        "async" => assigned(rest),
         "=" => {
-            // A type may stand between a variable and its value.
-            let declaration =
-                ["const ", "let ", "var "].iter().filter_map(|word| rest.rfind(word)).max();
-            let variable = declaration.map(|at| first(first(&rest[at..]).1));
-            variable
-                .filter(|(_, after)| after.trim_start().starts_with(':'))
-                .map_or(last(rest).1, |(name, _)| name)
+            // A type may stand between a name and its value.
+            let statement = rest.rsplit([';', '{', '}', '=', '?']).next().unwrap_or(rest);
+            let is_typed =
+                |(_, kind): &(&str, &str)| kind.contains('<') || !kind.contains([',', '(']);
+            Some(last(statement.split_once(':').filter(is_typed).map_or(rest, |(name, _)| name)).1)
         }
-        ":" if ["{", ",", ""].contains(&last(last(rest).0).1) => last(rest).1,
-        "return" | "function" | "default" | "yield" | "await" | "new" | "else" => return None,
-        word => word,
-    };
-    name.starts_with(is_word).then_some(name)
+        ":" if ["{", ",", ""].contains(&last(last(rest).0).1) => Some(last(rest).1),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
@@ -78,16 +126,19 @@ mod tests {
             ("const fill = |(a) => a", Some("fill")),
             ("const fill = |a => a", Some("fill")),
             ("const fill: Map<A, B> = |async (a) => a", Some("fill")),
+            ("  fill: Maker = |(a) => a", Some("fill")),
             ("this.fill = |function (a) {", Some("fill")),
             ("  fill: |function (a) {", Some("fill")),
             ("rows.map(|(a) => a)", None),
             ("x ? y : |(a) => a", None),
             ("return |function (a) {", None),
             ("  |constructor(a) {", None),
+            ("const |fill = (a) => a", None),
+            ("const fill = (a: string|) => a", None),
         ];
         for (line, name) in cases {
-            let (before, from) = line.split_once('|').unwrap();
-            assert_eq!(super::declared(before, from).as_deref(), name, "{line}");
+            let (offset, code) = (line.find('|').unwrap(), line.replace('|', ""));
+            assert_eq!(super::declared(code.as_bytes(), offset).as_deref(), name, "{line}");
         }
     }
 }
