@@ -30,10 +30,9 @@ pub struct Diff {
 impl Diff {
     pub fn run(self) -> Result<()> {
         let inputs = [self.old, self.new];
-        self.output.spare(&inputs)?;
-        let sources = self.sources.open(&inputs)?;
-        let [old, new] = [input::load(&inputs[0])?, input::load(&inputs[1])?]
-            .map(|profile| sources.locate(profile));
+        let sources = self.sources.open(&inputs, &self.output)?;
+        let load = |path| sources.admit(input::load(path)?);
+        let (old, new) = (load(&inputs[0])?, load(&inputs[1])?);
         sources.warn();
         Comparison::new(old, new, if self.all { Rows::All } else { Rows::Top })
             .write(self.format, &self.output)

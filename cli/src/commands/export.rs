@@ -56,9 +56,8 @@ fn tables() -> PossibleValuesParser {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        self.output.spare(std::slice::from_ref(&self.profile))?;
-        let sources = self.sources.open(std::slice::from_ref(&self.profile))?;
-        let profile = sources.locate(input::load(&self.profile)?);
+        let sources = self.sources.open(std::slice::from_ref(&self.profile), &self.output)?;
+        let profile = sources.admit(input::load(&self.profile)?)?;
         let Metric { name, needs: (is_there, needs), .. } = self.metric;
         ensure!(
             is_there(&profile),

@@ -54,10 +54,9 @@ impl Growth {
     pub fn run(mut self) -> Result<ExitCode> {
         self.profiles.sort_by(|a, b| a.0.total_cmp(&b.0));
         let paths = Vec::from_iter(self.profiles.iter().map(|(_, path)| path.clone()));
-        self.output.spare(&paths)?;
-        let sources = self.sources.open(&paths)?;
+        let sources = self.sources.open(&paths, &self.output)?;
         let runs = self.profiles.iter().map(|(size, path)| {
-            Ok((*size, path.as_path(), sources.locate(input::load_successful(path)?)))
+            Ok((*size, path.as_path(), sources.admit(input::load_successful(path)?)?))
         });
         let growth = Fitted::new(&runs.collect::<Result<Vec<_>>>()?, self.max_exponent)?;
         sources.warn();

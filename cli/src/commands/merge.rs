@@ -41,7 +41,7 @@ impl Merge {
             timeline.is_none() && (!is_named || meta.run_ids.len() as u64 == meta.runs)
         };
         let files = input::expand(&self.profiles, &output, |loaded| loaded.is_ok_and(is_merged))?;
-        let sources = self.sources.open(&files)?;
+        let sources = self.sources.beside(&files, &output)?;
         let mut merged = input::merge(&files, &sources)?;
         merged.timeline = None;
         let Profile { meta, live, duplicates, .. } = &merged;

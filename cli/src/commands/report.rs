@@ -88,11 +88,8 @@ impl Report {
             loaded.is_err_and(|error| error.downcast_ref() == Some(&LoadError::Report))
         };
         let files = input::expand(&self.profiles, &self.output, is_report)?;
-        let sources = self.sources.open(&files)?;
+        let sources = self.sources.beside(&files, &self.output)?;
         let profile = input::merge(&files, &sources)?;
-        let scripts =
-            Vec::from_iter(profile.scripts.iter().map(|script| script.file.clone().into()));
-        self.output.spare(&scripts)?;
         let (advice, rows) =
             (|| self.layout.advice(&profile), if self.all { Rows::All } else { Rows::Top });
         match self.format {

@@ -20,7 +20,7 @@ struct Seen<'a> {
 /// The sum of the files, with progress shown on a terminal. One file keeps its timeline.
 pub fn merge(files: &[PathBuf], sources: &Sources) -> Result<Profile> {
     if let [only] = files {
-        return Ok(sources.locate(load(only)?));
+        return sources.admit(load(only)?);
     }
     let (mut merger, mut seen, mut ids) = (Some(Merger::default()), Vec::new(), HashSet::new());
     std::thread::scope(|scope| {
@@ -38,7 +38,7 @@ pub fn merge(files: &[PathBuf], sources: &Sources) -> Result<Profile> {
                 kept: (!path.is_file()).then(|| profile.clone()),
             });
             if let Some(merger) = merger.as_mut() {
-                merger.add(sources.locate(profile));
+                merger.add(sources.admit(profile)?);
             }
         }
         anyhow::Ok(())
@@ -75,7 +75,7 @@ fn merge_without_repeats(
         if ids.len() == runs {
             let mut merger = Merger::default();
             for file in chosen {
-                merger.add(sources.locate(file.kept.clone().map_or_else(|| load(file.path), Ok)?));
+                merger.add(sources.admit(file.kept.clone().map_or_else(|| load(file.path), Ok)?)?);
             }
             return Ok(merger);
         }

@@ -95,3 +95,17 @@ fn the_recipe_of_the_guide_fails_only_a_new_finding() {
     assert_eq!(shell(recipe).status.code(), Some(1));
     assert!(folder.read("summary.md").contains("quadratic-copy"));
 }
+
+#[test]
+#[ignore = "needs npm"]
+fn functions_keep_their_names_through_every_tool() {
+    let folder = app();
+    folder.command("node").arg("names.mjs").succeeds();
+    for bundle in strprof_testing::files(folder.join("dist"), ".js") {
+        folder.strprof("run -q -o a.json").arg(&bundle).succeeds();
+        let mut lines = load(folder.join("a.json")).sites.lines();
+        lines.retain(|line| line.own.bytes >= 50_000 && line.site.file.ends_with("names.ts"));
+        let names = Vec::from_iter(lines.iter().map(|line| line.site.function.as_str()));
+        assert_eq!(names, ["arrow", "typed", "Table", "method", "field"], "{}", bundle.display());
+    }
+}
