@@ -15,6 +15,8 @@ pub enum Format {
 pub enum Part {
     Sentences(Vec<String>),
     Table(Table),
+    /// A sentence, and lines that are to be copied as they are.
+    Lines(&'static str, Vec<String>),
 }
 
 /// What a command has to say. Its JSON is its own fields.
@@ -28,7 +30,7 @@ pub trait Document: serde::Serialize {
         let joined = |show: fn(&Part) -> String| {
             let parts = self.parts();
             let parts = parts.iter().filter(|part| match part {
-                Part::Sentences(sentences) => !sentences.is_empty(),
+                Part::Sentences(lines) | Part::Lines(_, lines) => !lines.is_empty(),
                 Part::Table(table) => !table.rows.is_empty(),
             });
             Vec::from_iter(parts.map(show)).join("\n")
@@ -45,7 +47,13 @@ fn text(part: &Part) -> String {
     match part {
         Part::Sentences(sentences) => sentences.iter().map(|text| paragraph(text, "")).collect(),
         Part::Table(table) => table.to_string(),
+        Part::Lines(sentence, lines) => paragraph(sentence, "") + &indented(lines),
     }
+}
+
+/// In Markdown, four spaces make a block of code, which nothing in it can end.
+fn indented(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("    {}\n", escape(line))).collect()
 }
 
 fn markdown(part: &Part) -> String {
@@ -53,6 +61,9 @@ fn markdown(part: &Part) -> String {
         |sentences: &[String]| Vec::from_iter(sentences.iter().map(|text| inert(text) + "\n"));
     let table = match part {
         Part::Sentences(sentences) => return paragraphs(sentences).join("\n"),
+        Part::Lines(sentence, lines) => {
+            return format!("{}\n\n{}", inert(sentence), indented(lines));
+        }
         Part::Table(table) => table,
     };
     let row = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));

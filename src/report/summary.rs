@@ -145,7 +145,9 @@ fn describe(finding: &Finding, profile: &Profile, sources: Sources<'_>) -> Strin
     let paragraphs = [words.callers, format!("{} {}", words.evidence, words.time), words.cure];
     let paragraphs = paragraphs.iter().filter(|text| !text.is_empty());
     let rest: String = paragraphs.map(|text| paragraph(text.trim_end(), "    ")).collect();
-    paragraph(&words.title, "  ") + &code.unwrap_or_default() + &rest
+    paragraph(&format!("{} [{}]", words.title, finding.id), "  ")
+        + &code.unwrap_or_default()
+        + &rest
 }
 
 /// A line of code, escaped and cut to a window around a column of UTF-16 units, and how far into

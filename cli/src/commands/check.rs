@@ -1,6 +1,7 @@
 //! `strprof check`
 
 use crate::accepted::{self, Entry};
+use crate::diff::findings::Matched;
 use crate::document::{Document, Format, Part};
 use crate::input;
 use crate::metrics::{self, Group, METRICS, Metric};
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use strprof::Profile;
 use strprof::profile::Finding;
-use strprof::report::Cell::{Bytes, Count, Text};
+use strprof::report::Cell::{Bytes, Count, Empty, Text};
 use strprof::report::{Table, counted};
 
 fn examples() -> String {
@@ -41,10 +42,10 @@ pub struct Check {
     /// A limit on growth over the baseline, such as strings=5%
     #[arg(long, value_name = "METRIC=PERCENT", value_parser = |text: &str| budget(text, millionths))]
     max_growth: Vec<Budget>,
-    /// Fail on any finding that the baseline lacks
+    /// Fail on any finding that the baseline lacks, or that has grown by a quarter
     #[arg(long)]
     no_new_findings: bool,
-    /// Findings that no budget counts: an id on each line, and then any comment. With no budget on findings, any other fails
+    /// Findings that no budget counts: on each line an id, a path and a size, and then any comment. With no budget on findings, any other fails
     #[arg(long, value_name = "FILE")]
     accept: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
@@ -94,7 +95,40 @@ struct Run<'a> {
     findings: Vec<Finding>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(path: &'a Path, profile: Profile, accepted: &[Entry]) -> Self {
+        let all = profile.findings();
+        let entries = accepted::assign(accepted, &all, &profile);
+        let is_open = |(finding, entry): &(Finding, Option<&Entry>)| {
+            !entry.is_some_and(|entry| entry.covers(finding))
+        };
+        let findings = all.into_iter().zip(entries).filter(is_open).map(|pair| pair.0).collect();
+        Self { path, profile, findings }
+    }
+
+    /// All its findings, each with what the `baseline` and the `accepted` say of it.
+    fn list(&self, baseline: Option<&Self>, accepted: &[Entry]) -> Vec<Listed> {
+        let entries = accepted::assign(accepted, &self.profile.findings(), &self.profile);
+        let old = baseline.map(|old| &old.profile);
+        let matched = Matched::new([old.unwrap_or(&Profile::default()), &self.profile]);
+        let listed =
+            matched.present.into_iter().zip(entries).map(|((finding, before), entry)| Listed {
+                status: match (before, entry) {
+                    (_, Some(entry)) if entry.covers(&finding) => "accepted",
+                    (Some(before), _) if !before.has_grown => "known",
+                    (Some(_), _) | (_, Some(_)) => "grown",
+                    _ if baseline.is_some() => "new",
+                    _ => "found",
+                },
+                old_bytes: before.map(|before| before.bytes).or(entry.map(|entry| entry.bytes)),
+                cure: finding.explain(&self.profile).cure,
+                entry: accepted::line_for(&finding),
+                entry_line: entry.map(|entry| entry.line),
+                finding,
+            });
+        listed.collect()
+    }
+
     fn read(&self, metric: &Metric) -> Result<u64> {
         let figure = (metric.read)(&self.profile).map_err(|needs| {
             anyhow!("{}: it has no {}, which needs {needs}", self.path.display(), metric.name)
@@ -129,11 +163,23 @@ struct Judged {
 
 #[derive(Serialize)]
 struct Listed {
-    /// `accepted`, `new`, `known` if the baseline has it too, or `found` if there is no baseline.
+    /// `accepted`, `new`, `grown`, `known` if the baseline has it too, or `found` if there is no baseline.
     status: &'static str,
     #[serde(flatten)]
     finding: Finding,
+    /// Its size in the baseline, or the one that was accepted.
+    old_bytes: Option<u64>,
     cure: String,
+    /// The line for the file of `--accept`, and the number of the one there that is about it.
+    entry: String,
+    #[serde(skip)]
+    entry_line: Option<usize>,
+}
+
+impl Listed {
+    fn is_new(&self) -> bool {
+        !["accepted", "known"].contains(&self.status)
+    }
 }
 
 impl Check {
@@ -141,46 +187,29 @@ impl Check {
         let inputs = Vec::from_iter(
             [&self.profile].into_iter().chain(&self.baseline).chain(&self.accept).cloned(),
         );
-        self.output.spare(&inputs)?;
-        let sources = self.sources.open(&inputs)?;
-        let accepted = self.accept.as_deref().map(accepted::load).transpose()?.unwrap_or_default();
-        let is_accepted = |finding: &Finding| accepted.iter().any(|entry| entry.id == finding.id);
-        let load = |path| {
-            let profile = sources.locate(input::load_successful(path)?);
-            let findings =
-                profile.findings().into_iter().filter(|found| !is_accepted(found)).collect();
-            anyhow::Ok(Run { path, profile, findings })
-        };
-        let (run, baseline) =
+        let sources = self.sources.open(&inputs, &self.output)?;
+        let load = |path| sources.admit(input::load_successful(path)?);
+        let (profile, old) =
             (load(&self.profile)?, self.baseline.as_deref().map(load).transpose()?);
+        let accepted = self.accept.as_deref().map(|path| accepted::load(path, &profile.findings()));
+        let accepted = accepted.transpose()?.unwrap_or_default();
+        let run = Run::new(&self.profile, profile, &accepted);
+        let baseline =
+            self.baseline.as_deref().zip(old).map(|(path, old)| Run::new(path, old, &accepted));
 
-        let compared = baseline.as_ref().filter(|_| !run.findings.is_empty());
-        let known = compared.map(|old| crate::diff::known_findings(&old.profile, &run.profile));
-        let known = known.unwrap_or_default();
-        let mut verdict = self.judge(&run, baseline.as_ref(), &known)?;
-        if verdict.budgets.iter().any(|judged| !judged.is_figure()) {
-            let status = |finding: &Finding| match &baseline {
-                _ if is_accepted(finding) => "accepted",
-                Some(_) if known.contains(&finding.id) => "known",
-                Some(_) => "new",
-                None => "found",
-            };
-            verdict.findings.extend(run.profile.findings().into_iter().map(|finding| Listed {
-                status: status(&finding),
-                cure: finding.explain(&run.profile).cure,
-                finding,
-            }));
-        }
+        let listed = run.list(baseline.as_ref(), &accepted);
+        let mut verdict = self.judge(&run, baseline.as_ref(), &listed)?;
         // An entry may still be needed if this run did not look for its kind.
         let was_sought =
             |entry: &&Entry| metrics::find(entry.kind).is_ok_and(|kind| run.read(kind).is_ok());
         let is_gone =
-            |entry: &&Entry| verdict.findings.iter().all(|listed| listed.finding.id != entry.id);
-        for Entry { id, line, .. } in
-            Vec::from_iter(accepted.iter().filter(was_sought).filter(is_gone))
-        {
+            |entry: &&Entry| listed.iter().all(|listed| listed.entry_line != Some(entry.line));
+        for Entry { id, line, .. } in accepted.iter().filter(was_sought).filter(is_gone) {
             verdict.notes.push(format!("The accepted {id}, on line {line}, is no longer needed."));
             verdict.unneeded.push(id.clone());
+        }
+        if verdict.budgets.iter().any(|judged| !judged.is_figure()) {
+            verdict.findings = listed;
         }
         sources.warn();
         verdict.write(self.format, &self.output)?;
@@ -191,7 +220,7 @@ impl Check {
         &self,
         run: &Run<'_>,
         baseline: Option<&Run<'_>>,
-        known: &[String],
+        listed: &[Listed],
     ) -> Result<Verdict> {
         let mut verdict = Verdict::default();
         let mut judge = |metric, actual: u64, limit: u64, budget: String| {
@@ -223,13 +252,8 @@ impl Check {
         let mut budgets = self.max.iter().chain(&self.max_growth).map(|budget| budget.metric);
         if self.no_new_findings {
             run.read(findings)?;
-            let is_new = |finding: &&Finding| !known.contains(&finding.id);
-            judge(
-                "new findings",
-                run.findings.iter().filter(is_new).count() as u64,
-                0,
-                "none".into(),
-            );
+            let new = listed.iter().filter(|listed| listed.is_new()).count();
+            judge("new findings", new as u64, 0, "none".into());
         } else if self.accept.is_some()
             && !budgets.clone().any(|metric| metric.group == Group::Findings)
         {
@@ -266,23 +290,36 @@ impl Document for Verdict {
                 Text(budget.clone()),
             ]);
         }
-        let mut findings = Table::new("findings", "Findings", &["status", "line", "bytes", "id"]);
-        for Listed { status, finding, cure } in &self.findings {
+        let columns = ["status", "line", "old", "bytes", "id"];
+        let mut findings = Table::new("findings", "Findings", &columns);
+        let mut entries = Vec::new();
+        for listed @ Listed { status, finding, old_bytes, cure, entry, .. } in &self.findings {
             findings.push([
                 (*status).into(),
                 Text(finding.site.to_string()),
+                old_bytes.map_or(Empty, Bytes),
                 Bytes(finding.bytes),
                 Text(finding.id.clone()),
             ]);
-            let title = format!("{} at {}", finding.kind(), finding.site.location());
-            findings
-                .notes
-                .extend(["new", "found"].contains(status).then(|| format!("{title}: {cure}")));
+            if listed.is_new() {
+                findings.notes.push(format!(
+                    "{} at {}: {cure}",
+                    finding.kind(),
+                    finding.site.location()
+                ));
+                entries.extend((!self.passed).then(|| entry.clone()));
+            }
         }
         let broken = self.budgets.iter().filter(|judged| !judged.passed).count();
         let summary =
             format!("{broken} of {} broken", counted(self.budgets.len() as u64, "budget"));
         let closing = self.notes.iter().cloned().chain([summary]).collect();
-        vec![Part::Table(budgets), Part::Table(findings), Part::Sentences(closing)]
+        let how = "To let a finding pass, add its line to the file of --accept, with the reason after it:";
+        vec![
+            Part::Table(budgets),
+            Part::Table(findings),
+            Part::Lines(how, entries),
+            Part::Sentences(closing),
+        ]
     }
 }

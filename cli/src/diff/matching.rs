@@ -17,9 +17,13 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     /// Files are the same if their paths end alike, and no other's does.
-    pub fn new(sides: [&'a [SiteTotals]; 2]) -> Self {
-        let [mut old, mut new] = sides
-            .map(|lines| lines.iter().map(|line| line.site.file.as_str()).collect::<BTreeSet<_>>());
+    pub fn new(profiles: [&'a Profile; 2]) -> Self {
+        let [mut old, mut new] = profiles.map(|Profile { sites, scripts, .. }| {
+            let files = sites.frames.iter().map(|site| &site.file);
+            BTreeSet::from_iter(
+                files.chain(scripts.iter().map(|script| &script.file)).map(String::as_str),
+            )
+        });
         let (mut renamed, mut guess) = (HashMap::new(), None);
         // Then come names without their content hashes. A file that is the last on each side was renamed.
         for round in
@@ -49,15 +53,7 @@ impl<'a> Files<'a> {
         Self { renamed, guess }
     }
 
-    /// Whether an old file and a new one are known not to be the same.
-    pub fn are_two(&self, old: &str, new: &str) -> bool {
-        match self.renamed.get(old) {
-            Some(&name) => name != new && self.guess != Some((old, name)),
-            None => self.renamed.values().any(|&name| name == new),
-        }
-    }
-
-    pub fn new_name(&self, old: &'a Site) -> &'a str {
+    pub fn new_name<'b>(&'b self, old: &'b Site) -> &'b str {
         self.renamed.get(old.file.as_str()).copied().unwrap_or(&old.file)
     }
 }
@@ -88,8 +84,8 @@ fn work(line: &SiteTotals) -> f64 {
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(profiles: [&Profile; 2], sides: [&'a [SiteTotals]; 2]) -> Self {
-        let (files, same_engine) = (Files::new(sides), is_same_engine(profiles));
+    pub fn new(profiles: [&'a Profile; 2], sides: [&'a [SiteTotals]; 2]) -> Self {
+        let (files, same_engine) = (Files::new(profiles), is_same_engine(profiles));
         let mut by_file: BTreeMap<&str, [Vec<&SiteTotals>; 2]> = BTreeMap::new();
         for (side, lines) in sides.into_iter().enumerate() {
             for line in lines.iter().filter(|line| line.own != Weight::default()) {

@@ -1,13 +1,14 @@
 //! What changed between two profiles. Each list holds only changes, largest first.
 
-mod findings;
+pub mod findings;
 pub mod matching;
 mod text;
 
 pub use text::relative;
 
 use crate::metrics::{self, Group, METRICS};
-use matching::{Files, Pairing};
+use findings::{Before, Matched};
+use matching::Pairing;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -95,7 +96,7 @@ struct FindingChange {
 impl Comparison {
     pub fn new(old: Profile, new: Profile, rows: Rows) -> Self {
         let profiles = [old, new];
-        let findings = profiles.each_ref().map(Profile::findings);
+        let mut findings = finding_changes(Matched::new(profiles.each_ref()));
         // Engines put their columns at different places, and some give none.
         let has_columns =
             profiles.each_ref().map(|p| p.sites.frames.iter().any(|site| site.column > 0));
@@ -119,8 +120,7 @@ impl Comparison {
         // Nor if it is found by a size that means something else there.
         let are_sizes_alike = old.meta.has_real_sizes() == new.meta.has_real_sizes();
         sought.retain(|kind| are_sizes_alike || kind.ends_with("-copy"));
-        let was_sought = |finding: &Finding| sought.contains(&finding.kind());
-        let findings = findings.map(|findings| findings.into_iter().filter(was_sought).collect());
+        findings.retain(|change| sought.contains(&change.kind));
         let mut comparison = Self {
             changed: false,
             rows,
@@ -131,7 +131,7 @@ impl Comparison {
                     files.guess.map(|(old, new)| format!("{new} is taken to be {old}, renamed.")),
                 )
                 .collect(),
-            findings: finding_changes(findings, &pairs, &files),
+            findings,
             sites,
             sites_within_error,
             totals: metric_changes(&[Group::Totals, Group::Memory], old, new),
@@ -298,24 +298,7 @@ fn site_changes(
     (changes, within_error)
 }
 
-/// The ids of the findings of `new` that `old` has too.
-pub fn known_findings(old: &Profile, new: &Profile) -> Vec<String> {
-    let lines = [old, new].map(|profile| profile.sites.lines());
-    let Pairing { files, pairs, .. } =
-        Pairing::new([old, new], lines.each_ref().map(Vec::as_slice));
-    let [old, new] = [old, new].map(Profile::findings);
-    let origins = findings::origins([&old, &new], &pairs, &files);
-    let is_known = |(after, origin): &(Finding, Option<usize>)| {
-        origin.is_some_and(|index| old[index].is_alike(after))
-    };
-    new.into_iter().zip(origins).filter(is_known).map(|(after, _)| after.id).collect()
-}
-
-fn finding_changes(
-    [old, new]: [Vec<Finding>; 2],
-    pairs: &[matching::Pair<'_>],
-    files: &Files<'_>,
-) -> Vec<FindingChange> {
+fn finding_changes(Matched { present, gone }: Matched) -> Vec<FindingChange> {
     let change = |status, finding: &Finding, old, new| FindingChange {
         id: finding.id.clone(),
         status,
@@ -323,16 +306,14 @@ fn finding_changes(
         site: finding.site.clone(),
         bytes: Change { old, new },
     };
-    let origins = findings::origins([&old, &new], pairs, files);
-    let gone = old.iter().enumerate().filter(|(index, _)| !origins.contains(&Some(*index)));
-    let mut changes =
-        Vec::from_iter(gone.map(|(_, before)| change("gone", before, before.bytes, 0)));
-    for (after, origin) in new.iter().zip(&origins) {
-        match origin.map(|index| old[index].bytes) {
-            None => changes.push(change("new", after, 0, after.bytes)),
-            // Some of the bytes are estimates, so a small difference is none.
-            Some(bytes) if after.bytes.abs_diff(bytes) > bytes / 5 => {
-                changes.push(change("changed", after, bytes, after.bytes))
+    let mut changes = Vec::from_iter(gone.iter().map(|old| change("gone", old, old.bytes, 0)));
+    for (new, before) in &present {
+        match *before {
+            None => changes.push(change("new", new, 0, new.bytes)),
+            Some(Before { bytes, has_grown })
+                if has_grown || findings::exceeds(bytes, new.bytes) =>
+            {
+                changes.push(change("changed", new, bytes, new.bytes))
             }
             Some(_) => {}
         }

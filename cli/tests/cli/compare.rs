@@ -185,7 +185,10 @@ fn a_new_finding_fails_until_it_is_accepted() {
     assert!(failed.status.code() == Some(1) && failed.stdout.contains("| "), "{}", failed.stdout);
     folder.write(
         "accepted",
-        format!("# Known.\r\n{} in a dependency\r\n{} fixed\r\n", swapped[0].id, old[0].id),
+        format!(
+            "# Known.\r\n{} other.js 50 MB in a dependency\r\n{} chunk.js 26MB fixed\r\n",
+            swapped[0].id, old[0].id
+        ),
     );
     let passed = check("--accept accepted new/other.json");
     assert!(passed.status.success() && passed.stdout.contains(&old[0].id), "{}", passed.stdout);
