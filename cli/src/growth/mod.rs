@@ -4,12 +4,12 @@ mod fit;
 
 use crate::diff::matching::Pairing;
 use crate::document::{Document, Part};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use fit::{Fit, Point};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use strprof::profile::{Profile, Site, SiteTotals, Weight};
+use strprof::profile::{Profile, STRING_COST, Site, SiteTotals, Weight};
 use strprof::report::{Cell, Table, counted};
 
 /// The least ratio of the largest size to the smallest.
@@ -131,6 +131,14 @@ impl Growth {
             weights.push((*other_size, other.sites.total(), paired.collect::<HashMap<_, _>>()));
         }
 
+        for pair in runs.windows(2).filter(|pair| pair[0].0 < pair[1].0) {
+            let [smaller, larger] = [&pair[0], &pair[1]].map(|run| run.1.display());
+            ensure!(
+                !does_more(&pair[0].2, &pair[1].2),
+                "{smaller} did more work than {larger}, whose input is said to be larger; are the sizes swapped?"
+            );
+        }
+
         let (mut fitted, mut unmatched) = (Vec::new(), Vec::new());
         for line in lines.iter().filter(|line| line.own != Weight::default()) {
             let fits = MEASURES.each_ref().map(|measure| {
@@ -158,14 +166,30 @@ impl Growth {
                 "{line} makes much at the largest size, and too little at the others to tell how it grows."
             )
         };
+        let passed = !fitted.iter().any(is_over);
+        if let Some(line) = unmatched.first().filter(|_| passed && max_exponent.is_some()) {
+            bail!("{} Profile it at another large size.", note(line));
+        }
         Ok(Self {
-            passed: !fitted.iter().any(is_over),
+            passed,
             max_exponent,
             sizes: runs.iter().map(|run| run.0).collect(),
             notes: unmatched.iter().map(note).collect(),
             lines: fitted,
         })
     }
+}
+
+/// Whether a run made clearly more than another, or took clearly longer for as much.
+fn does_more(run: &Profile, other: &Profile) -> bool {
+    let [made, other_made] = [run, other].map(|Profile { totals, .. }| {
+        totals.bytes as f64
+            + totals.converted_bytes as f64
+            + totals.allocations as f64 * STRING_COST as f64
+    });
+    let [time, other_time] = [run, other].map(|profile| profile.sites.total().time_us as f64);
+    let took_longer = other_time > 0.0 && time > 2.0 * other_time + 100_000.0;
+    made > 1.1 * other_made || (took_longer && other_made < 1.1 * made)
 }
 
 impl Line {

@@ -26,3 +26,18 @@ fn it_finds_the_line_that_no_single_run_shows() {
     assert!(folder.strprof("growth 500=500.json 510=1000.json").refuses().contains("close"));
     assert!(folder.strprof("growth 500=500.json 1000=other.json").refuses().contains("script"));
 }
+
+#[test]
+fn a_limit_that_cannot_be_judged_never_passes() {
+    let folder = Folder::default();
+    folder.write(
+        "app.js",
+        "const n = +scriptArgs[1];\nfor (let i = 0; i < n; i++) if (n > 500) 'x'.repeat(n);",
+    );
+    for size in [400, 2000, 4000] {
+        folder.strprof(&format!("run -q -o {size}.json app.js {size}")).succeeds();
+    }
+    let growth = |sizes| folder.strprof(&format!("growth --max-exponent 1.5 {sizes}"));
+    assert!(growth("400=400.json 2000=2000.json").refuses().contains("app.js:2"));
+    assert!(growth("4000=2000.json 2000=4000.json").refuses().contains("swapped"));
+}
