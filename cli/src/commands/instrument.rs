@@ -84,8 +84,9 @@ impl Instrument {
         };
         edits.retain(|edit| edit.before != edit.after);
         if self.diff {
-            return Output::default()
-                .bytes(edits.iter().map(|edit| patch(edit, &self.path)).collect::<String>());
+            return Output::default().bytes(Vec::from_iter(
+                edits.iter().flat_map(|edit| edit.encode(&patch(edit, &self.path))),
+            ));
         }
 
         let (verb, nothing) = if self.undo {
@@ -94,11 +95,22 @@ impl Instrument {
             ("Instrumented", "Already instrumented.\n")
         };
         let mut summary = if edits.is_empty() { nothing.into() } else { String::new() };
+        for edit in edits.iter().filter(|edit| edit.may_lose_lines()) {
+            let copy = |number| PathBuf::from(format!("{}.strprof-{number}", edit.path.display()));
+            let copy = (1..).map(copy).find(|copy| !copy.exists()).unwrap_or_default();
+            Output::to(copy.clone())
+                .bytes(edit.encode(&edit.before))
+                .context("nothing was changed")?;
+            summary += &format!(
+                "Kept a copy with the earlier release's hooks, in case you added to them: {}\n",
+                escape(&copy.to_string_lossy())
+            );
+        }
         for (done, edit) in edits.iter().enumerate() {
-            if let Err(error) = Output::to(edit.path.clone()).bytes(&edit.after) {
-                edits[..done]
-                    .iter()
-                    .try_for_each(|edit| Output::to(edit.path.clone()).bytes(&edit.before))?;
+            if let Err(error) = Output::to(edit.path.clone()).bytes(edit.encode(&edit.after)) {
+                edits[..done].iter().try_for_each(|edit| {
+                    Output::to(edit.path.clone()).bytes(edit.encode(&edit.before))
+                })?;
                 return Err(error.context("nothing was changed"));
             }
             summary += &format!("{verb} {}\n", escape(&edit.path.to_string_lossy()));

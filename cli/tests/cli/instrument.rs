@@ -78,3 +78,55 @@ fn boa_is_never_made_to_depend_on_a_library_that_is_not_there() {
         );
     }
 }
+
+#[test]
+fn a_line_that_was_put_among_the_hooks_is_never_lost() {
+    let folder = Folder::default();
+    folder.write("quickjs.c", source());
+    folder.strprof("instrument quickjs .").succeeds();
+    let edited =
+        folder.read("quickjs.c").replacen("#define JS_PROF(", "/* mine */\n#define JS_PROF(", 1);
+    folder.write("quickjs.c", &edited);
+    for command in ["instrument quickjs .", "instrument quickjs --undo ."] {
+        let outcome = folder.strprof(command).outcome();
+        assert!(outcome.stderr.contains("was changed"), "{}", outcome.stderr);
+        assert!(outcome.status.code() == Some(2) && folder.read("quickjs.c") == edited);
+    }
+
+    // The hooks of earlier releases have no checksum, so a copy is kept.
+    let old = format!("/*strprof{{*/\nint mine;\n/*}}strprof*/\n{}", source());
+    folder.write("quickjs.c", &old);
+    let said = folder.strprof("instrument quickjs --undo .").succeeds().stdout;
+    assert!(said.contains("quickjs.c.strprof-1") && folder.read("quickjs.c.strprof-1") == old);
+    assert!(folder.read("quickjs.c") == source());
+}
+
+#[test]
+fn a_fork_may_have_its_own_profiler_and_any_bytes() {
+    let folder = Folder::default();
+    let fork = [b"/* Andr\xe9 */\n#define JS_PROFILE_OPCODES 1\n", source().as_bytes()].concat();
+    let file = folder.write("quickjs.c", &fork);
+    folder.strprof("instrument quickjs .").succeeds();
+    assert!(std::fs::read(&file).unwrap().starts_with(&fork[..40]));
+    folder.strprof("instrument quickjs --undo .").succeeds();
+    assert!(std::fs::read(&file).unwrap() == fork);
+}
+
+#[test]
+fn a_renamed_local_or_a_new_free_is_noticed() {
+    let source = source();
+    let start = source.find("JSValue JS_NewStringLen(").unwrap();
+    let function = &source[start..start + source[start..].find("\n}\n").unwrap()];
+    let renamed =
+        function.replace("str)", "made)").replace("str =", "made =").replace("*str", "*made");
+    let discard = "void discard(JSRuntime *rt, JSString *old) { js_free_rt(rt, old); }\n";
+    for (fork, fault) in [
+        (source.replace(function, &renamed), "JS_NewStringLen"),
+        (source.clone() + discard, "discard frees"),
+    ] {
+        let folder = Folder::default();
+        folder.write("quickjs.c", fork);
+        let outcome = folder.strprof("instrument quickjs .").outcome();
+        assert!(outcome.status.code() == Some(2) && outcome.stderr.contains(fault), "{outcome:?}");
+    }
+}

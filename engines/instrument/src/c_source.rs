@@ -58,8 +58,8 @@ impl Engine {
         let files = self.find(path)?;
         let read = |name: &str| {
             let beside = files[0].with_file_name(name);
-            fs::read_to_string(if name.is_empty() { &files[0] } else { &beside })
-                .unwrap_or_default()
+            let bytes = fs::read(if name.is_empty() { &files[0] } else { &beside });
+            String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
         };
         let (version, mut groups) = ((self.version)(&read), Vec::new());
         let edits = gather(files.iter().map(|file| {

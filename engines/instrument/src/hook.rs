@@ -1,7 +1,7 @@
 //! Hook points, and applying a table of them to one file.
 
 use crate::lexer::{Token, closing, functions, tokens};
-use crate::marks::{BEGIN, END, without_hooks};
+use crate::marks::{BEGIN, end_of, without_hooks};
 use crate::{Error, gather};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -19,8 +19,8 @@ pub enum At {
     Before(&'static str),
     /// Before each such place, of which there is at least one.
     BeforeAll(&'static str),
-    /// Before each such place, if there are any.
-    BeforeAny(&'static str),
+    /// The same, in a version in which the item has the second anchor. Others need no hook.
+    BeforeAllIf(&'static str, &'static str),
     /// After the one statement, or the opening brace, that the anchor starts.
     After(&'static str),
     /// At the end of the file, whatever the item.
@@ -100,7 +100,8 @@ impl<'a> File<'a> {
         for ((offset, like), code) in places {
             out += &source[std::mem::replace(&mut copied, offset)..offset];
             let is_block = code.contains('\n');
-            let lines = [BEGIN].into_iter().chain(code.lines()).chain([END]);
+            let end = end_of(code);
+            let lines = [BEGIN].into_iter().chain(code.lines()).chain([&*end]);
             let hook = Vec::from_iter(lines).join(if is_block { newline } else { " " });
             match like.map(|like| &source[self.line_start(like)..]) {
                 None => out += &hook,
@@ -184,8 +185,10 @@ impl<'a> File<'a> {
             At::Start => Some(vec![self.between(body.start, body.start, true)?]),
             At::End => Some(vec![self.between(body.end, body.end - 1, false)?]),
             At::Before(anchors) => before(anchors, |count| count == 1),
-            At::BeforeAll(anchors) => before(anchors, |count| count > 0),
-            At::BeforeAny(anchors) => before(anchors, |_| true),
+            At::BeforeAllIf(_, sign) if matches(sign).is_empty() => Some(Vec::new()),
+            At::BeforeAll(anchors) | At::BeforeAllIf(anchors, _) => {
+                before(anchors, |count| count > 0)
+            }
             At::After(anchors) => {
                 let [Range { start, end }] = <[_; 1]>::try_from(matches(anchors)).ok()?;
                 let last =
@@ -223,7 +226,7 @@ impl Hook {
             At::Before(anchor)
             | At::After(anchor)
             | At::BeforeAll(anchor)
-            | At::BeforeAny(anchor) => {
+            | At::BeforeAllIf(anchor, _) => {
                 format!("no hook point in {name}: expected `{anchor}`")
             }
             _ => format!("no hook point in {name}: expected its definition, once"),
@@ -245,8 +248,8 @@ mod tests {
             Hook("h ?", Start, "C;"),
         ];
         let expected = SOURCE
-            .replace("    return x;", &format!("    {BEGIN} A; {END}\n    return x;"))
-            .replace("    puts", &format!("    {BEGIN} B; {END}\n    puts"));
+            .replace("    return x;", &format!("    {BEGIN} A; {}\n    return x;", end_of("A")))
+            .replace("    puts", &format!("    {BEGIN} B; {}\n    puts", end_of("B")));
         assert_eq!(apply(SOURCE, &hooks).unwrap(), expected);
     }
 

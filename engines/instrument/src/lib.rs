@@ -30,6 +30,8 @@ pub struct Edit {
     pub before: String,
     /// What it is to hold.
     pub after: String,
+    /// Whether the file is no UTF-8. Each of its bytes is then one character here.
+    is_bytes: bool,
 }
 
 /// Everything that keeps a source tree from being instrumented, one fault to a line.
@@ -47,11 +49,24 @@ impl std::error::Error for Error {}
 impl Edit {
     fn new(path: &Path, change: impl FnOnce(&str) -> Result<String, Error>) -> Result<Self, Error> {
         let in_file = |fault: String| format!("{}: {fault}", path.display());
-        let before =
-            fs::read_to_string(path).map_err(|error| Error(vec![in_file(error.to_string())]))?;
+        let bytes = fs::read(path).map_err(|error| Error(vec![in_file(error.to_string())]))?;
+        let (before, is_bytes) = match String::from_utf8(bytes) {
+            Ok(text) => (text, false),
+            Err(error) => (error.as_bytes().iter().copied().map(char::from).collect(), true),
+        };
         let after = change(&before)
             .map_err(|Error(faults)| Error(faults.into_iter().map(in_file).collect()))?;
-        Ok(Self { path: path.to_owned(), before, after })
+        Ok(Self { path: path.to_owned(), before, after, is_bytes })
+    }
+
+    /// Text of this file as it is saved.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        if self.is_bytes { text.chars().map(|c| c as u8).collect() } else { text.into() }
+    }
+
+    /// Whether it takes out hooks that may have had lines added to them.
+    pub fn may_lose_lines(&self) -> bool {
+        marks::has_unchecked_hooks(&self.before)
     }
 }
 

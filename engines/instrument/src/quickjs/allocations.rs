@@ -1,22 +1,56 @@
-//! A fork may make strings at a place that no hook covers. Its profiles would be silently short.
+//! A fork may make or free strings at a place that no hook covers. Its profiles would be silently wrong.
 
-use super::table::ALLOCATORS;
+use super::table::{ALLOCATORS, FREERS};
 use crate::lexer::{Token, functions};
 
 const STRING_TYPES: [&str; 3] = ["JSString", "JSAtomStruct", "JSStringRope"];
 
-/// One fault for each function that allocates strings at more places than are known.
+/// One fault for each function that allocates or frees strings at more places than are known.
 pub fn unknown(tokens: &[Token<'_>]) -> Vec<String> {
-    let faults = functions(tokens).into_iter().filter_map(|(name, body)| {
-        let known = ALLOCATORS.iter().find(|known| known.0 == name).map_or(0, |known| known.1);
-        (places(&tokens[body]) > known)
-            .then(|| format!("{name} allocates a string at a place that strprof has no hook for"))
-    });
-    faults.collect()
+    let mut faults = Vec::new();
+    for (name, body) in functions(tokens) {
+        let parameters = tokens[..body.start].iter().rposition(|token| token.text == name);
+        let found = [
+            ("allocates", ALLOCATORS, allocations(&tokens[body.clone()])),
+            ("frees", FREERS, frees(&tokens[parameters.unwrap_or(body.start)..body.end])),
+        ];
+        for (verb, table, places) in found {
+            if places > table.iter().find(|known| known.0 == name).map_or(0, |known| known.1) {
+                faults.push(format!(
+                    "{name} {verb} a string at a place that strprof has no hook for"
+                ));
+            }
+        }
+    }
+    faults
+}
+
+/// The calls that give the allocator a variable which was last declared as a pointer to a string.
+fn frees(function: &[Token<'_>]) -> usize {
+    let frees_a_string = |&at: &usize| {
+        let call = || function[at..].iter().take(6).map(|token| token.text);
+        let Some(variable) = call().nth(4).filter(|_| call().nth(5) == Some(")")) else {
+            return false;
+        };
+        let declared = function[..at]
+            .windows(2)
+            .rposition(|pair| pair[0].text == "*" && pair[1].text == variable);
+        let declaration = function[..declared.unwrap_or(0)]
+            .rsplit(|token| [";", "{", "}", "("].contains(&token.text))
+            .next();
+        let kind = declaration.into_iter().flatten().rfind(|token| {
+            token.text.starts_with("JS") || ["char", "void", "uint8_t"].contains(&token.text)
+        });
+        kind.is_some_and(|kind| STRING_TYPES.contains(&kind.text))
+    };
+    (0..function.len())
+        .filter(|&at| ["js_free", "js_free_rt"].contains(&function[at].text))
+        .filter(frees_a_string)
+        .count()
 }
 
 /// The calls that allocate by a string's own function, by its size, or into a pointer to one.
-fn places(body: &[Token<'_>]) -> usize {
+fn allocations(body: &[Token<'_>]) -> usize {
     let statements = || body.split(|token| [";", "{", "}"].contains(&token.text));
     let is_string_type = |token: &Token<'_>| STRING_TYPES.contains(&token.text);
     let declarations = statements().filter(|tokens| tokens.first().is_some_and(is_string_type));

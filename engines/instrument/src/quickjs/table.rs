@@ -1,6 +1,6 @@
 //! The hook points of QuickJS-ng and of Bellard's QuickJS. They call the C fragments beside this file.
 
-use crate::At::{Above, After, Before, BeforeAll, BeforeAny, End, EndOfFile, Start};
+use crate::At::{Above, After, Before, BeforeAll, BeforeAllIf, End, EndOfFile, Start};
 use crate::{Group, Hook};
 
 const NEW_RUNTIME: &str = "JS_NewRuntime3 | JS_NewRuntime2";
@@ -9,6 +9,7 @@ const RECORD_STR: &str = "JS_PROF(string, ctx->rt, str, NULL);";
 const RETURN_OSTR: &str =
     "return JS_MKPTR(JS_TAG_STRING, ostr); | ret = JS_MKPTR(JS_TAG_STRING, ostr);";
 const RECORD_OSTR: &str = "JS_PROF(string, ctx->rt, ostr, NULL);";
+const ALLOCATES: &str = "js_alloc_string(";
 const POP_FRAME: &str = "rt->current_stack_frame = sf->prev_frame;";
 const IN_ENGINE: &str = "JS_PROF_ONLY(JS_PROF_IN_ENGINE(ctx->rt))";
 const NAME_IS_IN_SOURCE: &str = "JS_PROF(flag_atom, ctx->rt, name_atom, true);";
@@ -36,14 +37,14 @@ pub const GROUPS: &[Group] = &[
         Hook(NEW_RUNTIME, Above, glue!("shared.h", "runtime.h", "time.h", "strings.h", "descent.h", "concat.h")),
         Hook("", EndOfFile, glue!("stack.h")),
         Hook(NEW_RUNTIME, Before("if (JS_InitAtoms(rt))"), "JS_PROF(open, rt);"),
-        Hook("JS_DetectModule ?", BeforeAny("rt = JS_NewRuntime();"), "JS_PROF_ONLY(js_prof_is_scratch = true)"),
+        Hook("JS_DetectModule ?", BeforeAllIf("rt = JS_NewRuntime();", "JSRuntime"), "JS_PROF_ONLY(js_prof_is_scratch = true)"),
         Hook("JS_FreeRuntime", Start, "JS_PROF(script_end, rt);"),
         Hook("JS_FreeRuntime", Before("js_free_rt(rt, rt->atom_array);"), "JS_PROF(close, rt);"),
 
         // A string is complete.
         Hook("js_new_string8_len", Before(RETURN_STR), RECORD_STR),
         Hook("js_new_string16_len", Before(RETURN_STR), RECORD_STR),
-        Hook("JS_NewStringLen", BeforeAny(RETURN_STR), RECORD_STR),
+        Hook("JS_NewStringLen", BeforeAllIf(RETURN_STR, ALLOCATES), RECORD_STR),
         Hook("JS_NewStringUTF16 | JS_NewTwoByteString ?", Before(RETURN_STR), RECORD_STR),
         Hook("js_sub_string", Before(RETURN_STR), RECORD_STR),
         Hook("string_buffer_end", Before(RETURN_STR), "JS_PROF(string, s->ctx->rt, str, &s->prof_source);"),
@@ -79,8 +80,8 @@ pub const GROUPS: &[Group] = &[
             BeforeAll("memcpy(str16(p1) + | memcpy(str8(p1) + | memcpy(p1->u.str16 + | memcpy(p1->u.str8 + | for (i = 0; i < p2->len;"),
             "JS_PROF(append, ctx->rt, p1, p2);",
         ),
-        Hook("js_string_concat", BeforeAny("if (p->len == len)"), "JS_PROF_ONLY(if (p->len == len) js_prof_concat_many(ctx->rt, p, this_val, argc, argv))"),
-        Hook("js_string_concat", BeforeAny("return JS_MKPTR(JS_TAG_STRING, q);"), "JS_PROF(concat_many, ctx->rt, q, this_val, argc, argv);"),
+        Hook("js_string_concat", BeforeAllIf("if (p->len == len)", ALLOCATES), "JS_PROF_ONLY(if (p->len == len) js_prof_concat_many(ctx->rt, p, this_val, argc, argv))"),
+        Hook("js_string_concat", BeforeAllIf("return JS_MKPTR(JS_TAG_STRING, q);", ALLOCATES), "JS_PROF(concat_many, ctx->rt, q, this_val, argc, argv);"),
 
         // Which long string a new one is made from.
         Hook("string_buffer_init2", Start, "JS_PROF_ONLY(s->prof_source.units = 0)"),
@@ -116,7 +117,7 @@ pub const GROUPS: &[Group] = &[
 
         // Frees.
         Hook("js_free_string0 | js_free_string", Before("switch (str->kind) | if (str->kind == | js_free_rt(rt, str); } } }"), "JS_PROF(freed, rt, str);"),
-        Hook("js_free_value_rt | __JS_FreeValueRT", BeforeAny("js_free_rt(rt, p); } } break;"), "JS_PROF(freed, rt, p);"),
+        Hook("js_free_value_rt | __JS_FreeValueRT", BeforeAllIf("js_free_rt(rt, p); } } break;", "atom_type"), "JS_PROF(freed, rt, p);"),
         Hook("JS_FreeAtomStruct", Before("js_free_rt(rt, p);"), "JS_PROF(freed, rt, p);"),
         Hook("JS_FreeRuntime", BeforeAll("js_free_rt(rt, p);"), "JS_PROF(freed, rt, p);"),
     ]),
@@ -129,8 +130,8 @@ pub const GROUPS: &[Group] = &[
         Hook("__js_poll_interrupts", After("ctx->interrupt_counter ="), "JS_PROF(first_stage, ctx);"),
         Hook("JS_CallInternal", Before(POP_FRAME), "JS_PROF(poll_at, rt, pc);"),
         Hook("js_call_c_function", Before(POP_FRAME), "JS_PROF(poll, rt);"),
-        Hook("js_call_c_function_data ?", BeforeAny(POP_FRAME), "JS_PROF(poll, rt);"),
-        Hook("js_call_c_closure ?", BeforeAny(POP_FRAME), "JS_PROF(poll, rt);"),
+        Hook("js_call_c_function_data ?", BeforeAllIf(POP_FRAME, "current_stack_frame"), "JS_PROF(poll, rt);"),
+        Hook("js_call_c_closure ?", BeforeAllIf(POP_FRAME, "current_stack_frame"), "JS_PROF(poll, rt);"),
     ]),
 
     Group("ropes", "JSStringRope", &[
@@ -198,4 +199,11 @@ pub const ALLOCATORS: &[(&str, usize)] = &[
     ("JS_NewStringLen", 3), ("JS_NewStringUTF16", 1), ("JS_NewTwoByteString", 1),
     ("JS_ToCStringLen2", 2), ("JS_ToCStringLenUTF16", 1), ("JS_ConcatString1", 1), ("js_string_concat", 1),
     ("js_btoa", 1), ("js_atob", 1), ("js_uint8array_to_base64", 1), ("js_uint8array_to_hex", 1),
+];
+
+/// The same for the functions that free one. A buffer's block is no string yet.
+#[rustfmt::skip]
+pub const FREERS: &[(&str, usize)] = &[
+    ("js_free_string", 1), ("js_free_string0", 1), ("js_free_value_rt", 2), ("__JS_FreeValueRT", 2),
+    ("JS_FreeAtomStruct", 1), ("JS_FreeRuntime", 2),
 ];
