@@ -29,7 +29,7 @@ int strprof_qjs_thresholds[] = {JS_STRING_ROPE_SHORT2_LEN, JS_STRING_ROPE_SHORT_
 ";
 
 const SHELL_ENGINE_HOOKS: &[Hook] = &[
-    Hook("js_alloc_string", Above, THRESHOLDS),
+    Hook("JSRuntime", Above, THRESHOLDS),
     Hook(
         "__JS_EvalInternal",
         Above,

@@ -11,6 +11,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// The version that the `strprof` command is built with.
 const OWN_VERSION: &str = "0.15";
 
+/// Names the version of the host's `rquickjs`, where Cargo cannot be asked for it.
+const VERSION_VARIABLE: &str = "STRPROF_RQUICKJS";
+
 /// Cargo, as the build that runs this script was started. A project's `.cargo/config.toml`, which
 /// may name vendored sources, is found from that folder and from no other.
 struct Cargo {
@@ -64,6 +67,10 @@ impl Cargo {
 
     /// The id in the host's lock file. It may have another version too, for this crate alone.
     fn host_package(&self, minor_version: Option<&str>) -> Result<String> {
+        // It resolves afresh and writes no lock file, so any that is here is some other build's.
+        if self.arguments.iter().any(|argument| argument == "install") {
+            return Err("`cargo install` keeps no lock file".into());
+        }
         let id = |name: &str| self.ask(&["pkgid", "--offline", name], None);
         id("strprof-quickjs")?;
         let core = id("rquickjs-core").ok();
@@ -98,7 +105,8 @@ fn version(id: &str) -> &str {
 /// `is_shell` says that the build is of the `strprof` command.
 pub fn engine_source(out: &Path, is_shell: bool) -> Result<PathBuf> {
     let cargo = Cargo::of_this_build(out);
-    let host = cargo.host_package(is_shell.then_some(OWN_VERSION)).ok();
+    println!("cargo::rerun-if-env-changed={VERSION_VARIABLE}");
+    let host = cargo.host_package(is_shell.then_some(OWN_VERSION));
     if !is_shell
         && let Ok(root) =
             cargo.ask(&["locate-project", "--workspace", "--message-format=plain"], None)
@@ -108,11 +116,24 @@ pub fn engine_source(out: &Path, is_shell: bool) -> Result<PathBuf> {
             Path::new(&root).with_file_name("Cargo.lock").display()
         );
     }
-    if let Some(id) = host.as_deref().filter(|id| !id.starts_with("registry+")) {
+    if let Some(id) = host.as_deref().ok().filter(|id| !id.starts_with("registry+")) {
         return cargo.source(None, |found| found == id);
     }
     // A manifest of our own needs none of the host's other dependencies, and serves `cargo install`.
-    let wanted = host.map_or(OWN_VERSION.into(), |id| format!("={}", version(&id)));
+    let wanted = match (host, env::var(VERSION_VARIABLE)) {
+        (Ok(id), _) => format!("={}", version(&id)),
+        // The command uses none of the crate's bindings.
+        _ if is_shell => OWN_VERSION.into(),
+        (_, Ok(version)) => format!("={version}"),
+        // An engine of another version would not fit the program's bindings.
+        (Err(why), _) => {
+            return Err(format!(
+                "strprof cannot tell which rquickjs this program uses: {why}\n\
+                 Name its version, as in {VERSION_VARIABLE}={OWN_VERSION}, or build the program in its checkout"
+            )
+            .into());
+        }
+    };
     let manifest = out.join("locate/Cargo.toml");
     fs::create_dir_all(out.join("locate"))?;
     fs::write(

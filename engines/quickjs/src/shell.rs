@@ -5,8 +5,8 @@ mod signals;
 
 use std::ffi::{CString, OsString, c_char, c_int};
 use std::path::Path;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 unsafe extern "C" {
     fn strprof_qjs_main(argc: c_int, argv: *mut *mut c_char) -> c_int;
@@ -17,6 +17,7 @@ unsafe extern "C" {
 /// `os.exePath()` expects `qjs`, and this tells that process to be one.
 const AS_QJS: &str = "/././";
 
+static HAS_STARTED: Mutex<bool> = Mutex::new(false);
 static HAS_MARKS: AtomicBool = AtomicBool::new(false);
 
 /// A length at which the engine changes its ways.
@@ -36,8 +37,14 @@ impl Threshold {
         (if matches!(self, Self::Slice) { 16 } else { 0 })..=1 << 29
     }
 
-    /// Changes it, to a value within its [`range`](Self::range). Call it before [`run`].
+    /// Changes it, to the nearest value within its [`range`](Self::range). It does nothing once
+    /// [`run`] has been called, because the engine reads it without a lock.
     pub fn set(self, value: i32) {
+        let value = value.clamp(*self.range().start(), *self.range().end());
+        let has_started = HAS_STARTED.lock();
+        if has_started.as_deref().is_ok_and(|has_started| *has_started) {
+            return;
+        }
         strprof_qjs_thresholds[self as usize].store(value, Relaxed);
     }
 }
@@ -57,6 +64,7 @@ pub fn is_started_as_qjs() -> bool {
 /// Runs `qjs` with these arguments, and exits as it does. A signal that would end the process first
 /// gets the profile dumped.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ! {
+    _ = HAS_STARTED.lock().map(|mut has_started| *has_started = true);
     #[cfg(unix)]
     signals::dump_before_dying();
     // They are never freed: workers read them for as long as the process lives.
@@ -110,4 +118,13 @@ extern "C" fn strprof_qjs_exit_as_asked(status: c_int) -> ! {
     }
     // SAFETY: `qjs` does the same, from any thread. Rust's `exit` would hang a second caller.
     unsafe { libc::exit(status) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_threshold_never_leaves_its_range() {
+        super::Threshold::Slice.set(-1);
+        assert_eq!(super::strprof_qjs_thresholds[2].load(super::Relaxed), 16);
+    }
 }

@@ -224,3 +224,19 @@ fn a_vendored_program_builds_offline_with_its_target_elsewhere() {
         run.env("CARGO_HOME", folder.join("home")).succeeds().stderr.contains("quadratic-copy")
     );
 }
+
+#[test]
+#[ignore = "builds rquickjs"]
+fn an_installed_program_never_gets_another_engine_than_its_own() {
+    let folder = rquickjs_example("0.12");
+    let install =
+        || cargo_in(&folder, "install --debug --root . --path . --features profile-strings");
+    let refusal = install().outcome();
+    assert!(
+        !refusal.status.success() && refusal.stderr.contains("STRPROF_RQUICKJS"),
+        "{refusal:?}"
+    );
+    install().env("STRPROF_RQUICKJS", "0.12").succeeds();
+    folder.command(&files(folder.join("bin"), "")[0]).succeeds();
+    assert!(folder.profile().meta.engine.starts_with("quickjs-ng 0.15."));
+}
