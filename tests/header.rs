@@ -1,5 +1,6 @@
 //! `include/strprof.h` is what `src/capi` generates, and serves C and C++, on and off.
 
+use std::collections::BTreeSet;
 use strprof_testing::build::{static_link, strict};
 use strprof_testing::{Folder, Run, assert_golden, files, repository};
 
@@ -14,24 +15,34 @@ fn the_header_has_not_drifted() {
         .unwrap()
         .replace("strprof_profiler * ", "strprof_profiler *");
 
-    let (mut on, mut off) = (String::new(), String::new());
+    let (mut on, mut off, mut stand_ins) = (String::new(), String::new(), BTreeSet::new());
     for (start, _) in declarations
         .lines()
         .filter(|line| !line.starts_with([' ', '/', '#', 't']))
         .filter_map(|line| line.split_once('('))
     {
         let (result, name) = start.split_at(start.rfind("strprof_").unwrap());
-        let nothing = if result.contains('*') {
-            format!("(({result})0)")
-        } else {
-            format!("(({})0)", result.trim())
+        // A constant would be warned of as a statement. These functions leave no symbol.
+        let nothing = match result.trim() {
+            "void" => "((void)0)".into(),
+            result => {
+                let (kind, value) = match result {
+                    "const uint8_t *" => ("flag", "(const uint8_t *)\"\""),
+                    _ => (result.trim_start_matches("strprof_").trim_end_matches([' ', '*']), "0"),
+                };
+                stand_ins.insert(format!(
+                    "STRPROF_INLINE {result} strprof_no_{kind}(void) {{ return {value}; }}\n"
+                ));
+                format!("strprof_no_{kind}()")
+            }
         };
         on += &format!("#define {}(...) {name}(__VA_ARGS__)\n", name.to_uppercase());
         off += &format!("#define {}(...) {nothing}\n", name.to_uppercase());
     }
+    let stand_ins = String::from_iter(stand_ins);
     let macros = format!(
         "/* STRPROF_ONLY is for declarations and statements that only the profiler needs. */\n\
-         #ifdef STRPROF_ENABLED\n#define STRPROF_ONLY(...) __VA_ARGS__\n{on}#else\n#define STRPROF_ONLY(...)\n{off}#endif\n\n"
+         #ifdef STRPROF_ENABLED\n#define STRPROF_ONLY(...) __VA_ARGS__\n{on}#else\n#define STRPROF_ONLY(...)\n{stand_ins}{off}#endif\n\n"
     );
     let (body, guard) = declarations.split_at(declarations.rfind("#endif").unwrap());
     assert_golden("include/strprof.h", &[body, &macros, guard].concat());
@@ -71,5 +82,28 @@ fn the_example_builds_as_c_and_cpp_and_links_nothing_when_off() {
         );
         assert_eq!(profiled.stdout, plain.stdout);
         assert_eq!(folder.profile().totals.concats, 2000);
+    }
+}
+
+#[test]
+fn every_macro_is_a_clean_statement_and_a_usable_value_when_off() {
+    let header = std::fs::read_to_string(repository("include/strprof.h")).unwrap();
+    let macros =
+        header.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once("(...)"));
+    let calls = String::from_iter(macros.map(|(name, _)| format!("{name}(unknown);\n")));
+    let source = format!(
+        "#include <strprof.h>\nint main(void) {{\n{calls}return *STRPROF_TIME_FLAG(0) + STRPROF_SET(0, 0);\n}}\n"
+    );
+    for (compiler, language) in [("cc", ["-std=c99", "-xc"]), ("c++", ["-std=c++11", "-xc++"])] {
+        let folder = Folder::default();
+        let file = folder.write("a.c", &source);
+        strict(compiler)
+            .current_dir(&*folder)
+            .args(["-pedantic", "-O0"])
+            .args(language)
+            .arg(file)
+            .succeeds();
+        folder.command(folder.join("a.out")).succeeds();
+        assert!(!folder.command("nm").arg("a.out").succeeds().stdout.contains("strprof"));
     }
 }

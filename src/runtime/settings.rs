@@ -57,9 +57,10 @@ const SETTINGS: [Setting; 9] = [
     Setting { variable: "STRPROF", accepts: SWITCH, set: |s, value| switch(&mut s.enabled, value) },
     Setting {
         variable: "STRPROF_OUTPUT",
-        accepts: "a path, in which %p is the process id, or none",
+        accepts: "a path, in which %p is the process id, or none; standard output is the script's",
         set: |s, value| {
-            (!value.is_empty()).then(|| s.output = (value != "none").then(|| value.into()))
+            (!value.is_empty() && value != "-")
+                .then(|| s.output = (value != "none").then(|| value.into()))
         },
     },
     Setting {

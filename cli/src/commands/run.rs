@@ -132,10 +132,6 @@ impl Run {
         let scripts = Vec::from_iter(
             script.map(PathBuf::from).into_iter().chain(self.engine.include.clone()),
         );
-        ensure!(
-            settings.output.as_ref().is_none_or(|path| path.as_os_str() != "-"),
-            "standard output is the script's; name a file for the profile, or `none`"
-        );
         let replaces = settings.output.as_ref().filter(|path| path.is_file());
         if let Some(path) = replaces {
             let arguments = self.script.iter().map(PathBuf::from).chain(["-".into()]);

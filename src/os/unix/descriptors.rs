@@ -1,7 +1,7 @@
 //! Descriptors belong to the host. It may close any at any time, and get that number for a file of
 //! its own.
 
-use super::{has_room, identity, without_signals, without_write_signals};
+use super::{has_room, identity, sandbox, without_signals, without_write_signals};
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{IsTerminal, Write};
@@ -19,7 +19,11 @@ const THREAD_BYTES: usize = 4 << 20;
 /// with a table of its own, unless the caller is alone in the process.
 pub fn with_private_descriptors<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let (mut work, mut result) = (Some(work), None);
-    if !IS_PRIVATE.get() && has_company() && has_room(THREAD_BYTES) {
+    if !IS_PRIVATE.get()
+        && has_company()
+        && sandbox::allows(unshare_descriptors)
+        && has_room(THREAD_BYTES)
+    {
         std::thread::scope(|scope| {
             let apart = || {
                 unshare_descriptors();
@@ -89,7 +93,7 @@ fn first_stream() -> Stream {
 #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn note_stream() {
-        super::unnoticed(first_stream);
+        super::unnoticed(|| (first_stream(), sandbox::was_inherited()));
     }
     note_stream
 };

@@ -3,6 +3,7 @@
 mod descriptors;
 mod hooks;
 mod mappings;
+mod sandbox;
 mod threads;
 
 pub use descriptors::{with_private_descriptors, write_stderr};
