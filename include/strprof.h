@@ -14,6 +14,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
+#define STRPROF_INLINE static inline __attribute__((always_inline, unused))
+#else
+#define STRPROF_INLINE static inline
+#endif
+
 /** Records the strings of one thread, or of one runtime. */
 typedef struct strprof_profiler strprof_profiler;
 /** What a stack source fills. */
@@ -233,6 +239,16 @@ void strprof_record_new_utf8(strprof_profiler *profiler,
                              const struct strprof_origin *origin);
 
 /**
+ * The same for an engine to which a code point beyond U+FFFF is one unit, and not two.
+ */
+void strprof_record_new_code_points(strprof_profiler *profiler,
+                                    const char *chars,
+                                    size_t bytes,
+                                    size_t id,
+                                    size_t size,
+                                    const struct strprof_origin *origin);
+
+/**
  * Records a concatenation of operands of these lengths, in UTF-16 code units. `kind` is one of
  * `STRPROF_CONCAT_*`; any other value counts as unknown. A buffer concatenation is the cause of the
  * next string.
@@ -301,6 +317,11 @@ void strprof_poll_time(strprof_profiler *profiler);
  * the allocator rounds sizes up.
  */
 void strprof_set_layout(strprof_profiler *profiler, size_t header, size_t align);
+
+/**
+ * States the bytes that follow the characters of a string of one byte a unit, such as a NUL.
+ */
+void strprof_set_terminator(strprof_profiler *profiler, size_t bytes);
 
 /**
  * States the length from which concatenations make ropes. Copying below it is no finding.
@@ -494,6 +515,7 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_RECORD_NEW_LATIN1(...) strprof_record_new_latin1(__VA_ARGS__)
 #define STRPROF_RECORD_NEW_UTF16(...) strprof_record_new_utf16(__VA_ARGS__)
 #define STRPROF_RECORD_NEW_UTF8(...) strprof_record_new_utf8(__VA_ARGS__)
+#define STRPROF_RECORD_NEW_CODE_POINTS(...) strprof_record_new_code_points(__VA_ARGS__)
 #define STRPROF_RECORD_CONCAT(...) strprof_record_concat(__VA_ARGS__)
 #define STRPROF_RECORD_EMPTY_REQUEST(...) strprof_record_empty_request(__VA_ARGS__)
 #define STRPROF_RECORD_SINGLE_CHAR_REQUEST(...) strprof_record_single_char_request(__VA_ARGS__)
@@ -505,6 +527,7 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_TIME_FLAG(...) strprof_time_flag(__VA_ARGS__)
 #define STRPROF_POLL_TIME(...) strprof_poll_time(__VA_ARGS__)
 #define STRPROF_SET_LAYOUT(...) strprof_set_layout(__VA_ARGS__)
+#define STRPROF_SET_TERMINATOR(...) strprof_set_terminator(__VA_ARGS__)
 #define STRPROF_SET_ROPE_THRESHOLD(...) strprof_set_rope_threshold(__VA_ARGS__)
 #define STRPROF_TRACKS_LIFETIMES(...) strprof_tracks_lifetimes(__VA_ARGS__)
 #define STRPROF_RECORD_MOVED(...) strprof_record_moved(__VA_ARGS__)
@@ -537,6 +560,11 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_SET_HEAP_METER(...) strprof_set_heap_meter(__VA_ARGS__)
 #else
 #define STRPROF_ONLY(...)
+STRPROF_INLINE bool strprof_no_bool(void) { return 0; }
+STRPROF_INLINE const uint8_t * strprof_no_flag(void) { return (const uint8_t *)""; }
+STRPROF_INLINE int strprof_no_int(void) { return 0; }
+STRPROF_INLINE strprof_profiler * strprof_no_profiler(void) { return 0; }
+STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
 #define STRPROF_RECORD_LATIN1(...) ((void)0)
 #define STRPROF_RECORD_UTF16(...) ((void)0)
 #define STRPROF_RECORD_UTF8(...) ((void)0)
@@ -544,6 +572,7 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_RECORD_NEW_LATIN1(...) ((void)0)
 #define STRPROF_RECORD_NEW_UTF16(...) ((void)0)
 #define STRPROF_RECORD_NEW_UTF8(...) ((void)0)
+#define STRPROF_RECORD_NEW_CODE_POINTS(...) ((void)0)
 #define STRPROF_RECORD_CONCAT(...) ((void)0)
 #define STRPROF_RECORD_EMPTY_REQUEST(...) ((void)0)
 #define STRPROF_RECORD_SINGLE_CHAR_REQUEST(...) ((void)0)
@@ -552,36 +581,37 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_RECORD_ROPE(...) ((void)0)
 #define STRPROF_RECORD_LOOKUP(...) ((void)0)
 #define STRPROF_RECORD_SCRIPT(...) ((void)0)
-#define STRPROF_TIME_FLAG(...) ((const uint8_t *)0)
+#define STRPROF_TIME_FLAG(...) strprof_no_flag()
 #define STRPROF_POLL_TIME(...) ((void)0)
 #define STRPROF_SET_LAYOUT(...) ((void)0)
+#define STRPROF_SET_TERMINATOR(...) ((void)0)
 #define STRPROF_SET_ROPE_THRESHOLD(...) ((void)0)
-#define STRPROF_TRACKS_LIFETIMES(...) ((bool)0)
+#define STRPROF_TRACKS_LIFETIMES(...) strprof_no_bool()
 #define STRPROF_RECORD_MOVED(...) ((void)0)
 #define STRPROF_RECORD_FREED(...) ((void)0)
 #define STRPROF_RECORD_SCRIPT_END(...) ((void)0)
 #define STRPROF_MARK(...) ((void)0)
 #define STRPROF_PAUSE(...) ((void)0)
 #define STRPROF_RESUME(...) ((void)0)
-#define STRPROF_NEW(...) ((strprof_profiler *)0)
-#define STRPROF_NEW_WITH(...) ((strprof_profiler *)0)
-#define STRPROF_OPEN(...) ((strprof_profiler *)0)
+#define STRPROF_NEW(...) strprof_no_profiler()
+#define STRPROF_NEW_WITH(...) strprof_no_profiler()
+#define STRPROF_OPEN(...) strprof_no_profiler()
 #define STRPROF_FREE(...) ((void)0)
-#define STRPROF_SET(...) ((int)0)
-#define STRPROF_START(...) ((strprof_profiler *)0)
-#define STRPROF_RELEASE(...) ((bool)0)
-#define STRPROF_CLAIM(...) ((bool)0)
-#define STRPROF_SAVE(...) ((int)0)
+#define STRPROF_SET(...) strprof_no_int()
+#define STRPROF_START(...) strprof_no_profiler()
+#define STRPROF_RELEASE(...) strprof_no_bool()
+#define STRPROF_CLAIM(...) strprof_no_bool()
+#define STRPROF_SAVE(...) strprof_no_int()
 #define STRPROF_PRINT(...) ((void)0)
 #define STRPROF_DUMP(...) ((void)0)
 #define STRPROF_FINISH(...) ((void)0)
 #define STRPROF_FAIL(...) ((void)0)
-#define STRPROF_STRETCH_BEGIN(...) ((strprof_stretch *)0)
-#define STRPROF_STRETCH_END(...) ((int)0)
+#define STRPROF_STRETCH_BEGIN(...) strprof_no_stretch()
+#define STRPROF_STRETCH_END(...) strprof_no_int()
 #define STRPROF_SET_STACK_SOURCE(...) ((void)0)
-#define STRPROF_STACK_PUSH(...) ((bool)0)
-#define STRPROF_STACK_PUSH_AT(...) ((bool)0)
-#define STRPROF_STACK_PUSH_CACHED(...) ((bool)0)
+#define STRPROF_STACK_PUSH(...) strprof_no_bool()
+#define STRPROF_STACK_PUSH_AT(...) strprof_no_bool()
+#define STRPROF_STACK_PUSH_CACHED(...) strprof_no_bool()
 #define STRPROF_FORGET_FRAMES(...) ((void)0)
 #define STRPROF_SET_REFERENCE_COUNTER(...) ((void)0)
 #define STRPROF_SET_HEAP_METER(...) ((void)0)

@@ -65,6 +65,8 @@ macro_rules! for_each_event {
             set_heap_meter(meter: impl FnMut() -> usize + Send + 'static);
             /// States the bytes of a string's header, and the allocator's alignment.
             set_layout(header: usize, align: usize);
+            /// States the bytes that follow the characters of a string of one byte a unit.
+            set_terminator(bytes: usize);
             /// States the length from which the engine's concatenations make ropes.
             set_rope_threshold(length: usize);
             /// Stops recording on this thread, until `resume`.

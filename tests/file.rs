@@ -39,7 +39,7 @@ fn version_1_opens_whole_and_is_known_to_count_only_characters() {
     let profile = load(repository(VERSION_1));
     let mut old: Value =
         serde_json::from_str(&std::fs::read_to_string(repository(VERSION_1)).unwrap()).unwrap();
-    old["version"] = json!(2);
+    old["version"] = json!(3);
     assert_keeps(&old, &serde_json::from_str(&to_json(&profile)).unwrap(), "");
     assert!(!profile.meta.has_real_sizes());
     assert_golden("tests/golden/version-1.txt", &report::text(&profile, Rows::Top));
@@ -47,7 +47,10 @@ fn version_1_opens_whole_and_is_known_to_count_only_characters() {
 
 #[test]
 fn version_2_opens_whole() {
-    assert_eq!(to_json(&load(repository(VERSION_2))), text());
+    assert_eq!(
+        to_json(&load(repository(VERSION_2))),
+        text().replace("\"version\":2", "\"version\":3")
+    );
 }
 
 #[test]
@@ -98,10 +101,10 @@ fn each_fault_is_named() {
         assert!(matches!(read(other), Err(LoadError::NotAProfile(_))), "{other}");
     }
     assert_eq!(
-        read(r#"{"totals": 7, "version": 3, "format": "strprof"}"#),
-        Err(LoadError::Newer(3))
+        read(r#"{"totals": 7, "version": 4, "format": "strprof"}"#),
+        Err(LoadError::Newer(4))
     );
-    assert_eq!(with("/version", json!(3)), Err(LoadError::Newer(3)));
+    assert_eq!(with("/version", json!(4)), Err(LoadError::Newer(4)));
     assert_eq!(read(&format!("{{\"x\": {}", "[".repeat(1_000_000))), Err(LoadError::TooDeep));
     assert!(matches!(with("/totals/strings", json!(-1)), Err(LoadError::Malformed(_))));
 

@@ -177,6 +177,21 @@ pub unsafe extern "C" fn strprof_record_new_utf8(
     record(profiler, (chars, bytes), Block { id, size }, origin);
 }
 
+/// The same for an engine to which a code point beyond U+FFFF is one unit, and not two.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_record_new_code_points(
+    profiler: Profiler<'_>,
+    chars: *const c_char,
+    bytes: usize,
+    id: usize,
+    size: usize,
+    origin: Option<&COrigin>,
+) {
+    // SAFETY: the module's contract.
+    let chars = unsafe { slice(chars.cast(), bytes) }.map(Chars::CodePoints);
+    record(profiler, (chars, bytes), Block { id, size }, origin);
+}
+
 /// Records a concatenation of operands of these lengths, in UTF-16 code units. `kind` is one of
 /// `STRPROF_CONCAT_*`; any other value counts as unknown. A buffer concatenation is the cause of the
 /// next string.
@@ -283,6 +298,12 @@ pub extern "C" fn strprof_poll_time(profiler: Profiler<'_>) {
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_set_layout(profiler: Profiler<'_>, header: usize, align: usize) {
     with(profiler, |profiler| profiler.set_layout(header, align));
+}
+
+/// States the bytes that follow the characters of a string of one byte a unit, such as a NUL.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_set_terminator(profiler: Profiler<'_>, bytes: usize) {
+    with(profiler, |profiler| profiler.set_terminator(bytes));
 }
 
 /// States the length from which concatenations make ropes. Copying below it is no finding.

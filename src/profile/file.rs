@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use std::{fmt, io};
 
 const FORMAT: &str = "strprof";
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 /// The largest profile file that is read. One thread's profile stays under 50 MB.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -85,7 +85,8 @@ impl Profile {
             Err(error) => return Err(diagnose(text, error.to_string())),
         };
         profile.validate().map_err(LoadError::Inconsistent)?;
-        let version = profile.version.0;
+        // Version 3 only adds keys, whose defaults are what version 2 meant.
+        let version = std::mem::take(&mut profile.version).0;
         if !profile.is_canonical() {
             profile = profile.into_canonical();
         }
@@ -97,7 +98,6 @@ impl Profile {
 
     /// Version 2 only adds keys. A run gets an id from its figures, so that it is still counted once.
     fn migrate_from_version_1(&mut self) {
-        self.version = Version::default();
         self.totals.allocations = self.totals.strings;
         self.totals.allocated_bytes = self.totals.bytes;
         // Its reports took concatenations and flattens for appending, and anything else for edits.

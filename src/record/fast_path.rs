@@ -15,7 +15,7 @@ use super::thread_log::{Call, ThreadLog};
 use crate::event::kinds::*;
 use crate::fault::contain;
 use crate::profile::{Cause, EXACT, Holding};
-use crate::scan::{Chars, Latin1, Need, Probe, Utf8, Utf16, Width};
+use crate::scan::{Chars, CodePoints, Latin1, Need, Probe, Utf8, Utf16, Width};
 use crate::{Block, ConcatKind, Origin, Text};
 
 impl StringProfiler {
@@ -52,6 +52,9 @@ impl StringProfiler {
             }
             Ok(Chars::Utf16(units)) => self.record_unsampled::<Utf16, false>(units, block, origin),
             Ok(Chars::Utf8(bytes)) => self.record_unsampled::<Utf8, false>(bytes, block, origin),
+            Ok(Chars::CodePoints(bytes)) => {
+                self.record_unsampled::<CodePoints, false>(bytes, block, origin)
+            }
             Err(length) => self.record_unscanned(length, block, origin),
         }
     }
@@ -248,7 +251,7 @@ impl ThreadLog {
     /// The scan comes last where it can, so that it is reached by a jump.
     #[inline(always)]
     fn count_string<W: Width>(&self, units: &[W::Unit], origin: Option<&Origin>) -> Counted {
-        if let Chars::Utf8(_) = W::chars(units) {
+        if W::chars(units).is_utf8() {
             let counted = self.count_chars::<W>(units);
             self.count_origin(counted.1, origin);
             return counted;

@@ -248,6 +248,11 @@ impl StringProfiler {
         self.recording.layout[1].set(align as u64);
     }
 
+    /// States the bytes that follow the characters of a string of one byte a unit, such as a NUL.
+    pub fn set_terminator(&self, bytes: usize) {
+        self.recording.layout[2].set(bytes as u64);
+    }
+
     /// Records that the script `file` has this text. Only a hash is kept, by which a report can tell
     /// that a file is the one that ran, and show its code and follow its source map.
     pub fn record_script(&self, file: &str, text: &[u8], columns: Columns) {

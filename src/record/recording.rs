@@ -50,8 +50,8 @@ pub struct Recording {
     pub(super) has_panicked: AtomicBool,
     /// How many forks led to this process.
     pub(super) forks: Counter,
-    /// A string's header, and the allocator's alignment.
-    pub(super) layout: [Counter; 2],
+    /// A string's header, the allocator's alignment, and a string's terminator.
+    pub(super) layout: [Counter; 3],
     /// Held while a log is read, so that a fork leaves none locked.
     pub(super) reading: Lock<()>,
     /// Kept only while lifetimes are tracked.

@@ -177,7 +177,8 @@ impl RuntimeLog {
         let meter = self.callbacks.try_lock();
         let heap = meter.and_then(|mut callbacks| call(&mut callbacks.heap_meter, |meter| meter()));
         if let Some(live) = self.lock(forks).live.get_mut() {
-            let other = heap.map(|heap| (heap as u64).saturating_sub(live.level));
+            // A heap that is smaller than its strings was not measured right.
+            let other = heap.and_then(|heap| (heap as u64).checked_sub(live.level));
             live.other_heap = other.or(live.other_heap);
         }
     }

@@ -54,7 +54,7 @@ impl Recording {
         }
         profile.timeline = Some(timeline).filter(|timeline| timeline.interval_us > 0);
         self.describe(&mut profile, only.is_none());
-        let [header_bytes, align_bytes] = Counter::get_all(&self.layout);
+        let [header_bytes, align_bytes, terminator_bytes] = Counter::get_all(&self.layout);
         let run = format!("{run:?} {:?} {}", self.began, std::process::id());
         profile.meta = Meta {
             profiler: concat!("strprof ", env!("CARGO_PKG_VERSION")).into(),
@@ -64,6 +64,7 @@ impl Recording {
             sized_runs: profile.meta.sized_runs.min(1),
             header_bytes,
             align_bytes,
+            terminator_bytes,
             duration_us: self.now_us(),
             sample_bytes: self.options.sample_bytes,
             folded: folded || profile.meta.folded,

@@ -13,13 +13,15 @@ pub struct Layout {
     pub header: u64,
     /// The multiple to which the allocator rounds each size up.
     pub align: u64,
+    /// The bytes that follow the characters of a string of one byte a unit.
+    pub terminator: u64,
     /// The capacities of inline strings to try, in bytes.
     pub inline: Vec<u64>,
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        Self { header: 0, align: 1, inline: vec![7, 15, 23, 31] }
+        Self { header: 0, align: 1, terminator: 0, inline: vec![7, 15, 23, 31] }
     }
 }
 
@@ -27,12 +29,21 @@ impl Layout {
     /// The layout that the profile's engine states, and otherwise the default.
     pub fn of(profile: &Profile) -> Self {
         let (header, align) = (profile.meta.header_bytes, profile.meta.align_bytes.max(1));
-        Self { header, align, ..Self::default() }
+        Self { header, align, terminator: profile.meta.terminator_bytes, ..Self::default() }
+    }
+
+    /// What a string of `length` units of `width` bytes asks of the allocator.
+    fn needed(&self, length: u64, width: u64) -> u64 {
+        sum([
+            length.saturating_mul(width),
+            self.header,
+            if width == 1 { self.terminator } else { 0 },
+        ])
     }
 
     /// The memory of `count` strings of `length` units of `width` bytes.
     fn size(&self, count: u64, length: u64, width: u64) -> u64 {
-        let one = length.saturating_mul(width).saturating_add(self.header);
+        let one = self.needed(length, width);
         one.checked_next_multiple_of(self.align.max(1)).unwrap_or(u64::MAX).saturating_mul(count)
     }
 
@@ -48,7 +59,7 @@ impl Layout {
     /// by one, so each is rounded up by the average.
     fn varied(&self, count: u64, bytes: u64) -> u64 {
         let rounding = count.saturating_mul(self.align.saturating_sub(1)) / 2;
-        sum([bytes, count.saturating_mul(self.header), rounding])
+        sum([bytes, count.saturating_mul(self.needed(0, 1)), rounding])
     }
 
     /// The memory of a row's strings that are stored as UTF-8.
@@ -116,7 +127,11 @@ fn storage(profile: &Profile, layout: &Layout) -> Table {
     let latin1 = total(&|row| layout.mixed(row, fits_latin1(row)));
     let ascii = total(&|row| layout.mixed(row, row.ascii));
     let too_wide = total(&|row| {
-        layout.size(row.widened, row.length, 2) - layout.size(row.widened, row.length, 1)
+        layout.size(row.widened, row.length, 2).saturating_sub(layout.size(
+            row.widened,
+            row.length,
+            1,
+        ))
     });
 
     let title = format!(
@@ -157,7 +172,7 @@ fn storage(profile: &Profile, layout: &Layout) -> Table {
             Count(sum(profile.length_ranges.iter().map(LengthRow::strings)))
         );
     }
-    let saved = utf16 - latin1;
+    let saved = utf16.saturating_sub(latin1);
     let conclusion = format!(
         "Latin-1 where it fits takes {} less than all UTF-16, a saving of {}.",
         Bytes(saved),
@@ -222,9 +237,8 @@ fn size_classes(profile: &Profile, layout: &Layout) -> Table {
     let mut table = Table::new("size-classes", "Size classes, header included", &columns);
     let (mut below, mut all_slack, mut all_bytes) = (None, 0, 0);
     for slot in (4..=10).map(|log| 1u64 << log).filter(|&slot| slot > layout.header) {
-        let sized = by_width(profile).map(|(count, length, width)| {
-            (count, sum([length.saturating_mul(width), layout.header]))
-        });
+        let sized =
+            by_width(profile).map(|(count, length, width)| (count, layout.needed(length, width)));
         let within = Vec::from_iter(sized.filter(|row| below < Some(row.1) && row.1 <= slot));
         let strings = sum(within.iter().map(|row| row.0));
         let slack = sum(within.iter().map(|(count, size)| count.saturating_mul(slot - size)));

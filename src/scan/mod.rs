@@ -67,6 +67,9 @@ pub enum Chars<'a> {
     Latin1(&'a [u8]),
     Utf16(&'a [u16]),
     Utf8(&'a [u8]),
+    /// UTF-8 whose length is in code points.
+    #[cfg_attr(not(feature = "capi"), allow(dead_code))]
+    CodePoints(&'a [u8]),
 }
 
 /// A variant of [`Chars`] as a type. A function that is not inlined then gets its slice in
@@ -91,7 +94,7 @@ macro_rules! widths {
     )*};
 }
 
-widths!(Latin1(u8), Utf16(u16), Utf8(u8));
+widths!(Latin1(u8), Utf16(u16), Utf8(u8), CodePoints(u8));
 
 impl<'a> Chars<'a> {
     /// The characters of `text`, or its length if it has none.
@@ -108,9 +111,14 @@ impl<'a> Chars<'a> {
     #[inline(always)]
     pub fn bytes(self) -> &'a [u8] {
         match self {
-            Self::Latin1(bytes) | Self::Utf8(bytes) => bytes,
+            Self::Latin1(bytes) | Self::Utf8(bytes) | Self::CodePoints(bytes) => bytes,
             Self::Utf16(units) => bytemuck::cast_slice(units),
         }
+    }
+
+    #[inline(always)]
+    pub fn is_utf8(self) -> bool {
+        matches!(self, Self::Utf8(_) | Self::CodePoints(_))
     }
 
     /// The code units, if each is one byte or two.
@@ -123,7 +131,9 @@ impl<'a> Chars<'a> {
     #[inline(always)]
     pub fn probe_short(self) -> Option<Probe> {
         match self {
-            Self::Latin1(bytes) | Self::Utf8(bytes) => short::narrow(bytes),
+            Self::Latin1(bytes) | Self::Utf8(bytes) | Self::CodePoints(bytes) => {
+                short::narrow(bytes)
+            }
             Self::Utf16(units) => short::wide(units),
         }
     }
@@ -133,7 +143,9 @@ impl<'a> Chars<'a> {
     pub fn probe(self) -> Option<Probe> {
         match self {
             _ if self.fixed_length() <= SHORT => self.probe_short(),
-            Self::Latin1(bytes) | Self::Utf8(bytes) => short::medium_narrow(bytes),
+            Self::Latin1(bytes) | Self::Utf8(bytes) | Self::CodePoints(bytes) => {
+                short::medium_narrow(bytes)
+            }
             Self::Utf16(units) => short::medium_wide(units),
         }
     }
@@ -141,12 +153,24 @@ impl<'a> Chars<'a> {
     /// Whether `probe` leaves the length and the need open, as it does for multi-byte UTF-8.
     #[inline(always)]
     pub fn needs_decoding(self, probe: Probe) -> bool {
-        matches!(self, Self::Utf8(_)) && probe.need() != Need::Ascii
+        self.is_utf8() && probe.need() != Need::Ascii
     }
 
     /// Scans any string.
     #[inline(always)]
     pub fn scan(self, level: Level) -> Scan {
+        let Self::CodePoints(bytes) = self else { return self.scan_units(level) };
+        let scan = Self::Utf8(bytes).scan_units(level);
+        let pairs = if scan.need == Need::Utf16 {
+            bytes.iter().filter(|&&byte| byte >= 0xf0).count()
+        } else {
+            0
+        };
+        Scan { length: scan.length - pairs, ..scan }
+    }
+
+    #[inline(always)]
+    fn scan_units(self, level: Level) -> Scan {
         let length = self.fixed_length();
         let probe = match self {
             Self::Latin1(bytes) if length > MEDIUM => return long::latin1(level, bytes),
@@ -170,7 +194,7 @@ impl<'a> Chars<'a> {
     #[inline(always)]
     pub fn count_nuls(self) -> usize {
         match self {
-            Self::Latin1(bytes) | Self::Utf8(bytes) => count_nuls(bytes),
+            Self::Latin1(bytes) | Self::Utf8(bytes) | Self::CodePoints(bytes) => count_nuls(bytes),
             Self::Utf16(units) => count_nuls(units),
         }
     }
@@ -180,7 +204,7 @@ impl<'a> Chars<'a> {
         let text = match self {
             Self::Latin1(bytes) => bytes.iter().take(limit).map(|&b| char::from(b)).collect(),
             Self::Utf16(units) => String::from_utf16_lossy(&units[..units.len().min(2 * limit)]),
-            Self::Utf8(bytes) => {
+            Self::Utf8(bytes) | Self::CodePoints(bytes) => {
                 String::from_utf8_lossy(&bytes[..bytes.len().min(4 * limit)]).into()
             }
         };

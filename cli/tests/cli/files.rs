@@ -38,7 +38,7 @@ fn every_command_names_a_bad_file_and_writes_nothing() {
     folder.write("empty", "");
     folder.write("cut", &good[..good.len() / 2]);
     folder.write("other", "<html>");
-    folder.write("newer", good.replace("\"version\":2", "\"version\":3"));
+    folder.write("newer", good.replace("\"version\":3", "\"version\":4"));
     folder.write("wrong", good.replacen("\"strings\":", "\"strings\":9", 1));
     folder.strprof("report --format json -o derived good.json").succeeds();
     File::create(folder.join("huge")).unwrap().set_len(1 << 40).unwrap();

@@ -46,3 +46,13 @@ fn the_interrupt_handler_is_called_exactly_when_it_is_without_profiling() {
     assert!(on == off && on.lines().count() == 20, "{on}\n{off}");
     assert!(folder.profile().sites.total().time_samples > 0);
 }
+
+#[test]
+fn an_allocator_that_tells_no_sizes_gives_no_share_of_the_heap() {
+    let folder = Folder::default();
+    folder.command(quickjs::host("allocator", &[])).env("STRPROF_LIVE", "on").succeeds();
+    let live = folder.profile().live.unwrap();
+    assert_eq!(live.heap_bytes, 0);
+    // The engine's own names take 45 kB.
+    assert_near(live.peak_bytes, 1000 * (2000 + 40) + 45_000, 0.002);
+}

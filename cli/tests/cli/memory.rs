@@ -125,3 +125,21 @@ fn what_is_let_go_before_other_work_is_no_leak() {
     assert_eq!(kinds(work), ["growing-memory"]);
     assert_eq!(kinds(&format!("all = null; {work}")), [""; 0]);
 }
+
+#[test]
+fn the_advice_starts_from_what_was_allocated() {
+    let folder = Folder::default();
+    for each in ["'a'.repeat(8)", "'€'.repeat(8)"] {
+        let profile = folder.run_script("a", "", &format!("for (let i = 0; i < 1e5; i++) {each};"));
+        let stored = &folder.json("report --format json a.json")["advice"][0]["rows"][0][1];
+        assert_near(stored.as_u64().unwrap(), profile.totals.allocated_bytes, 0.002);
+    }
+}
+
+#[test]
+fn no_line_holds_more_duplicates_than_there_are() {
+    let profile = Folder::default().run_script("a", "--duplicates", &case("short-duplicates"));
+    let (line, all) = (profile.findings()[0].bytes, profile.duplicates.unwrap().peak_bytes);
+    assert_near(all, 60_000 * 88, 0.01);
+    assert!(line <= all, "{line} of {all}");
+}

@@ -106,3 +106,15 @@ fn an_engine_option_counts_as_a_rebuilt_engine_does() {
         );
     }
 }
+
+#[test]
+fn findings_start_at_the_rope_threshold_that_is_set() {
+    let findings = |options, limit| {
+        let source = format!(
+            "for (let round = 0; round < 20; round++) for (let s = ''; s.length < {limit}; ) s = s.concat('row,row,');"
+        );
+        Folder::default().run_script("a", options, &source).findings().len()
+    };
+    assert_eq!([findings("", 8000), findings("--engine-option rope-left=1024", 8000)], [0, 1]);
+    assert_eq!([findings("", 20_000), findings("--engine-option rope-left=65536", 20_000)], [1, 0]);
+}

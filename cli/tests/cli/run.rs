@@ -215,3 +215,12 @@ fn a_script_that_needs_marks_is_told_the_option() {
     let outcome = Folder::default().strprof("run -q -o none -e performance.mark('a')").outcome();
     assert!(!outcome.status.success() && outcome.stderr.contains("--marks"), "{}", outcome.stderr);
 }
+
+#[test]
+fn builtins_that_share_their_code_keep_their_own_names() {
+    let source = "'A'.repeat(500).toLowerCase();\n'A'.repeat(500).toLocaleLowerCase();";
+    let functions = Folder::default().run_script("a", "", source).sites.functions();
+    for name in ["toLowerCase", "toLocaleLowerCase"] {
+        assert!(functions.iter().any(|row| (&*row.site.function, row.own.bytes) == (name, 500)));
+    }
+}

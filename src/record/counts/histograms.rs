@@ -26,7 +26,7 @@ impl Class {
         let first = match chars {
             Chars::Latin1(_) => Self::LATIN1,
             Chars::Utf16(_) => Self::UTF16,
-            Chars::Utf8(_) => Self::UTF8,
+            Chars::Utf8(_) | Chars::CodePoints(_) => Self::UTF8,
         };
         Self(first + need as usize)
     }

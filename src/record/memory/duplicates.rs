@@ -21,10 +21,25 @@ const PREVIEW_CHARS: usize = 40;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
+    /// The size of all its copies, which may differ in their slack.
     bytes: u64,
     copies: u32,
     /// The number of the newest copy that a line was charged for, or 0.
     charged_copy: u32,
+}
+
+impl Value {
+    /// What would be freed if one copy of the mean size were kept.
+    fn surplus(&self) -> u64 {
+        self.bytes - self.bytes / u64::from(self.copies.max(1))
+    }
+}
+
+/// A live string.
+#[derive(Clone, Copy, Default)]
+struct Member {
+    hash: u64,
+    bytes: u64,
 }
 
 /// What a line was charged for the n-th copy of a value. It is refunded when fewer than n are left,
@@ -53,7 +68,7 @@ pub struct Grains {
 pub struct Duplicates {
     show_contents: bool,
     values: Table<u64, Value, { entries_in(20) }>,
-    hashes: IdMap<u64, { 1 << 21 }>,
+    hashes: IdMap<Member, { 1 << 21 }>,
     charges: Table<(u64, u32), Charge, { entries_in(18) }>,
     /// Each line's figures, and its bytes that are alive.
     lines: Table<Line, (LineTotals, Gauge<1>), MAX_LINES>,
@@ -94,26 +109,27 @@ impl Duplicates {
         let chars = made.chars.filter(|_| id != 0 || made.block.size == 0)?;
         let hash = hash(chars);
         // An id that comes again was freed without a word.
-        let stale = if id == 0 { Ok(None) } else { self.hashes.replace(id, hash) };
+        let stale =
+            if id == 0 { Ok(None) } else { self.hashes.replace(id, Member { hash, bytes }) };
         stale.iter().flatten().for_each(|&stale| self.release(stale));
-        let value =
-            stale.ok().and_then(|_| self.values.slot(hash, || Value { bytes, ..Value::default() }));
+        let value = stale.ok().and_then(|_| self.values.slot(hash, Value::default));
         let Some(value) = value.filter(|value| value.copies < u32::MAX) else {
             self.hashes.remove(id);
             self.totals.untracked_bytes += bytes;
             return None;
         };
-        value.copies += 1;
-        let (copies, held_bytes) = (value.copies, value.bytes);
+        self.surplus -= value.surplus();
+        (value.copies, value.bytes) = (value.copies + 1, value.bytes + bytes);
+        self.surplus += value.surplus();
+        let copies = value.copies;
         if copies == 1 {
             return None;
         }
 
         self.totals.strings += 1;
         self.totals.bytes += bytes;
-        self.surplus += held_bytes;
         if self.show_contents {
-            self.preview(hash, chars, held_bytes, copies.into());
+            self.preview(hash, chars, bytes, copies.into());
         }
         let before = self.grains;
         while self.next_grain < self.totals.bytes {
@@ -176,7 +192,7 @@ impl Duplicates {
     }
 
     #[inline]
-    fn release(&mut self, hash: u64) {
+    fn release(&mut self, Member { hash, bytes }: Member) {
         let Some(value) = self.values.get_mut(&hash) else { return };
         if value.copies == 1 {
             self.values.remove(&hash);
@@ -190,8 +206,9 @@ impl Duplicates {
                 alive.change([charge.bytes], false, [self.peak_moment, 0]);
             }
         }
-        value.copies -= 1;
-        self.surplus -= value.bytes;
+        self.surplus -= value.surplus();
+        (value.copies, value.bytes) = (value.copies - 1, value.bytes - bytes);
+        self.surplus += value.surplus();
     }
 
     fn preview(&mut self, hash: u64, chars: Chars<'_>, bytes: u64, copies: u64) {
@@ -222,9 +239,9 @@ impl Duplicates {
             DuplicateRow {
                 site,
                 builtin,
-                bytes,
+                bytes: bytes.min(self.totals.bytes),
                 largest_bytes,
-                peak_bytes: alive.at([self.peak_moment, 0])[0][0],
+                peak_bytes: alive.at([self.peak_moment, 0])[0][0].min(self.totals.peak_bytes),
             }
         };
         profile::Duplicates {

@@ -77,11 +77,11 @@ const QUICKJS_AUDIT: &[Hook] = &[
     Hook("js_alloc_string_rt", At::Before("return str;"), "audit++;"),
     Hook("__JS_NewAtom", At::Before("p->len = str->len;"), "audit++;"),
     Hook("js_new_string_rope ?", At::Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "audit++;"),
-    Hook("js_compile_regexp", At::BeforeAny("ret = js_new_string8_len("), "audit--;"),
+    Hook("js_compile_regexp", At::Before("ret = js_new_string8_len("), "audit--;"),
     Hook("string_buffer_free", At::Start, "audit -= !!s->str;"),
     Hook("string_buffer_set_error", At::Start, "audit -= !!s->str;"),
     Hook("string_buffer_end", At::After("if (s->len == 0) {"), "audit--;"),
-    Hook("JS_ReadString", At::BeforeAny("js_free_string("), "audit--;"),
+    Hook("JS_ReadString", At::BeforeAllIf("js_free_string(", "js_free_string"), "audit--;"),
     Hook("js_atob ?", At::Before("js_free_string("), "audit--;"),
 ];
 
@@ -232,4 +232,31 @@ fn duktape_is_profiled_and_compares_with_quickjs() {
         diff.starts_with("The engines differ: quickjs-ng 0.18.0 before, duktape 2.7.0 after."),
         "{diff}"
     );
+}
+
+#[test]
+#[ignore = "needs duktape-dev and cargo-c"]
+fn duktape_keeps_its_own_lengths_its_names_and_its_secrets() {
+    let folder = Folder::default();
+    copy_into(DUKTAPE_SOURCE.as_ref(), &folder);
+    std::fs::copy(repository("cli/tests/cli/hosts/duk.c"), folder.join("main.c")).unwrap();
+    let config = folder.read("duk_config.h");
+    folder.write(
+        "duk_config.h",
+        config.replace("#undef DUK_USE_STRHASH16", "#define DUK_USE_STRHASH16"),
+    );
+    let steps = folder.strprof("instrument duktape .").succeeds().stdout;
+    shell(&folder, &printed_step(&steps, "the compiler").unwrap().replace("-O2", "")).succeeds();
+    folder.write("emoji.txt", "🎉".repeat(5000));
+    folder.write(
+        "a.js",
+        "function shout() { return readFile('emoji.txt') + '!'; }
+        print(shout().length); new Function('return 1')();",
+    );
+    assert_eq!(run(&folder, &folder.join("duk"), "a.js").stdout, "5001\n");
+    let profile = load(folder.join("out.json"));
+    assert_eq!(profile.totals.max_length, 5001);
+    assert!(profile.concats.iter().any(|row| (row.left_units, row.right_units) == (5000, 1)));
+    assert_eq!(profile.sites.lines()[0].site.function, "shout");
+    assert_eq!(Vec::from_iter(profile.scripts.iter().map(|script| &script.file)), ["a.js"]);
 }

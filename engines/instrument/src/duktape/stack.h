@@ -1,12 +1,8 @@
 /* Reads the script's stack, and neither allocates nor runs code. Duktape keeps no columns. */
 
 /* A function can be named after any string, so a name is shown only if it has this flag: it is
-   written in a source. With 16-bit hashes there is no bit to spare. */
-#ifdef DUK_USE_STRHASH16
-#define DUK_PROF_IN_SOURCE 0
-#else
-#define DUK_PROF_IN_SOURCE DUK_HEAPHDR_USER_FLAG(12)
-#endif
+   written in a source. Duktape uses the flag only for objects. */
+#define DUK_PROF_IN_SOURCE DUK_HEAPHDR_FLAG_FINALIZED
 
 static void duk_prof_flag(duk_heap *heap, duk_hstring *name)
 {

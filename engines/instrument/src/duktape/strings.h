@@ -1,5 +1,6 @@
 
-/* A heap's life, its scripts and its strings. They are in CESU-8, which is recorded as UTF-8. */
+/* A heap's life, its scripts and its strings. They are in CESU-8, but the host may pass
+   in UTF-8, of which Duktape counts each code point once. */
 
 /* The descent of shorter strings is never followed. */
 enum { DUK_PROF_LONG = 512 };
@@ -17,12 +18,12 @@ static void duk_prof_open(duk_heap *heap)
     strprof_set_layout(heap->prof.handle, sizeof(duk_hstring) + 1, 1);
 }
 
-/* Code without a file of its own has one of two names, and may be made of secrets. */
+/* Code without a file of its own has one of three names, and may be made of secrets. */
 static void duk_prof_script(duk_hthread *thr, const duk_uint8_t *text, size_t bytes)
 {
     duk_hstring *file = duk_get_hstring(thr, -1);
 
-    if (file && file != DUK_HTHREAD_STRING_INPUT(thr) && file != DUK_HTHREAD_STRING_EVAL(thr))
+    if (file && file != DUK_HTHREAD_STRING_INPUT(thr) && file != DUK_HTHREAD_STRING_EVAL(thr) && file != DUK_HTHREAD_STRING_COMPILE(thr))
         strprof_record_script(thr->heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(file), (const char *) text, bytes,
                               STRPROF_COLUMNS_UTF16);
 }
@@ -42,7 +43,7 @@ static void duk_prof_record(duk_heap *heap, duk_hstring *h, int is_new, int know
         return;
     if (heap->prof.origin.units > bytes)
         heap->prof.origin.units = bytes;
-    strprof_record_new_utf8(heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(h), bytes, id,
+    strprof_record_new_code_points(heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(h), bytes, id,
                             sizeof(duk_hstring) + bytes + 1, known & DUK_PROF_ORIGIN ? &heap->prof.origin : NULL);
     if (bytes >= DUK_PROF_LONG)
         DUK_PROF_POLL(heap); /* an operator has no return at which its time would be seen */

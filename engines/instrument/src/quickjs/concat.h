@@ -82,7 +82,7 @@ static inline void js_prof_leaf_end(JSRuntime *rt)
 static inline void js_prof_node(JSRuntime *rt, const JSStringRope *r)
 {
     if (rt->prof.handle)
-        strprof_record_node(rt->prof.handle, (size_t)r, js_prof_size(rt, r));
+        strprof_record_node(rt->prof.handle, (size_t)r, js_prof_block_size(rt, r, sizeof(*r)));
 }
 
 static inline void js_prof_rope(JSRuntime *rt, JSValueConst rope)

@@ -5,13 +5,15 @@ static size_t js_prof_count_references(size_t id, void *unused)
     return (size_t)JS_PROF_REFERENCES((void *)id);
 }
 
+#ifdef JS_PROF_HAS_MALLOC_CONTEXT
+#define JS_PROF_ALLOCATOR(rt) (&(rt)->malloc_ctx)
+#else
+#define JS_PROF_ALLOCATOR(rt) (rt)
+#endif
+
 static size_t js_prof_measure_heap(void *rt)
 {
-#ifdef JS_PROF_HAS_MALLOC_CONTEXT
-    return ((JSRuntime *)rt)->malloc_ctx.malloc_state.malloc_size;
-#else
-    return ((JSRuntime *)rt)->malloc_state.malloc_size;
-#endif
+    return JS_PROF_ALLOCATOR((JSRuntime *)rt)->malloc_state.malloc_size;
 }
 
 /* The next runtime only tells whether a text is a module. Its memory is none of the script's. */
@@ -23,9 +25,12 @@ static void js_prof_open(JSRuntime *rt)
 
     strprof_set_stack_source(handle, js_prof_read_stack, rt);
     strprof_set_reference_counter(handle, js_prof_count_references, NULL);
-    strprof_set_heap_meter(handle, js_prof_measure_heap, rt);
+    /* The engine's count of its heap is the sum of what this function says. */
+    if (JS_PROF_ALLOCATOR(rt)->mf.js_malloc_usable_size && JS_PROF_ALLOCATOR(rt)->mf.js_malloc_usable_size(rt))
+        strprof_set_heap_meter(handle, js_prof_measure_heap, rt);
     strprof_set_rope_threshold(handle, JS_PROF_LONG);
     strprof_set_layout(handle, JS_PROF_HEADER, JS_PROF_ALIGN);
+    strprof_set_terminator(handle, 1);
     rt->prof.handle = handle;
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
     rt->prof.common_length = js_prof_is_scratch ? 0 : JS_PROF_LONG;
@@ -68,10 +73,9 @@ static inline void js_prof_leave_engine(JSRuntime **rt)
 #define JS_PROF_IN_ENGINE(runtime) (runtime)->prof.engine_depth = 1
 #endif
 
-/* All code from `eval` has one name, and may be made of secrets. */
 static inline void js_prof_script(JSRuntime *rt, const char *file, const char *text, size_t bytes)
 {
-    if (file && *file != '<')
+    if (file)
         strprof_record_script(rt->prof.handle, file, text, bytes, JS_PROF_COLUMNS);
 }
 

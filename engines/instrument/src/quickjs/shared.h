@@ -20,9 +20,9 @@
 
 /* From here on, + makes a rope of two flat strings. It may still copy into a rope's leaf. */
 #ifdef JS_PROF_HAS_ROPES
-enum { JS_PROF_LONG = JS_STRING_ROPE_SHORT2_LEN + JS_STRING_ROPE_SHORT_LEN };
+#define JS_PROF_LONG (JS_STRING_ROPE_SHORT2_LEN + JS_STRING_ROPE_SHORT_LEN)
 #else
-enum { JS_PROF_LONG = 1024 };
+#define JS_PROF_LONG 1024
 #endif
 
 #ifdef JS_PROF_HAS_SLICES
@@ -43,15 +43,26 @@ enum { JS_PROF_LONG = 1024 };
 #define JS_PROF_ALIGN (2 * sizeof(void *))
 #endif
 
-/* As the engine's own memory limit counts it. */
-static inline size_t js_prof_size(JSRuntime *rt, const void *block)
+/* As the engine's own memory limit counts it. If the allocator cannot tell, it is what was asked for. */
+static no_inline size_t js_prof_allocated(JSRuntime *rt, const void *block, size_t asked)
+{
+    size_t size = js_malloc_usable_size_rt(rt, block);
+    return (size ? size : asked) + MALLOC_OVERHEAD;
+}
+
+static inline size_t js_prof_block_size(JSRuntime *rt, const void *block, size_t asked)
 {
 #ifdef JS_ARENA_FREE_NIL
     const JSMallocBlockHeader *header = container_of(block, JSMallocBlockHeader, user_data);
     if (likely(header->u.block_idx != JS_ARENA_FREE_NIL))
         return arena_block_sizes[header->block_size_idx] - sizeof(*header) + MALLOC_OVERHEAD;
 #endif
-    return js_malloc_usable_size_rt(rt, block) + MALLOC_OVERHEAD;
+    return js_prof_allocated(rt, block, asked);
+}
+
+static inline size_t js_prof_size(JSRuntime *rt, const JSString *p)
+{
+    return js_prof_block_size(rt, p, sizeof(*p) + ((size_t)p->len << p->is_wide_char) + !p->is_wide_char);
 }
 
 static void js_prof_read_stack(strprof_stack *stack, void *rt);

@@ -131,6 +131,13 @@ static void js_prof_describe(strprof_stack *stack, void *data)
     strprof_stack_push_at(stack, name, strlen(name), file, strlen(file), &at);
 }
 
+/* Functions that share their code can have different names. */
+static size_t js_prof_key(JSObject *f, size_t code)
+{
+    const JSString *name = js_prof_own_name(f);
+    return code + (name && name->atom_type ? (size_t)name * 0x9e3779b1u : 0);
+}
+
 static void js_prof_read_stack(strprof_stack *stack, void *rt)
 {
     JSProfFrame frame = {rt, ((JSRuntime *)rt)->current_stack_frame};
@@ -142,12 +149,9 @@ static void js_prof_read_stack(strprof_stack *stack, void *rt)
         JSObject *f = js_prof_function(frame.sf);
         JSFunctionBytecode *b = js_prof_bytecode(f);
         if (b) {
-            /* Closures of one function can have different names. */
-            const JSString *name = js_prof_own_name(f);
-            size_t key = (size_t)b + (name && name->atom_type ? (size_t)name * 0x9e3779b1u : 0);
-            more = strprof_stack_push_cached(stack, key, js_prof_pc(frame.sf, b), js_prof_describe, &frame);
+            more = strprof_stack_push_cached(stack, js_prof_key(f, (size_t)b), js_prof_pc(frame.sf, b), js_prof_describe, &frame);
         } else if (f && f->class_id == JS_CLASS_C_FUNCTION) {
-            more = strprof_stack_push_cached(stack, (size_t)f->u.cfunc.c_function.generic,
+            more = strprof_stack_push_cached(stack, js_prof_key(f, (size_t)f->u.cfunc.c_function.generic),
                                              f->u.cfunc.magic, js_prof_describe, &frame);
         } else if (f) {
             js_prof_describe(stack, &frame);

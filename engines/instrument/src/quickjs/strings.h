@@ -88,7 +88,7 @@ static inline void js_prof_slice(JSRuntime *rt, const JSString *slice, const JSS
 {
     if (rt->prof.handle) {
         strprof_origin origin = {STRPROF_ORIGIN_SLICE, 0, parent->len, NULL, 0, start, (size_t)parent};
-        strprof_record_new_latin1(rt->prof.handle, NULL, slice->len, (size_t)slice, js_prof_size(rt, slice), &origin);
+        strprof_record_new_latin1(rt->prof.handle, NULL, slice->len, (size_t)slice, js_prof_block_size(rt, slice, sizeof(*slice) + 2 * sizeof(void *)), &origin);
     }
 }
 
