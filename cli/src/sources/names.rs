@@ -89,6 +89,8 @@ fn declared_between<'a>(before: &'a str, from: &'a str) -> Option<&'a str> {
             word
         }
         ("(" | "<", name) if is_name(name) => name,
+        // A minifier drops the brackets round a lone parameter, which then is the start.
+        (_, "(") if is_name(word) => assigned(last(before).0)?,
         // Nothing else starts a function.
         _ if ["(", "<"].contains(&word) || rest.trim_start().starts_with("=>") => assigned(before)?,
         _ => return None,
@@ -127,6 +129,7 @@ mod tests {
             ("const fill = |a => a", Some("fill")),
             ("const fill: Map<A, B> = |async (a) => a", Some("fill")),
             ("  fill: Maker = |(a) => a", Some("fill")),
+            ("  fill = (|a: string) => a", Some("fill")),
             ("this.fill = |function (a) {", Some("fill")),
             ("  fill: |function (a) {", Some("fill")),
             ("rows.map(|(a) => a)", None),

@@ -237,6 +237,6 @@ fn an_installed_program_never_gets_another_engine_than_its_own() {
         "{refusal:?}"
     );
     install().env("STRPROF_RQUICKJS", "0.12").succeeds();
-    folder.command(&files(folder.join("bin"), "")[0]).succeeds();
-    assert!(folder.profile().meta.engine.starts_with("quickjs-ng 0.15."));
+    folder.command(&files(folder.join("bin"), "")[0]).env("STRPROF_OUTPUT", "out").succeeds();
+    assert!(load(folder.join("out")).meta.engine.starts_with("quickjs-ng 0.15."));
 }
