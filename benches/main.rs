@@ -4,6 +4,7 @@
 //! take longer and need more programs: `benches/run` installs them and runs all.
 
 mod baseline;
+mod budget;
 mod commands;
 mod engines;
 mod html;
@@ -58,7 +59,7 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 12] = [
+const PARTS: [Part; 13] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
@@ -69,6 +70,7 @@ const PARTS: [Part; 12] = [
     ("html", html::run),
     ("service", service::run),
     ("instructions", engines::quickjs_instructions),
+    ("budget", budget::run),
     ("thresholds", engines::thresholds),
     ("peers", engines::peers),
 ];

@@ -94,7 +94,12 @@ pub fn peak_mib(command: &Command) -> f64 {
 /// come by the clock.
 pub fn instructions(command: &Command) -> f64 {
     let options = ["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"];
-    let stderr =
-        under("valgrind", &options, command).env("STRPROF_CHECKPOINT", "off").succeeds().stderr;
+    let source = strprof_testing::repository("benches/seeded.c");
+    let built = strprof_testing::build::cached("seeded", std::fs::read(&source).unwrap(), |at| {
+        Command::new("cc").current_dir(at).args(["-shared", "-fPIC"]).arg(&source).succeeds();
+    });
+    let mut counter = under("valgrind", &options, command);
+    counter.env("STRPROF_CHECKPOINT", "off").env("LD_PRELOAD", built.join("a.out"));
+    let stderr = counter.succeeds().stderr;
     stderr.rsplit_once("refs:").unwrap().1.trim().replace(',', "").parse().unwrap()
 }
