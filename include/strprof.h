@@ -28,6 +28,31 @@ typedef struct strprof_stack strprof_stack;
 typedef struct strprof_stretch strprof_stretch;
 
 /**
+ * What a host can test by itself, so that most events cost it no call: see `strprof_set_gate`. The
+ * tests are optional, and the profile is the same without them.
+ */
+typedef struct strprof_gate {
+  int64_t left;
+  const uint8_t *followed;
+  volatile uint8_t time_is_due;
+} strprof_gate;
+
+#ifdef STRPROF_ENABLED
+/**
+ * Whether the next recording call is needed. `length` is the one that goes with its characters, or 0
+ * if it has none. It is always true unless the recording is sampled.
+ */
+STRPROF_INLINE bool strprof_is_chosen(strprof_gate *gate, size_t length) { return (gate->left -= (int64_t)length + 48) < 0; }
+/** What `strprof_is_chosen` will say next, for a host that first has to work out an origin. */
+STRPROF_INLINE bool strprof_will_be_chosen(const strprof_gate *gate, size_t length) { return gate->left < (int64_t)length + 48; }
+/**
+ * Whether the free or the move of a block is to be recorded. If so, an append to it and a slice of it
+ * are too, without asking `strprof_is_chosen`.
+ */
+STRPROF_INLINE bool strprof_is_followed(const strprof_gate *gate, size_t id) { return gate->followed[(id >> 4) & 0xfffff] != 0; }
+#endif
+
+/**
  * The kind is not known, or nothing was made because an operand was empty.
  */
 #define STRPROF_CONCAT_UNKNOWN 0
@@ -48,7 +73,7 @@ typedef struct strprof_stretch strprof_stretch;
 #define STRPROF_CONCAT_BUFFER 3
 
 /**
- * No more is known, or only what it was copied from.
+ * No more is known, or only that it was parsed out of the string `parent`, of `length` units.
  */
 #define STRPROF_ORIGIN_COPY 0
 
@@ -108,6 +133,11 @@ typedef struct strprof_stretch strprof_stretch;
 #define STRPROF_TRACK_DUPLICATES 2
 
 /**
+ * For `strprof_new_with`: record only the samples.
+ */
+#define STRPROF_TRACK_SAMPLES 4
+
+/**
  * For `strprof_print`: every row.
  */
 #define STRPROF_PRINT_ALL 1
@@ -134,19 +164,12 @@ typedef struct strprof_origin {
    */
   size_t length;
   /**
-   * Characters of an earlier string that it was taken from. They are compared and never read.
-   */
-  const void *source;
-  /**
-   * How many units came from there. For a piece that was parsed out of a text, the whole text's.
-   */
-  size_t units;
-  /**
-   * Where they start in the new string.
+   * Where a slice starts in its parent.
    */
   size_t position;
   /**
-   * The id of a slice's parent, or of the rope that was flattened.
+   * The id of a slice's parent, of the rope that was flattened, or of the string that a substring
+   * or a copy is a piece of.
    */
   size_t parent;
 } strprof_origin;
@@ -301,8 +324,8 @@ void strprof_record_script(strprof_profiler *profiler,
                            uint32_t columns);
 
 /**
- * A byte that is not 0 while a sample of time is due. It lasts as long as the profiler, and is never
- * null. Read it atomically, or as `volatile`.
+ * A byte that is not 0 while a sample of time is due. It lasts as long as the profiler or
+ * its gate, and is never null. Read it atomically, or as `volatile`.
  */
 const uint8_t *strprof_time_flag(strprof_profiler *profiler);
 
@@ -329,7 +352,8 @@ void strprof_set_terminator(strprof_profiler *profiler, size_t bytes);
 void strprof_set_rope_threshold(strprof_profiler *profiler, size_t length);
 
 /**
- * Whether the settings ask for ids and frees. If not, a host may skip the calls that give them.
+ * Whether every block is followed. If not, a host may skip `strprof_record_rope` and
+ * `strprof_record_lookup`.
  */
 bool strprof_tracks_lifetimes(strprof_profiler *profiler);
 
@@ -337,6 +361,12 @@ bool strprof_tracks_lifetimes(strprof_profiler *profiler);
  * Records that a collector has moved a block whose id is its address.
  */
 void strprof_record_moved(strprof_profiler *profiler, size_t from, size_t to);
+
+/**
+ * Records that a collection of the whole heap has ended, after its frees and moves. From the first
+ * such call on, peaks and growth are of what survived. It also does what `strprof_forget_frames` does.
+ */
+void strprof_record_collected(strprof_profiler *profiler);
 
 /**
  * Records that a block is being freed: a slice, before its parent is released. Any thread may call
@@ -363,6 +393,13 @@ void strprof_pause(strprof_profiler *profiler);
  * Starts recording again.
  */
 void strprof_resume(strprof_profiler *profiler);
+
+/**
+ * Fills `gate`, and keeps it up to date from then on. It must stay where it is until the profiler
+ * is freed, its thread ends if it is one from `strprof_start`, or this is called with another gate
+ * or with null. The gate of a null profiler lets nothing through.
+ */
+void strprof_set_gate(strprof_profiler *profiler, strprof_gate *gate);
 
 /**
  * A private profiler, owned by the calling thread. It prints and writes nothing by itself.
@@ -447,7 +484,8 @@ strprof_stretch *strprof_stretch_begin(strprof_profiler *profiler);
 int strprof_stretch_end(strprof_stretch *stretch, const char *path);
 
 /**
- * Gives the profiler a way to read the script's stack. Null removes it.
+ * Gives the profiler a way to read the script's stack. Null removes it. Any thread may set any
+ * callback, and once that returns, the one before is not called again.
  */
 void strprof_set_stack_source(strprof_profiler *profiler, strprof_stack_source source, void *data);
 
@@ -508,6 +546,9 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 /* STRPROF_ONLY is for declarations and statements that only the profiler needs. */
 #ifdef STRPROF_ENABLED
 #define STRPROF_ONLY(...) __VA_ARGS__
+#define STRPROF_IS_CHOSEN(...) strprof_is_chosen(__VA_ARGS__)
+#define STRPROF_WILL_BE_CHOSEN(...) strprof_will_be_chosen(__VA_ARGS__)
+#define STRPROF_IS_FOLLOWED(...) strprof_is_followed(__VA_ARGS__)
 #define STRPROF_RECORD_LATIN1(...) strprof_record_latin1(__VA_ARGS__)
 #define STRPROF_RECORD_UTF16(...) strprof_record_utf16(__VA_ARGS__)
 #define STRPROF_RECORD_UTF8(...) strprof_record_utf8(__VA_ARGS__)
@@ -531,11 +572,13 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_SET_ROPE_THRESHOLD(...) strprof_set_rope_threshold(__VA_ARGS__)
 #define STRPROF_TRACKS_LIFETIMES(...) strprof_tracks_lifetimes(__VA_ARGS__)
 #define STRPROF_RECORD_MOVED(...) strprof_record_moved(__VA_ARGS__)
+#define STRPROF_RECORD_COLLECTED(...) strprof_record_collected(__VA_ARGS__)
 #define STRPROF_RECORD_FREED(...) strprof_record_freed(__VA_ARGS__)
 #define STRPROF_RECORD_SCRIPT_END(...) strprof_record_script_end(__VA_ARGS__)
 #define STRPROF_MARK(...) strprof_mark(__VA_ARGS__)
 #define STRPROF_PAUSE(...) strprof_pause(__VA_ARGS__)
 #define STRPROF_RESUME(...) strprof_resume(__VA_ARGS__)
+#define STRPROF_SET_GATE(...) strprof_set_gate(__VA_ARGS__)
 #define STRPROF_NEW(...) strprof_new(__VA_ARGS__)
 #define STRPROF_NEW_WITH(...) strprof_new_with(__VA_ARGS__)
 #define STRPROF_OPEN(...) strprof_open(__VA_ARGS__)
@@ -565,6 +608,9 @@ STRPROF_INLINE const uint8_t * strprof_no_flag(void) { return (const uint8_t *)"
 STRPROF_INLINE int strprof_no_int(void) { return 0; }
 STRPROF_INLINE strprof_profiler * strprof_no_profiler(void) { return 0; }
 STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
+#define STRPROF_IS_CHOSEN(...) strprof_no_bool()
+#define STRPROF_WILL_BE_CHOSEN(...) strprof_no_bool()
+#define STRPROF_IS_FOLLOWED(...) strprof_no_bool()
 #define STRPROF_RECORD_LATIN1(...) ((void)0)
 #define STRPROF_RECORD_UTF16(...) ((void)0)
 #define STRPROF_RECORD_UTF8(...) ((void)0)
@@ -588,11 +634,13 @@ STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
 #define STRPROF_SET_ROPE_THRESHOLD(...) ((void)0)
 #define STRPROF_TRACKS_LIFETIMES(...) strprof_no_bool()
 #define STRPROF_RECORD_MOVED(...) ((void)0)
+#define STRPROF_RECORD_COLLECTED(...) ((void)0)
 #define STRPROF_RECORD_FREED(...) ((void)0)
 #define STRPROF_RECORD_SCRIPT_END(...) ((void)0)
 #define STRPROF_MARK(...) ((void)0)
 #define STRPROF_PAUSE(...) ((void)0)
 #define STRPROF_RESUME(...) ((void)0)
+#define STRPROF_SET_GATE(...) ((void)0)
 #define STRPROF_NEW(...) strprof_no_profiler()
 #define STRPROF_NEW_WITH(...) strprof_no_profiler()
 #define STRPROF_OPEN(...) strprof_no_profiler()

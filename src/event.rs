@@ -83,7 +83,7 @@ pub(crate) mod kinds {
 ///
 /// let (left, right) = (&b"con"[..], &b"cat"[..]);
 /// let result = [left, right].concat();
-/// let origin = Origin::concat(left.len()).copying(left.as_ptr(), left.len(), 0);
+/// let origin = Origin::concat(left.len());
 /// let block = Block { id: result.as_ptr().addr(), size: result.capacity() };
 /// strprof::record_new!(Text::Latin1(&result), origin, block);
 /// ```
@@ -94,15 +94,12 @@ pub struct Origin {
     pub(crate) kind: u32,
     pub(crate) lean: i32,
     pub(crate) length: usize,
-    pub(crate) source: usize,
-    pub(crate) units: usize,
     pub(crate) position: usize,
     pub(crate) parent: usize,
 }
 
 impl Origin {
-    pub(crate) const NONE: Self =
-        Self { kind: 0, lean: 0, length: 0, source: 0, units: 0, position: 0, parent: 0 };
+    pub(crate) const NONE: Self = Self { kind: 0, lean: 0, length: 0, position: 0, parent: 0 };
 
     #[inline(always)]
     fn new(kind: u32, length: usize) -> Self {
@@ -147,11 +144,10 @@ impl Origin {
         Self::new(kinds::CONVERSION, 0)
     }
 
-    /// Adds that `units` of it, from `position` on, were taken from an earlier string's characters
-    /// at `source`. That address is compared and never read. For a piece that was parsed out of a
-    /// text, give the whole text.
+    /// Adds to a substring, or to the default, that it is a piece which was cut or parsed out of the
+    /// string with the id `parent`. That finds a text that is taken apart again and again.
     #[inline(always)]
-    pub fn copying<T>(self, source: *const T, units: usize, position: usize) -> Self {
-        Self { source: source.addr(), units, position, ..self }
+    pub fn piece_of(self, parent: usize, parent_length: usize) -> Self {
+        Self { parent, length: parent_length, ..self }
     }
 }

@@ -47,6 +47,8 @@ macro_rules! for_each_event {
             record_freed(id: usize);
             /// Records that a collector has moved a block whose id is its address.
             record_moved(from: usize, to: usize);
+            /// Records that a collection of the whole heap has ended, after its frees and moves.
+            record_collected();
             /// Records a hash of a script's text, so that a report can show its code.
             record_script(file: &str, text: &[u8], columns: $crate::Columns);
             /// Takes a sample of CPU time, if one is due.

@@ -18,9 +18,10 @@ fn the_header_has_not_drifted() {
     let (mut on, mut off, mut stand_ins) = (String::new(), String::new(), BTreeSet::new());
     for (start, _) in declarations
         .lines()
-        .filter(|line| !line.starts_with([' ', '/', '#', 't']))
+        .filter(|line| !line.starts_with([' ', '/', '#', 't', '}']))
         .filter_map(|line| line.split_once('('))
     {
+        let start = start.trim_start_matches("STRPROF_INLINE ");
         let (result, name) = start.split_at(start.rfind("strprof_").unwrap());
         // A constant would be warned of as a statement. These functions leave no symbol.
         let nothing = match result.trim() {
@@ -45,6 +46,7 @@ fn the_header_has_not_drifted() {
          #ifdef STRPROF_ENABLED\n#define STRPROF_ONLY(...) __VA_ARGS__\n{on}#else\n#define STRPROF_ONLY(...)\n{stand_ins}{off}#endif\n\n"
     );
     let (body, guard) = declarations.split_at(declarations.rfind("#endif").unwrap());
+    assert!(body.contains(&format!("length + {}", strprof::profile::STRING_COST)));
     assert_golden("include/strprof.h", &[body, &macros, guard].concat());
 }
 

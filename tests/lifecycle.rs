@@ -334,3 +334,36 @@ fn the_c_abi_takes_nulls_and_any_bytes() {
     );
     assert_eq!((stretch.totals.strings, stretch.all_concats().unknown), (0, 1));
 }
+
+#[test]
+fn a_thread_that_first_records_in_a_destructor_keeps_no_process_alive() {
+    let folder = Folder::default();
+    let mut child = host(&folder, "start-in-destructor").stderr(Stdio::null()).spawn().unwrap();
+    let ended = std::panic::AssertUnwindSafe(|| wait_until(|| child.try_wait().unwrap().is_some()));
+    let ended = std::panic::catch_unwind(ended);
+    _ = child.kill();
+    assert!(child.wait().unwrap().success() && ended.is_ok());
+    assert_eq!(count(&folder.profile(), 2), 4);
+}
+
+#[test]
+fn a_sandbox_that_kills_on_unusual_calls_is_spared_them() {
+    for scenario in ["sandbox-first", "sandbox-later", "sandboxed-exec"] {
+        let folder = Folder::default();
+        host(&folder, scenario).succeeds();
+        assert!(folder.profile().meta.complete);
+    }
+}
+
+#[test]
+fn a_callback_that_is_removed_is_never_called_again() {
+    host(&Folder::default(), "remove-callbacks").env("STRPROF_LIVE", "on").succeeds();
+}
+
+#[test]
+fn a_dash_is_no_file_name() {
+    let folder = Folder::default();
+    let stderr = host(&folder, "return").env("STRPROF_OUTPUT", "-").succeeds().stderr;
+    assert!(stderr.contains("STRPROF_OUTPUT is \"-\"") && !folder.join("-").exists(), "{stderr}");
+    assert!(folder.profile().meta.complete);
+}

@@ -99,7 +99,7 @@ fn the_estimator_is_unbiased_at_every_size_and_repeats_itself() {
     const RUNS: u64 = 150;
     let run = |seed: u64| {
         let profiler = profiler(|_| {});
-        (0..8192 + seed).for_each(|_| make(&profiler, &[], 1));
+        (0..2048 + seed).for_each(|_| make(&profiler, &[], 1));
         for round in 0..10 {
             for (&(length, count), line) in LINES.iter().zip(1..).cycle().skip(round).take(4) {
                 at(&[line]);
@@ -275,4 +275,48 @@ fn names_that_read_alike_give_a_profile_that_opens_as_it_was() {
     }
     assert_eq!(snapshot(&profiler).sites, profiler.snapshot().sites);
     assert_eq!(profiler.snapshot().totals.strings, 18);
+}
+
+#[test]
+fn a_scripts_name_keeps_no_password_query_or_contents() {
+    let profiler = StringProfiler::new();
+    for file in
+        ["https://me:hunter2@example.invalid/a.js?key=hunter2", "data:text/javascript,hunter2"]
+    {
+        profiler.record_script(file, b"", strprof::Columns::Utf16);
+        profiler.set_stack_source(move |stack| stack.push(Frame { file, ..Frame::default() }));
+        profiler.record_string(Text::Utf8("a"));
+    }
+    let profile = snapshot(&profiler);
+    assert!(!to_json(&profile).contains("hunter2"));
+    let scripts = Vec::from_iter(profile.scripts.iter().map(|script| &script.file));
+    assert_eq!(scripts, ["https://example.invalid/a.js"]);
+}
+
+#[test]
+fn a_callback_is_dropped_under_no_lock() {
+    /// As a closure's last reference to an engine may, when it is dropped.
+    struct SetsCounter(std::sync::Weak<StringProfiler>, std::sync::mpsc::Sender<usize>);
+    impl Drop for SetsCounter {
+        fn drop(&mut self) {
+            let asked = self.1.clone();
+            self.0
+                .upgrade()
+                .unwrap()
+                .set_reference_counter(move |id| asked.send(id).map_or(0, |()| 1));
+        }
+    }
+    let (profiler, asked) =
+        (Arc::new(profiler(|options| options.live = true)), std::sync::mpsc::channel());
+    let held = SetsCounter(Arc::downgrade(&profiler), asked.0);
+    profiler.set_heap_meter(move || size_of_val(&held));
+    profiler.set_heap_meter(|| 0);
+    profiler.record_new(Text::Latin1(&CHARS), Origin::default(), Block { id: 1, size: 0 });
+    profiler.record_new(
+        Text::Unscanned(9),
+        Origin::slice(1, CHARS.len(), 0),
+        Block { id: 2, size: 48 },
+    );
+    profiler.record_script_end();
+    assert_eq!(asked.1.try_recv(), Ok(1));
 }

@@ -1,4 +1,4 @@
-//! The exact figures that `diff` compares and `check` holds to budgets.
+//! The figures that `diff` compares and `check` holds to budgets.
 
 use strprof::profile::{self, Profile, sum};
 
@@ -21,6 +21,17 @@ pub struct Metric {
 }
 
 impl Metric {
+    /// The standard error of its `value` in a profile, or 0 if that is exact.
+    pub fn error(&self, profile: &Profile, value: u64) -> f64 {
+        match self.group {
+            Group::Findings => 0.0,
+            Group::Memory if self.name.starts_with("duplicate") => 0.0,
+            Group::Memory => profile.live_error(value),
+            _ if self.name.ends_with("bytes") => profile.bytes_error(value),
+            _ => profile.count_error(value, 0),
+        }
+    }
+
     /// Whether it means the same in both.
     pub fn is_comparable(&self, [a, b]: [&Profile; 2]) -> bool {
         self.group != Group::Memory || a.meta.has_real_sizes() == b.meta.has_real_sizes()
@@ -46,7 +57,7 @@ pub const METRICS: &[Metric] = {
         metric(Totals, "rope_nodes", |p| Ok(sized(p)?.rope_nodes)),
         metric(Totals, "conversions", |p| Ok(sized(p)?.conversions)),
         metric(Totals, "converted_bytes", |p| Ok(sized(p)?.converted_bytes)),
-        metric(Totals, "max_length", |p| Ok(p.totals.max_length)),
+        metric(Totals, "max_length", |p| (!p.meta.sampled).then_some(p.totals.max_length).ok_or("a run without --sampled")),
         metric(Totals, "nul_strings", |p| Ok(p.totals.nul_strings)),
         metric(Totals, "nul_chars", |p| Ok(p.totals.nul_chars)),
         metric(Totals, "empty_requests", |p| Ok(p.totals.empty_requests)),
@@ -99,7 +110,7 @@ fn live(profile: &Profile) -> Result<&profile::Live, &'static str> {
         .filter(|live| {
             !live.unreported && live.untracked_bytes == 0 && live.runs >= profile.meta.runs
         })
-        .ok_or("--live in every run")
+        .ok_or("an engine that reports frees, in every run")
 }
 
 fn duplicates(profile: &Profile) -> Result<&profile::Duplicates, &'static str> {

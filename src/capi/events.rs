@@ -3,7 +3,7 @@
 use super::{Profiler, c_bytes, name, slice, with};
 use crate::scan::Chars;
 use crate::{Block, Columns, ConcatKind, Origin};
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::mem::offset_of;
 
 /// The kind is not known, or nothing was made because an operand was empty.
@@ -15,7 +15,7 @@ pub const STRPROF_CONCAT_TREE: u32 = 2;
 /// Both sides were copied to a new flat string.
 pub const STRPROF_CONCAT_BUFFER: u32 = 3;
 
-/// No more is known, or only what it was copied from.
+/// No more is known, or only that it was parsed out of the string `parent`, of `length` units.
 pub const STRPROF_ORIGIN_COPY: u32 = 0;
 /// A concatenation copied its operands. `length` is that of the first.
 pub const STRPROF_ORIGIN_CONCAT: u32 = 1;
@@ -46,13 +46,10 @@ pub struct COrigin {
     pub lean: i32,
     /// See `STRPROF_ORIGIN_*`.
     pub length: usize,
-    /// Characters of an earlier string that it was taken from. They are compared and never read.
-    pub source: *const c_void,
-    /// How many units came from there. For a piece that was parsed out of a text, the whole text's.
-    pub units: usize,
-    /// Where they start in the new string.
+    /// Where a slice starts in its parent.
     pub position: usize,
-    /// The id of a slice's parent, or of the rope that was flattened.
+    /// The id of a slice's parent, of the rope that was flattened, or of the string that a substring
+    /// or a copy is a piece of.
     pub parent: usize,
 }
 
@@ -61,7 +58,7 @@ const _: () = {
     macro_rules! same_places {
         ($($field:ident),*) => { $(assert!(offset_of!(COrigin, $field) == offset_of!(Origin, $field));)* };
     }
-    same_places!(kind, lean, length, source, units, position, parent);
+    same_places!(kind, lean, length, position, parent);
     assert!(size_of::<COrigin>() == size_of::<Origin>());
     assert!(STRPROF_ORIGIN_COPY == COPY && STRPROF_ORIGIN_CONCAT == CONCAT);
     assert!(STRPROF_ORIGIN_SUBSTRING == SUBSTRING && STRPROF_ORIGIN_LEAF == LEAF);
@@ -83,7 +80,7 @@ fn record(
     block: Block,
     origin: Option<&COrigin>,
 ) {
-    // SAFETY: the two have the same fields, but for an address in place of the pointer.
+    // SAFETY: the two have the same fields.
     let origin = origin.map(|origin| unsafe { &*std::ptr::from_ref(origin).cast::<Origin>() });
     // Not through `with`: its closure would be one function for all widths.
     if let Some(profiler) = profiler {
@@ -279,8 +276,8 @@ pub unsafe extern "C" fn strprof_record_script(
     with(profiler, |profiler| profiler.record_script(&name(file), text, columns));
 }
 
-/// A byte that is not 0 while a sample of time is due. It lasts as long as the profiler, and is never
-/// null. Read it atomically, or as `volatile`.
+/// A byte that is not 0 while a sample of time is due. It lasts as long as the profiler or
+/// its gate, and is never null. Read it atomically, or as `volatile`.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_time_flag(profiler: Profiler<'_>) -> *const u8 {
     profiler.map_or(&0, |profiler| profiler.time_flag().as_ptr().cast_const().cast())
@@ -312,7 +309,8 @@ pub extern "C" fn strprof_set_rope_threshold(profiler: Profiler<'_>, length: usi
     with(profiler, |profiler| profiler.set_rope_threshold(length));
 }
 
-/// Whether the settings ask for ids and frees. If not, a host may skip the calls that give them.
+/// Whether every block is followed. If not, a host may skip `strprof_record_rope` and
+/// `strprof_record_lookup`.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_tracks_lifetimes(profiler: Profiler<'_>) -> bool {
     profiler.is_some_and(|profiler| profiler.tracks_lifetimes())
@@ -322,6 +320,13 @@ pub extern "C" fn strprof_tracks_lifetimes(profiler: Profiler<'_>) -> bool {
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_record_moved(profiler: Profiler<'_>, from: usize, to: usize) {
     with(profiler, |profiler| profiler.record_moved(from, to));
+}
+
+/// Records that a collection of the whole heap has ended, after its frees and moves. From the first
+/// such call on, peaks and growth are of what survived. It also does what `strprof_forget_frames` does.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_record_collected(profiler: Profiler<'_>) {
+    with(profiler, |profiler| profiler.record_collected());
 }
 
 /// Records that a block is being freed: a slice, before its parent is released. Any thread may call

@@ -5,13 +5,15 @@ use crate::fault::{guard, has_room};
 use crate::os::{self, path_from_bytes};
 use crate::report::{self, Layout, Rows};
 use crate::runtime::{self, with_room};
-use crate::{Handle, Options, Profile, Settings, Stretch, StringProfiler};
+use crate::{Options, Profile, Settings, Stretch, StringProfiler};
 use std::ffi::{c_char, c_int};
 
 /// For `strprof_new_with`: track live bytes.
 pub const STRPROF_TRACK_LIVE: u32 = 1;
 /// For `strprof_new_with`: track duplicates.
 pub const STRPROF_TRACK_DUPLICATES: u32 = 2;
+/// For `strprof_new_with`: record only the samples.
+pub const STRPROF_TRACK_SAMPLES: u32 = 4;
 
 /// For `strprof_print`: every row.
 pub const STRPROF_PRINT_ALL: u32 = 1;
@@ -31,8 +33,14 @@ pub extern "C" fn strprof_new() -> *mut StringProfiler {
 pub extern "C" fn strprof_new_with(sample_bytes: u64, track: u32) -> *mut StringProfiler {
     let (live, duplicates) =
         (track & STRPROF_TRACK_LIVE != 0, track & STRPROF_TRACK_DUPLICATES != 0);
-    let options = Options { sample_bytes, live, duplicates, ..Options::default() };
-    boxed(|| has_room(4 << 20).then(|| StringProfiler::with_options(options)))
+    let options = Options {
+        sample_bytes,
+        sampled: track & STRPROF_TRACK_SAMPLES != 0,
+        live,
+        duplicates,
+        ..Options::default()
+    };
+    boxed(|| has_room(crate::record::MIN_ROOM).then(|| StringProfiler::with_options(options)))
 }
 
 /// Calls `strprof_start`, and adds a runtime to the process-wide profile. Its profiler records on
@@ -51,9 +59,9 @@ fn boxed(make: impl FnOnce() -> Option<StringProfiler>) -> *mut StringProfiler {
 /// Frees a private profiler, or a runtime's. On one from `strprof_start` it does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_free(profiler: *mut StringProfiler) {
-    // SAFETY: the module's contract. A profiler that is no thread's seat is a `Box`.
+    // SAFETY: the module's contract. A profiler that does not last is a `Box`.
     guard(|| unsafe {
-        if profiler.as_ref().is_some_and(|profiler| runtime::find(profiler).is_none()) {
+        if profiler.as_ref().is_some_and(|profiler| !profiler.is_lasting()) {
             drop(Box::from_raw(profiler));
         }
     });
@@ -85,24 +93,13 @@ pub unsafe extern "C" fn strprof_start(engine: *const c_char) -> *mut StringProf
 /// Gives up ownership, for another thread to claim. Returns false if the caller is not the owner.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_release(profiler: Profiler<'_>) -> bool {
-    hand_over(profiler, Handle::release, StringProfiler::release)
+    profiler.is_none_or(StringProfiler::release)
 }
 
 /// Makes the calling thread the owner. Returns false if there is one already.
 #[unsafe(no_mangle)]
 pub extern "C" fn strprof_claim(profiler: Profiler<'_>) -> bool {
-    hand_over(profiler, Handle::claim, StringProfiler::claim)
-}
-
-fn hand_over(
-    profiler: Profiler<'_>,
-    attached: fn(Handle) -> bool,
-    private: fn(&StringProfiler) -> bool,
-) -> bool {
-    profiler.is_none_or(|profiler| {
-        let found = runtime::find(profiler);
-        guard(|| found.map_or_else(|| private(profiler), |_| attached(Handle(found)))) == Some(true)
-    })
+    profiler.is_none_or(StringProfiler::claim)
 }
 
 /// Writes the profile file: the whole process's, unless the profiler is private. Returns 0, or

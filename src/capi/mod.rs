@@ -1,7 +1,8 @@
 //! The C ABI. `include/strprof.h` is generated from these files.
 //!
-//! The rules hold for every function. A profiler is null, or came from `strprof_new`, `strprof_open`
-//! or `strprof_start` and has not been freed; null makes a call do nothing. Any other pointer is null
+//! The rules hold for every function and every profiler, whether it came from `strprof_new`,
+//! `strprof_open` or `strprof_start`. It is null or has not been freed, and null makes a call do nothing.
+//! Any other pointer is null
 //! or valid for the length given, and a `const char *` without a length ends in a NUL. Enums arrive
 //! as integers. No panic crosses the boundary.
 
@@ -9,6 +10,7 @@
 #![allow(clippy::missing_safety_doc)]
 
 mod events;
+mod gate;
 mod lifecycle;
 mod stack;
 

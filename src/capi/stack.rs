@@ -2,6 +2,7 @@
 
 use super::{Profiler, name, slice, with};
 use crate::fault::contain;
+use crate::record::boxed;
 use crate::{Frame, Stack};
 use std::ffi::{c_char, c_void};
 
@@ -34,7 +35,8 @@ fn portable(data: *mut c_void) -> impl Fn() -> *mut c_void + Send {
     move || std::ptr::with_exposed_provenance_mut(address)
 }
 
-/// Gives the profiler a way to read the script's stack. Null removes it.
+/// Gives the profiler a way to read the script's stack. Null removes it. Any thread may set any
+/// callback, and once that returns, the one before is not called again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_set_stack_source(
     profiler: Profiler<'_>,
@@ -42,10 +44,10 @@ pub unsafe extern "C" fn strprof_set_stack_source(
     data: *mut c_void,
 ) {
     let data = portable(data);
-    with(profiler, |profiler| match source {
-        // SAFETY: the host keeps `source` and `data` valid until it replaces them.
-        Some(source) => profiler.set_stack_source(move |stack| unsafe { source(stack, data()) }),
-        None => profiler.replace_stack_source(None),
+    // SAFETY: the host keeps `source` and `data` valid until it replaces them.
+    let source = source.map(|source| move |stack: &mut Stack<'_>| unsafe { source(stack, data()) });
+    with(profiler, |profiler| {
+        profiler.replace_stack_source(source.and_then(boxed).map(|boxed| boxed as _))
     });
 }
 
@@ -122,8 +124,10 @@ pub unsafe extern "C" fn strprof_set_reference_counter(
 ) {
     let data = portable(data);
     // SAFETY: the host keeps `counter` and `data` valid until it replaces them.
-    let count = move |id| counter.map_or(usize::MAX, |counter| unsafe { counter(id, data()) });
-    with(profiler, |profiler| profiler.set_reference_counter(count));
+    let counter = counter.map(|counter| move |id| unsafe { counter(id, data()) });
+    with(profiler, |profiler| {
+        profiler.replace_reference_counter(counter.and_then(boxed).map(|boxed| boxed as _))
+    });
 }
 
 /// Gives the profiler a way to read the size of the engine's whole heap.
@@ -134,8 +138,9 @@ pub unsafe extern "C" fn strprof_set_heap_meter(
     data: *mut c_void,
 ) {
     let data = portable(data);
-    if let Some(meter) = meter {
-        // SAFETY: the host keeps `meter` and `data` valid until it replaces them.
-        with(profiler, |profiler| profiler.set_heap_meter(move || unsafe { meter(data()) }));
-    }
+    // SAFETY: the host keeps `meter` and `data` valid until it replaces them.
+    let meter = meter.map(|meter| move || unsafe { meter(data()) });
+    with(profiler, |profiler| {
+        profiler.replace_heap_meter(meter.and_then(boxed).map(|boxed| boxed as _))
+    });
 }

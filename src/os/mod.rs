@@ -29,7 +29,7 @@ pub struct Usage {
     pub sleeps: Option<u64>,
 }
 
-/// A number that no other living thread has, and is even and never 0. In a library, reading a thread-local
+/// A number that no other living thread has, and is a multiple of 4 and never 0. In a library, reading a thread-local
 /// is compiled as a call, which makes its caller save every register.
 #[allow(unsafe_code)]
 #[inline(always)]
@@ -43,7 +43,7 @@ pub fn thread_address() -> usize {
     }
     #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
     {
-        thread_local!(static MARKER: u16 = const { 0 });
+        thread_local!(static MARKER: u32 = const { 0 });
         MARKER.with(|marker| std::ptr::from_ref(marker).addr())
     }
 }

@@ -45,6 +45,10 @@ pub fn cpu_us(_clock: u64) -> Option<u64> {
     None
 }
 
+pub fn has_ended(_clock: u64) -> bool {
+    false
+}
+
 pub fn usage() -> Option<Usage> {
     None
 }

@@ -3,7 +3,8 @@
 use super::{Cause, Site, is_default, rows};
 use serde::{Deserialize, Serialize};
 
-/// The copies that one line made in one way. They are exact, but for [`Shape::Pieces`].
+/// The copies that one line made in one way. They are estimates in a sampled run, and for
+/// [`Shape::Pieces`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CopyRow {
@@ -54,7 +55,7 @@ pub enum Shape {
     Growth,
     /// It is the last copy with more at its end and less at its start.
     Window,
-    /// It is made from the same text as the last copy, and has nothing new.
+    /// It is the same as the last copy.
     Repeat,
     /// It is a short piece of a text that has been taken apart before.
     Pieces,

@@ -1,4 +1,4 @@
-//! The exact counters.
+//! The counters. They are exact, unless [`Meta::sampled`](super::Meta::sampled) says otherwise.
 
 use super::{Profile, is_default, require, rows, sum};
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ pub(crate) fn power_span(length: u64) -> Span {
     }
 }
 
-/// Exact sums over a whole profile.
+/// Sums over a whole profile.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Totals {

@@ -31,6 +31,8 @@ pub struct Live {
     /// How many of the profile's runs tracked live bytes.
     #[serde(default = "one")]
     pub runs: u64,
+    /// Whether only sampled blocks were followed, in any run, so that all of these are estimates.
+    pub estimated: bool,
     /// Whether the engine reported no string's id, so that nothing could be tracked.
     pub unreported: bool,
     /// The same by length.
@@ -177,7 +179,7 @@ pub struct DuplicateValue {
 rows! {
     Live {
         sum(end_bytes unfreed_bytes untracked_bytes parts runs)
-        max(peak_bytes heap_bytes together_bytes)
+        max(peak_bytes heap_bytes together_bytes estimated)
         min(unreported)
         tables(lengths holdings pinned)
     }

@@ -47,6 +47,9 @@ pub struct Meta {
     /// How long the runs took together.
     #[serde(default)]
     pub duration_us: u64,
+    /// Whether only samples were recorded, in any run, so that totals and histograms are estimates.
+    #[serde(default)]
+    pub sampled: bool,
     /// The mean gap between samples; the largest of them in a merged profile.
     #[serde(default)]
     pub sample_bytes: u64,
@@ -93,6 +96,7 @@ impl Section for Meta {
             align_bytes: self.align_bytes.max(other.align_bytes),
             terminator_bytes: self.terminator_bytes.max(other.terminator_bytes),
             duration_us: self.duration_us.saturating_add(other.duration_us),
+            sampled: self.sampled || other.sampled,
             sample_bytes: self.sample_bytes.max(other.sample_bytes),
             folded: self.folded || other.folded,
         });

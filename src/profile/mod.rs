@@ -5,6 +5,7 @@
 
 mod copying;
 mod counts;
+mod error;
 mod file;
 mod findings;
 mod lines;
@@ -97,7 +98,7 @@ macro_rules! sections {
 sections! {
     /// What was profiled, and how.
     meta: Meta,
-    /// Exact sums.
+    /// The sums, which are exact unless the run was sampled.
     totals: Totals where counts::validate_totals,
     /// Strings by exact length, rising.
     lengths: Vec<LengthRow> where counts::validate_lengths,

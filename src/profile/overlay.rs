@@ -15,7 +15,8 @@ pub(crate) struct Overlay {
 
 impl Overlay {
     fn combine(&mut self, sites: Sites, combine: impl Fn(&mut Weight, &Weight)) {
-        if self.stacks.is_empty() {
+        let is_first = self.stacks.is_empty();
+        if is_first {
             self.frames.reserve(sites.frames.len());
             self.stack_ids.reserve(sites.stacks.len());
             self.weights.reserve(sites.samples.len());
@@ -43,7 +44,10 @@ impl Overlay {
         for Sample { stack, cause, weight, rise } in sites.samples {
             let key = (stack_ids[stack as usize], cause);
             combine(self.weights.entry(key).or_default(), &weight);
-            rise.into_iter().for_each(|rise| self.rises.entry(key).or_default().add(&rise));
+            if let Some(rise) = rise {
+                let sum = self.rises.entry(key).or_default();
+                if is_first { sum.add(&rise) } else { sum.keep_larger(&rise) }
+            }
         }
     }
 }

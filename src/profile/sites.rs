@@ -4,8 +4,9 @@ use super::{Profile, is_default, require, rows};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// What a string adds to the sampling clock besides its bytes, so that empty ones can be chosen too.
-pub const STRING_COST: u64 = 16;
+/// What an event adds to the sampling clock besides its bytes. It is about what a string's header and
+/// slack take, so that each sample stands for about as much memory.
+pub const STRING_COST: u64 = 48;
 
 /// A line of a script, a builtin, or a stand-in such as `(other)`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -248,6 +249,14 @@ pub struct Rise {
 }
 
 impl Rise {
+    /// For the same stack in another runtime. Many runtimes that each hold a little are no leak.
+    pub(crate) fn keep_larger(&mut self, other: &Self) {
+        if (other.held[7], other.held, other.blocks) > (self.held[7], self.held, self.blocks) {
+            self.clone_from(other);
+        }
+    }
+
+    /// For another stack of the same runtime.
     pub(crate) fn add(&mut self, other: &Self) {
         self.held = std::array::from_fn(|part| self.held[part].saturating_add(other.held[part]));
         self.blocks = self.blocks.saturating_add(other.blocks);

@@ -8,10 +8,13 @@
 #![allow(improper_ctypes_definitions)]
 
 use super::StringProfiler;
+use super::admission::Event;
 use super::block::Made;
 use super::counts::counter::Counter;
 use super::counts::histograms::Class;
-use super::thread_log::{Call, ThreadLog};
+use super::owner::Mode;
+use super::recording::Call;
+use super::thread_log::ThreadLog;
 use crate::event::kinds::*;
 use crate::fault::contain;
 use crate::profile::{Cause, EXACT, Holding};
@@ -40,10 +43,13 @@ impl StringProfiler {
         block: Option<Block>,
         origin: Option<&Origin>,
     ) {
-        if let (Ok(chars), Some(log)) = (text, self.counting_log())
-            && log.count_plain(chars, block, origin)
-        {
-            return;
+        match (text, self.log_in(Mode::Exact)) {
+            (Ok(chars), Some(log)) if log.count_plain(chars, block, origin) => return,
+            (Ok(chars), None) if self.skips(string_event(chars)) => return,
+            (Ok(Chars::Latin1(bytes)), None) => {
+                return self.record_followed(bytes, block.unwrap_or_default(), origin);
+            }
+            _ => {}
         }
         let block = block.unwrap_or_default();
         match text {
@@ -59,6 +65,37 @@ impl StringProfiler {
         }
     }
 
+    /// The first stage again, for when every block is followed.
+    #[inline(never)]
+    extern "C" fn record_followed(&self, bytes: &[u8], block: Block, origin: Option<&Origin>) {
+        match self.log_in(Mode::Following) {
+            Some(log) if log.count_plain(Chars::Latin1(bytes), Some(block), origin) => {
+                self.follow::<Latin1>(log, bytes, block, origin, (bytes.len(), Holding::Latin1))
+            }
+            _ => self.record_unsampled::<Latin1, true>(bytes, block, origin),
+        }
+    }
+
+    #[inline(always)]
+    fn follow<W: Width>(
+        &self,
+        log: &ThreadLog,
+        units: &[W::Unit],
+        block: Block,
+        origin: Option<&Origin>,
+        (length, holding): (usize, Holding),
+    ) {
+        let bytes = size_of_val(units) as u64;
+        let options = &self.recording.options;
+        if options.finds_duplicates() && origin.is_none_or(|origin| origin.kind != LEAF) {
+            let made = Made::bare(Cause::Other, holding, length, block);
+            self.find_duplicate(log, &Made { chars: Some(W::chars(units)), bytes, ..made }, None);
+        }
+        if options.live {
+            self.follow_unsampled(log, block, bytes, length as u64, holding);
+        }
+    }
+
     /// With `LIVE` it has more to keep in registers, so that is a function of its own.
     #[inline(never)]
     extern "C" fn record_unsampled<W: Width, const LIVE: bool>(
@@ -68,17 +105,17 @@ impl StringProfiler {
         origin: Option<&Origin>,
     ) {
         let bytes = size_of_val(units) as u64;
-        if let Some(log) = if LIVE { self.open_log() } else { self.counting_log() }
-            && let left @ 0.. = log.counts.clock.left_after(bytes)
-            && (units.len() as u64) < self.runtime.followed_length.get()
+        if let Some(log) = self.log_in(if LIVE { Mode::Following } else { Mode::Exact })
+            && let left @ 0.. = log.counts.clock.left_after(bytes, 1)
+            && (units.len() as u64) < self.runtime.compared_length.get()
             && origin.is_none_or(|origin| origin.kind <= LEAF)
         {
-            log.spend(left, Some(block));
+            log.spend(left, Some(block), 1);
             let Counted(class, length) = log.count_string::<W>(units, origin);
             if LIVE {
-                self.follow_unsampled(log, block, bytes, length as u64, class.holding());
+                self.follow::<W>(log, units, block, origin, (length, class.holding()));
             }
-        } else if !LIVE && self.tracks_only_live {
+        } else if !LIVE && self.tracks_lifetimes() {
             self.record_unsampled::<W, true>(units, block, origin);
         } else {
             self.record_any::<W>(units, block, origin);
@@ -92,38 +129,54 @@ impl StringProfiler {
         block: Block,
         origin: Option<&Origin>,
     ) {
-        let Some(log) = self.admit(Call::String) else { return };
-        let (chars, bytes) = (Some(W::chars(units)), size_of_val(units) as u64);
-        let made = if let Some(origin) = origin.filter(|origin| origin.kind == CONVERSION) {
-            log.counts.conversions.increment();
-            log.counts.converted_bytes.add(bytes);
-            Made::bare(Cause::Conversion, Holding::Conversion, origin.units, block)
-        } else {
-            let Counted(class, length) = log.count_string::<W>(units, origin);
-            Made::bare(Cause::Other, class.holding(), length, block)
-        };
-        self.advance(log, Made { chars, bytes, ..made.of(origin) });
+        let (chars, bytes) = (W::chars(units), size_of_val(units) as u64);
+        self.admit(string_event(chars), |log, times| {
+            let made = if origin.is_some_and(|origin| origin.kind == CONVERSION) {
+                log.counts.conversions.add_quickly(times);
+                log.counts.converted_bytes.add_times(bytes as usize, times);
+                Made::bare(Cause::Conversion, Holding::Conversion, units.len(), block)
+            } else {
+                let Counted(class, length) = log.count_any_chars::<W>(units, times);
+                log.count_origin(length, origin, times);
+                Made::bare(Cause::Other, class.holding(), length, block)
+            };
+            self.advance(log, Made { chars: Some(chars), bytes, ..made.of(origin) }, 0, times);
+        });
     }
 
     #[inline(never)]
     extern "C" fn record_unscanned(&self, length: usize, block: Block, origin: Option<&Origin>) {
-        if let Some(log) = self.admit(Call::String) {
-            log.count_length(Class::UNSCANNED, length, 0);
-            log.count_origin(length, origin);
-            self.advance(log, Made::bare(Cause::Other, Holding::Slice, length, block).of(origin));
-        }
+        let about = origin.filter(|origin| origin.kind == SLICE).map_or(0, |slice| slice.parent);
+        self.admit(
+            Event { about, ..Event::plain(Call::String) },
+            #[inline(always)]
+            move |log, times| {
+                if times > 0 {
+                    log.count_length(Class::UNSCANNED, length, 0, times);
+                    log.count_origin(length, origin, times);
+                }
+                self.advance(
+                    log,
+                    Made::bare(Cause::Other, Holding::Slice, length, block).of(origin),
+                    about,
+                    times,
+                );
+            },
+        );
     }
 
-    /// Advances the clock by an event that has been counted, and passes it on if need be.
+    /// Advances the clock by an event that has been counted, and passes it on if need be. It may be
+    /// `about` a block that is followed.
     #[inline(always)]
-    fn advance(&self, log: &ThreadLog, made: Made<'_>) {
-        let left = log.counts.clock.left_after(made.new_bytes());
-        log.spend(left, (made.cause != Cause::Append).then_some(made.block));
+    fn advance(&self, log: &ThreadLog, made: Made<'_>, about: usize, times: u64) {
+        let left = log.counts.clock.left_after(made.new_bytes(), times);
+        log.spend(left, (made.cause != Cause::Append).then_some(made.block), times);
         if left < 0
-            || self.tracks_lifetimes
-            || (made.chars.is_some() && made.length >= self.runtime.followed_length.get())
+            || self.mode != Mode::Exact
+            || self.is_followed(about)
+            || (made.chars.is_some() && made.length >= self.runtime.compared_length.get())
         {
-            self.attend(log, &Made { ..made });
+            self.examine(log, &Made { ..made }, times);
         }
     }
 
@@ -131,10 +184,13 @@ impl StringProfiler {
     /// of the kind `Buffer` is the cause of the next string, if that is as long as the two together.
     #[inline(always)]
     pub fn record_concat(&self, left: usize, right: usize, kind: ConcatKind) {
-        match self.open_log() {
+        match self.counting_log() {
             Some(log) if left.max(right) as u64 <= EXACT && kind != ConcatKind::Tree => {
-                log.histograms.count_short_concat(left, right, kind);
+                log.histograms.count_short_concat(left, right, kind, 1);
                 log.announce(left, right, kind);
+            }
+            None if self.skips(Event::plain(Call::Concat)) => {
+                self.log.get().announce(left, right, kind)
             }
             _ => self.record_any_concat(left, right, kind),
         }
@@ -142,63 +198,88 @@ impl StringProfiler {
 
     #[inline(never)]
     extern "C" fn record_any_concat(&self, left: usize, right: usize, kind: ConcatKind) {
-        let Some(log) = self.admit(Call::Concat) else { return };
-        log.count_concat(left, right, kind);
-        log.announce(left, right, kind);
-        if kind == ConcatKind::Tree {
-            let length = left.saturating_add(right) as u64;
-            log.counts.rope_units.add(length);
-            if length > self.runtime.builder_length.get() {
-                self.note_builder(log);
-            }
-        }
+        self.admit(
+            Event::plain(Call::Concat),
+            #[inline(always)]
+            move |log, times| {
+                log.count_concat(left, right, kind, times);
+                log.announce(left, right, kind);
+                if kind == ConcatKind::Tree {
+                    let length = left.saturating_add(right);
+                    log.counts.rope_units.add_times(length, times);
+                    if length as u64 > self.runtime.builder_length.get() {
+                        self.note_builder(log);
+                    }
+                }
+            },
+        );
     }
 
     /// Records a concatenation that appended `right` units to a string of `left` in place. The
     /// characters then take `bytes`.
     #[inline(always)]
     pub fn record_append(&self, left: usize, right: usize, bytes: usize, block: Block) {
-        if let Some(log) = self.admit(Call::Concat) {
-            log.count_concat(left, right, ConcatKind::Compound);
-            log.counts.appends.increment();
-            let made =
-                Made::bare(Cause::Append, Holding::Latin1, left.saturating_add(right), block);
-            self.advance(log, Made { bytes: bytes as u64, ..made });
-        }
+        self.admit(
+            Event { about: block.id, ..Event::plain(Call::Concat) },
+            #[inline(always)]
+            move |log, times| {
+                log.count_concat(left, right, ConcatKind::Compound, times);
+                log.counts.appends.add_quickly(times);
+                let made =
+                    Made::bare(Cause::Append, Holding::Latin1, left.saturating_add(right), block);
+                self.advance(log, Made { bytes: bytes as u64, ..made }, block.id, times);
+            },
+        );
     }
 
     /// Records a new node of a rope, one made by rebalancing too.
     #[inline]
     pub fn record_node(&self, block: Block) {
-        if let Some(log) = self.admit(Call::Other) {
-            log.counts.rope_nodes.increment();
-            log.counts.node_bytes.add_quickly(block.size as u64);
-            self.advance(log, Made::bare(Cause::Rope, Holding::RopeNode, 0, block));
-        }
+        self.admit(
+            Event::plain(Call::Other),
+            #[inline(always)]
+            move |log, times| {
+                log.counts.rope_nodes.add_quickly(times);
+                log.counts.node_bytes.add_quickly((block.size as u64).wrapping_mul(times));
+                self.advance(log, Made::bare(Cause::Rope, Holding::RopeNode, 0, block), 0, times);
+            },
+        );
     }
 
     /// Records a request for the empty string.
     #[inline(always)]
     pub fn record_empty_request(&self) {
-        self.admit(Call::EmptyRequest).inspect(|log| log.counts.empty_requests.increment());
+        self.admit(Event::plain(Call::EmptyRequest), |log, times| {
+            log.counts.empty_requests.add_quickly(times)
+        });
     }
 
     /// Records a request for a one-character string.
     #[inline(always)]
     pub fn record_single_char_request(&self) {
-        self.admit(Call::SingleCharRequest)
-            .inspect(|log| log.counts.single_char_requests.increment());
+        self.admit(Event::plain(Call::SingleCharRequest), |log, times| {
+            log.counts.single_char_requests.add_quickly(times)
+        });
     }
 
     /// Records a look-up in the table of interned strings, for which as many bytes were `hashed`.
     #[inline]
     pub fn record_lookup(&self, hashed: usize, found: bool) {
-        if let Some(log) = self.admit(Call::Other) {
-            log.counts.lookups.increment();
-            log.counts.lookup_hits.add_quickly(found.into());
-            log.counts.hashed_bytes.add(hashed as u64);
-        }
+        self.admit(
+            Event::plain(Call::Other),
+            #[inline(always)]
+            move |log, times| {
+                log.counts.lookups.add_quickly(times);
+                log.counts.lookup_hits.add_quickly(u64::from(found) * times);
+                log.counts.hashed_bytes.add_times(hashed, times);
+            },
+        );
     }
+}
+
+#[inline(always)]
+fn string_event(chars: Chars<'_>) -> Event {
+    Event { length: chars.fixed_length(), ..Event::plain(Call::String) }
 }
 
 /// A string's class and length, as a result that fits registers.
@@ -212,25 +293,38 @@ impl ThreadLog {
     fn count_plain(&self, chars: Chars<'_>, block: Option<Block>, origin: Option<&Origin>) -> bool {
         // The characters were just written, so reading them is slow. A branch lets the processor
         // run ahead, where an address that depends on them would hold it up.
-        if !chars.probe_short().is_some_and(Probe::is_plain) {
-            return false;
+        match chars {
+            // Lexers make one of these for each character that they read.
+            Chars::Latin1([1..0x80]) => {}
+            _ if chars.probe_short().is_some_and(Probe::is_plain) => {}
+            _ => return false,
         }
         let (class, length) = (Class::of(chars, Need::Ascii), chars.fixed_length());
-        let left = self.counts.clock.left_after(chars.bytes().len() as u64);
+        let left = self.counts.clock.left_after(chars.bytes().len() as u64, 1);
         match origin {
             _ if left < 0 => return false,
             Some(&Origin { kind: CONCAT, length: first, .. }) if first <= length => {
-                self.spend(left, block);
+                self.spend(left, block, 1);
                 self.count_short(class, length);
                 self.histograms.count_short_result(first, length);
             }
+            Some(&Origin { kind: SUBSTRING, length: whole, .. }) => {
+                self.spend(left, block, 1);
+                self.count_short(class, length);
+                self.count_substring(length, whole);
+            }
             Some(origin) if origin.kind != COPY => return false,
             _ => {
-                self.spend(left, block);
+                self.spend(left, block, 1);
                 self.count_short(class, length);
             }
         }
         true
+    }
+
+    #[inline(never)]
+    extern "C" fn count_substring(&self, length: usize, whole: usize) {
+        self.histograms.count_copied_substring(length, whole, 1);
     }
 
     #[inline(always)]
@@ -241,10 +335,10 @@ impl ThreadLog {
 
     /// Sets what is `left` on the clock, and counts the block's size.
     #[inline(always)]
-    fn spend(&self, left: i64, block: Option<Block>) {
+    fn spend(&self, left: i64, block: Option<Block>, times: u64) {
         self.counts.clock.set_left(left);
         if let Some(block) = block {
-            self.counts.allocated_bytes.add_quickly(block.size as u64);
+            self.counts.allocated_bytes.add_quickly((block.size as u64).wrapping_mul(times));
         }
     }
 
@@ -253,10 +347,10 @@ impl ThreadLog {
     fn count_string<W: Width>(&self, units: &[W::Unit], origin: Option<&Origin>) -> Counted {
         if W::chars(units).is_utf8() {
             let counted = self.count_chars::<W>(units);
-            self.count_origin(counted.1, origin);
+            self.count_origin(counted.1, origin, 1);
             return counted;
         }
-        self.count_origin(units.len(), origin);
+        self.count_origin(units.len(), origin, 1);
         self.count_chars::<W>(units)
     }
 
@@ -272,7 +366,7 @@ impl ThreadLog {
                 }
                 class
             }
-            _ => return self.count_any_chars::<W>(units),
+            _ => return self.count_any_chars::<W>(units, 1),
         };
         self.count_short(class, units.len());
         Counted(class, units.len())
@@ -281,60 +375,59 @@ impl ThreadLog {
     #[inline(never)]
     extern "C" fn count_with_nuls<W: Width>(&self, units: &[W::Unit], class: Class) -> Counted {
         self.count_short(class, units.len());
-        self.counts.count_nuls(W::chars(units).count_nuls());
+        self.counts.count_nuls(W::chars(units).count_nuls(), 1);
         Counted(class, units.len())
     }
 
     #[inline(never)]
-    extern "C" fn count_any_chars<W: Width>(&self, units: &[W::Unit]) -> Counted {
+    extern "C" fn count_any_chars<W: Width>(&self, units: &[W::Unit], times: u64) -> Counted {
         let scan = W::chars(units).scan(self.level);
         let class = Class::of(W::chars(units), scan.need);
-        self.count_length(class, scan.length, size_of_val(units) as u64);
+        self.count_length(class, scan.length, size_of_val(units) as u64, times);
         if scan.nuls > 0 {
-            self.counts.count_nuls(scan.nuls);
+            self.counts.count_nuls(scan.nuls, times);
         }
         Counted(class, scan.length)
     }
 
     #[inline(always)]
-    fn count_length(&self, class: Class, length: usize, bytes: u64) {
-        self.counts.strings.increment();
-        if !self.histograms.count(class, length, bytes) {
-            self.count_long_length(class, length as u64, bytes);
+    fn count_length(&self, class: Class, length: usize, bytes: u64, times: u64) {
+        self.counts.strings.add_quickly(times);
+        if !self.histograms.count(class, length, bytes, times) {
+            self.count_long_length(class, length as u64, bytes, times);
         }
     }
 
     #[cold]
-    extern "C" fn count_long_length(&self, class: Class, length: u64, bytes: u64) {
-        contain(|| self.samples.lock().long_lengths.count(class, length, bytes));
+    extern "C" fn count_long_length(&self, class: Class, length: u64, bytes: u64, times: u64) {
+        contain(|| self.samples.lock().long_lengths.count(class, length, bytes, times));
     }
 
     #[inline(always)]
-    fn count_origin(&self, length: usize, origin: Option<&Origin>) {
+    fn count_origin(&self, length: usize, origin: Option<&Origin>, times: u64) {
         let Some(origin) = origin else { return };
         if origin.kind == CONCAT {
             let left = origin.length;
-            return self.count_concat(left, length.saturating_sub(left), ConcatKind::Buffer);
+            return self.count_concat(left, length.saturating_sub(left), ConcatKind::Buffer, times);
         }
         match origin.kind {
-            SUBSTRING => self.histograms.count_copied_substring(length, origin.length),
+            SUBSTRING => self.histograms.count_copied_substring(length, origin.length, times),
             LEAF => {
-                self.counts.leaf_copies.increment();
-                self.counts.leaf_units.add(length as u64);
+                self.counts.leaf_copies.add_quickly(times);
+                self.counts.leaf_units.add_times(length, times);
             }
-            FLATTEN => self.histograms.count_flatten(length, origin.length, origin.lean),
-            SLICE => self.histograms.count_slice(length, origin.length),
+            FLATTEN => self.histograms.count_flatten(length, origin.length, origin.lean, times),
+            SLICE => self.histograms.count_slice(length, origin.length, times),
             _ => {}
         }
     }
 
     #[inline(always)]
-    fn count_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+    fn count_concat(&self, left: usize, right: usize, kind: ConcatKind, times: u64) {
         if left.max(right) as u64 <= EXACT {
-            return self.histograms.count_short_concat(left, right, kind);
+            return self.histograms.count_short_concat(left, right, kind, times);
         }
-        self.counts.appended.add_quickly(left.min(right) as u64);
-        self.histograms.count_long_concat(left, right, kind);
+        self.histograms.count_long_concat(left, right, kind, times);
     }
 
     /// It names the string by its number, so that it lapses without being cleared.

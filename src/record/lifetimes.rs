@@ -1,30 +1,24 @@
-//! The events that follow a block from when it is made until it is freed.
+//! The events that follow a block from when it is made until it is freed. The blocks that are
+//! sampled are followed, or with `live` all of them.
 
 #![allow(improper_ctypes_definitions)]
 
 use super::StringProfiler;
+use super::admission::Event;
 use super::block::Made;
 use super::memory::duplicates::Duplicates;
-use super::memory::live::Live;
-use super::memory::pins::Occasion;
-use super::runtime_log::{Followed, RuntimeLog};
+use super::memory::live::{Live, Questions};
+use super::memory::pins::{Occasion, Pins};
+use super::recording::Call;
+use super::runtime_log::{RuntimeLog, Strings};
 use super::slow_path::Chosen;
-use super::storage::lock::Guard;
-use super::thread_log::{Call, ThreadLog};
+use super::thread_log::ThreadLog;
 use crate::Block;
 use crate::fault::contain;
 use crate::profile::{Cause, Holding};
-use std::sync::Arc;
-
-/// What the engine is to be asked, once no lock is held.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Questions {
-    heap: bool,
-    pins: bool,
-}
 
 impl StringProfiler {
-    /// Most strings need only be entered among the living, whatever their origin.
+    /// With `live`, most strings need only be entered among the living, whatever their origin.
     #[inline(never)]
     pub(super) extern "C" fn follow_unsampled(
         &self,
@@ -36,162 +30,233 @@ impl StringProfiler {
     ) {
         self.unless_broken(|| {
             let made = Made { bytes, ..Made::bare(Cause::Other, holding, length as usize, block) };
-            self.ask(self.follow_block(log, &made, None));
-        });
-    }
-
-    pub(super) fn follow_life(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
-        let options = &self.recording.options;
-        let grains = options.finds_duplicates().then(|| {
-            let new = || Duplicates::new(options.show_contents);
-            self.followed_by(log).duplicates.get_or_make(new)?.observe(made)
-        });
-        if let Some(grains) = grains.flatten() {
-            let line = self.line(log, chosen);
-            self.followed()
-                .duplicates
-                .get_mut()
-                .into_iter()
-                .for_each(|all| all.charge(grains, line));
-        }
-        if options.live {
-            let questions = self.follow_block(log, made, chosen);
-            let could_pin = |live: &Live| live.could_be_pinned(made.origin.parent);
-            if made.cause == Cause::Slice
-                && made.block.id != 0
-                && self.followed().live.get().is_some_and(could_pin)
-            {
-                let line = self.line(log, chosen);
-                self.followed().live.get_mut().into_iter().for_each(|live| live.sliced(made, line));
+            if block.id != 0 {
+                self.change_live(log, |live| live.made(&made, None, &self.recording.filter));
             }
-            self.ask(questions);
-        }
+        });
+    }
+
+    /// Looks for an equal string among those alive.
+    #[inline(never)]
+    pub(super) fn find_duplicate(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
+        self.unless_broken(|| {
+            let new = || Duplicates::new(self.recording.options.show_contents);
+            let mut state = self.runtime.lock();
+            let grains =
+                state.strings.duplicates.get_or_make(new).and_then(|all| all.observe(made));
+            drop(state);
+            if let Some(grains) = grains {
+                let line = self.line(log, chosen);
+                if let Some(duplicates) = self.runtime.lock().strings.duplicates.get_mut() {
+                    duplicates.charge(grains, line);
+                }
+            }
+        });
     }
 
     #[inline(always)]
-    fn follow_block(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) -> Questions {
-        let followed = &mut *self.followed_by(log);
-        let live = (made.block.id != 0).then(|| followed.live.get_or_make(Live::default));
-        let Some(live) = live.flatten() else { return Questions::default() };
-        match made.cause {
-            Cause::Append => live.grown(made),
-            _ => live.made(made, chosen.map(|chosen| (chosen.account, chosen.probability))),
+    pub(super) fn follow_life(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
+        let (options, filter) = (&self.recording.options, &self.recording.filter);
+        if options.finds_duplicates() {
+            self.find_duplicate(log, made, chosen);
         }
-        log.live_bytes[1].set(log.live_bytes[1].get().max(live.level));
-        self.note_level(Some(log), live.level, &mut followed.published_bytes);
-        Questions { heap: live.has_new_peak(), pins: live.pins.is_due_at(live.level) }
+        if made.block.id == 0 {
+            return;
+        }
+        if made.cause == Cause::Append {
+            return self.change_live(log, |live| live.grown(made));
+        }
+        let may_pin = made.cause == Cause::Slice && filter.may_hold(made.origin.parent);
+        let pins = may_pin
+            && self
+                .runtime
+                .lock()
+                .strings
+                .live
+                .get()
+                .is_some_and(|live| live.could_be_pinned(made.origin.parent));
+        if pins || options.live || chosen.is_some() {
+            let line = (pins && Pins::needs_line(made)).then(|| self.line(log, chosen));
+            self.change_live(log, |live| {
+                live.made(made, chosen.map(|chosen| (chosen.account, chosen.probability)), filter);
+                if pins {
+                    live.sliced(made, line.unwrap_or_default());
+                }
+            });
+        }
     }
 
+    /// For the thread that runs the runtime. The engine is asked questions only after the change.
     #[inline(always)]
-    fn ask(&self, questions: Questions) {
-        if questions.heap {
-            self.runtime.measure_heap(self.recording.forks.get());
+    fn change_live(&self, log: &ThreadLog, change: impl FnOnce(&mut Live)) {
+        let mut state = self.runtime.lock();
+        let strings = &mut state.strings;
+        let Some(live) = strings.live.get_or_make(|| Live::new(self.recording.options.live)) else {
+            return;
+        };
+        change(live);
+        let (Questions { heap, pins }, level) = (live.questions(), live.level());
+        strings.thread = log.owner.id();
+        self.note_level(strings, level, Some(log));
+        drop(state);
+        if heap {
+            self.runtime.measure_heap();
         }
-        if questions.pins {
-            self.runtime.survey_pins(Occasion::Growth, self.recording.forks.get());
+        if pins {
+            self.runtime.survey_pins(Occasion::Growth);
         }
     }
 
-    /// Locks what is followed, for the thread that runs the runtime.
+    /// A number for the block `id` that no later one with that id gets, if the engine reports frees.
+    pub(super) fn identify(&self, id: usize) -> Option<u64> {
+        self.runtime.lock().strings.live.get_mut()?.identify(id, &self.recording.filter)
+    }
+
+    /// Passes a runtime's level on to the timeline and to the sum of all runtimes, once it has moved
+    /// by a 128th.
     #[inline(always)]
-    fn followed_by(&self, log: &ThreadLog) -> Guard<'_, Followed> {
-        let followed =
-            Some(self.followed()).filter(|followed| followed.thread == log.owner.token());
-        followed.unwrap_or_else(|| self.adopt(log))
+    fn note_level(&self, strings: &mut Strings, level: u64, log: Option<&ThreadLog>) {
+        if level.abs_diff(strings.noted_bytes) > strings.noted_bytes / 128 {
+            self.publish_level(strings, log);
+        }
     }
 
     #[cold]
-    fn adopt(&self, log: &ThreadLog) -> Guard<'_, Followed> {
-        if std::mem::replace(&mut self.followed().thread, log.owner.token()) == 0 {
-            let key = Arc::as_ptr(&self.runtime).addr();
-            _ = self.recording.runtimes.lock().0.replace(key, self.runtime.clone());
+    fn publish_level(&self, strings: &mut Strings, log: Option<&ThreadLog>) -> Option<()> {
+        let live = strings.live.get()?;
+        let level = live.known_level()?;
+        if let Some(log) = log {
+            log.live_bytes.set(level);
+            log.highest_live_bytes.set(log.highest_live_bytes.get().max(level));
         }
-        self.followed()
-    }
-
-    /// Passes a runtime's level on to the timeline, and now and then to the sum of all runtimes.
-    #[inline(always)]
-    fn note_level(&self, log: Option<&ThreadLog>, level: u64, published: &mut u64) {
-        log.inspect(|log| log.live_bytes[0].set(level));
-        if level.abs_diff(*published) > *published / 128 {
-            self.recording.publish(std::mem::replace(published, level), level);
-        }
+        strings.noted_bytes = live.level();
+        self.recording.publish(std::mem::replace(&mut strings.published_bytes, level), level);
+        Some(())
     }
 
     /// Records that a block is being freed: a slice, before its parent is released. Any thread may
     /// call it. An id that was never given is ignored.
     #[inline(always)]
     pub fn record_freed(&self, id: usize) {
-        if self.tracks_lifetimes {
+        if self.recording.filter.may_hold(id) {
             self.follow_free(id);
         }
     }
 
     #[inline(never)]
     extern "C" fn follow_free(&self, id: usize) {
-        contain(|| match self.open_log() {
-            Some(log) if self.free_in(&self.runtime, id, Some(log)) => {}
-            _ => self.free_anywhere(id),
+        contain(|| {
+            let log = self.counting_log().or_else(|| self.log_without_pass());
+            if !self.free_in(&self.runtime, id, log) && self.owner.is_some() && !self.is_private() {
+                self.free_elsewhere(id);
+            }
         });
+    }
+
+    #[cold]
+    fn log_without_pass(&self) -> Option<&ThreadLog> {
+        Some(self.log.get()).filter(|log| log.owner.is_caller())
     }
 
     /// A thread's handle may be used for a string that another thread made.
     #[cold]
-    fn free_anywhere(&self, id: usize) {
-        let log = self.log().filter(|log| log.owner.is_caller());
-        if !self.free_in(&self.runtime, id, log) && self.log.own().is_some() {
-            self.recording.runtimes.lock().0.values().any(|other| self.free_in(other, id, None));
-        }
+    fn free_elsewhere(&self, id: usize) {
+        let runtimes = self.recording.shared.runtimes.lock();
+        let mut others =
+            runtimes.open.values().filter(|other| !std::sync::Arc::ptr_eq(other, &self.runtime));
+        others.any(|other| self.free_in(other, id, None));
     }
 
     /// Returns whether the runtime knew the id. There is a `log` if the caller runs the runtime.
     #[inline(always)]
     fn free_in(&self, runtime: &RuntimeLog, id: usize, log: Option<&ThreadLog>) -> bool {
-        let mut guard = runtime.lock(self.recording.forks.get());
-        let followed = &mut *guard;
-        let was_known = followed.duplicates.get_mut().is_some_and(|all| all.freed(id));
-        let Some(live) = followed.live.get_mut() else { return was_known };
-        let Some(may_be_pinned) = live.freed(id, log.map(|log| &*log.histograms)) else {
-            return was_known;
-        };
-        log.inspect(|log| log.counts.other_changes.increment());
-        self.note_level(log, live.level, &mut followed.published_bytes);
-        drop(guard);
-        if may_be_pinned {
-            runtime.unpin(id, log.is_some(), self.recording.forks.get());
+        let lock = || runtime.lock_between_calls(|all| &mut all.reference_counter);
+        let mut state = lock();
+        if log.is_some()
+            && state
+                .strings
+                .live
+                .get_mut()
+                .is_some_and(|live| live.is_survey_due_before_freeing(id))
+        {
+            drop(state);
+            runtime.survey_pins(Occasion::Release);
+            state = lock();
         }
+        let strings = &mut state.strings;
+        let was_duplicate = strings.duplicates.get_mut().is_some_and(|all| all.freed(id));
+        let histograms = log.map(|log| &*log.histograms);
+        let Some(live) = strings.live.get_mut() else { return was_duplicate };
+        if !live.freed(id, histograms, &self.recording.filter) {
+            return was_duplicate;
+        }
+        if let Some(log) = log {
+            log.counts.other_changes.increment();
+        }
+        let level = live.level();
+        self.note_level(strings, level, log);
         true
     }
 
     /// Records that a collector has moved a block whose id is its address.
+    #[inline]
     pub fn record_moved(&self, from: usize, to: usize) {
-        contain(|| {
-            let followed = &mut *self.runtime.lock_to_free(from, self.recording.forks.get());
-            followed.descent.moved(from, to);
-            followed.live.get_mut().into_iter().for_each(|live| live.moved(from, to));
-            followed.duplicates.get_mut().into_iter().for_each(|all| all.moved(from, to));
+        if self.recording.filter.may_hold(from) && from != to {
+            contain(|| {
+                let strings =
+                    &mut self.runtime.lock_between_calls(|all| &mut all.reference_counter).strings;
+                if let Some(live) = strings.live.get_mut() {
+                    live.moved(from, to, &self.recording.filter);
+                }
+                if let Some(duplicates) = strings.duplicates.get_mut() {
+                    duplicates.moved(from, to);
+                }
+            });
+        }
+    }
+
+    /// Records that a collection of the whole heap has ended, and that its frees and moves have been
+    /// reported. From the first such call on, peaks and growth are of what survived collections.
+    /// Functions may have moved too, so this also does what `forget_frames` does.
+    pub fn record_collected(&self) {
+        self.forget_frames();
+        self.unless_broken(|| {
+            if let Some(log) = self.own_log(Call::Other) {
+                self.change_live(log, Live::collected);
+                self.publish_level(&mut self.runtime.lock().strings, Some(log));
+                log.counts.other_changes.increment();
+            }
         });
     }
 
     /// Records that a concatenation gave the rope whose top node is `id`. The `operands` are ids
     /// too, or 0. With this, live tracking tells what becomes of ropes.
     pub fn record_rope(&self, id: usize, operands: [usize; 2]) {
-        if self.tracks_lifetimes && self.admit(Call::Other).is_some() {
-            contain(|| self.followed().live.get_mut().map(|live| live.rope_made(id, operands)));
+        if self.recording.options.live {
+            self.admit(Event::plain(Call::Other), |_, _| {
+                contain(|| {
+                    self.runtime
+                        .lock()
+                        .strings
+                        .live
+                        .get_mut()
+                        .map(|live| live.rope_made(id, operands))
+                });
+            });
         }
     }
 
     /// Records that the script is over and the engine is about to be torn down. Without it, or if
     /// more strings follow, the end is when the profile is taken.
     pub fn record_script_end(&self) {
-        let Some(log) = self.recording.options.live.then(|| self.own_log(Call::Other)).flatten()
-        else {
-            return;
-        };
+        // A forked child that has recorded nothing has no profile.
+        let has_strings = self.runtime.lock().strings.live.get().is_some();
+        let Some(log) = has_strings.then(|| self.own_log(Call::Other)).flatten() else { return };
         contain(|| {
+            self.publish_level(&mut self.runtime.lock().strings, Some(log));
             log.tick(&mut log.samples.lock());
-            if self.followed().live.get_mut().is_some_and(Live::script_ended) {
-                self.runtime.survey_pins(Occasion::End, self.recording.forks.get());
+            if self.runtime.lock().strings.live.get_mut().is_some_and(Live::script_ended) {
+                self.runtime.survey_pins(Occasion::End);
             }
         });
     }

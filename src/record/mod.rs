@@ -1,12 +1,12 @@
-//! [`StringProfiler`]: turns events into counts. It does no I/O and knows no process state.
+//! [`StringProfiler`]: turns events into counts. It writes no file and knows no process state.
 //!
 //! What is recorded has one of three homes:
 //!
-//! - A [`ThreadLog`] has the counts and the samples. One thread writes it, mostly without a lock.
-//! - A [`RuntimeLog`] has what is known of strings that are still alive. It goes where they go.
-//! - The [`Recording`] has what they share, such as the tree of stacks.
+//! - Counts and samples go to the calling thread's `ThreadLog`, mostly without a lock.
+//! - What is known of strings that are still alive is in their runtime's [`RuntimeLog`], behind one lock.
+//! - The [`Recording`] has what those share, such as the tree of stacks.
 //!
-//! A profiler is a way to one of each. The modules below import only from those after them.
+//! A `StringProfiler` points to one of each. The modules below import only from those after them.
 
 mod snapshot;
 
@@ -15,19 +15,23 @@ mod fast_path;
 mod lifetimes;
 mod slow_path;
 
+mod admission;
 mod profiler;
 
 mod recording;
 
+mod logs;
 mod parts;
 mod runtime_log;
 mod thread_log;
 
+mod callbacks;
 mod copying;
 mod memory;
 mod phases;
 
 mod block;
+mod gate;
 mod options;
 mod owner;
 mod stacks;
@@ -40,9 +44,10 @@ pub use options::Options;
 pub use profiler::StringProfiler;
 pub use snapshot::Stretch;
 pub use stacks::walk::Stack;
+#[cfg(feature = "capi")]
+pub(crate) use {gate::FILTER_BYTES, gate::Gate, profiler::boxed};
 pub(crate) use {
-    recording::{ForkLocks, Hooks, Recording},
+    recording::{ForkLocks, Hooks, MIN_ROOM, Recording},
     runtime_log::RuntimeLog,
     storage::lock::patiently,
-    thread_log::ThreadLog,
 };

@@ -1,21 +1,24 @@
 //! [`StringProfiler`]: whose calls it takes, and what an engine tells it once.
 
 use super::Options;
-use super::recording::Recording;
-use super::runtime_log::{Callbacks, RuntimeLog};
-use super::stacks::walk::{Source, Stack};
-use super::storage::arena::Remembered;
-use super::thread_log::{Call, ThreadLog};
+use super::callbacks::{HeapMeter, ReferenceCounter, StackSource};
+use super::logs::LastLog;
+use super::owner::{Mode, Owner};
+use super::recording::{Call, Recording};
+use super::runtime_log::RuntimeLog;
+use super::stacks::walk::Stack;
+use super::thread_log::ThreadLog;
 use crate::fault::{contain, guard};
-use crate::{Columns, os, profile};
-use std::sync::Arc;
+use crate::{Columns, profile};
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::sync::{Arc, OnceLock};
 
-/// Records the strings of one thread. It prints and writes nothing by itself.
+/// Records the strings of one runtime. One that is made with [`new`](Self::new) prints and writes
+/// nothing by itself.
 ///
 /// Only its owner, at first the thread that made it, may record; calls from other threads are
-/// discarded and counted. Any thread may report a free, or take a [`snapshot`](Self::snapshot).
+/// discarded and counted. Any thread may report a free, set a callback, or take a
+/// [`snapshot`](Self::snapshot).
 ///
 /// ```
 /// use strprof::{ConcatKind, StringProfiler, Text};
@@ -26,14 +29,16 @@ use std::time::Instant;
 /// let profile = profiler.snapshot();
 /// assert_eq!((profile.lengths[0].length, profile.lengths[0].latin1), (4, 1));
 /// ```
+// Counts go to the calling thread's log. All else is the runtime's, and goes where that goes.
 pub struct StringProfiler {
-    /// The log that it last counted in. A runtime's profiler has none of its own, and counts in that
-    /// of whichever thread calls it.
-    pub(super) log: Remembered<ThreadLog>,
+    pub(super) log: LastLog,
     pub(super) runtime: Arc<RuntimeLog>,
     pub(super) recording: Arc<Recording>,
-    pub(super) tracks_lifetimes: bool,
-    pub(super) tracks_only_live: bool,
+    pub(super) mode: Mode,
+    /// `None` if any thread may record.
+    pub(super) owner: Option<Owner>,
+    /// Itself, if it is one that is never freed.
+    lasting: OnceLock<&'static StringProfiler>,
 }
 
 impl Default for StringProfiler {
@@ -50,10 +55,16 @@ impl std::fmt::Debug for StringProfiler {
 
 impl Drop for StringProfiler {
     fn drop(&mut self) {
-        self.recording.open_runtimes.fetch_sub(1, Relaxed);
-        if !self.is_private() {
-            guard(|| self.recording.close(&self.runtime));
-        }
+        guard(|| {
+            self.close();
+            let _runtime = self
+                .recording
+                .shared
+                .runtimes
+                .lock()
+                .open
+                .remove(&Arc::as_ptr(&self.runtime).addr());
+        });
     }
 }
 
@@ -65,116 +76,120 @@ impl StringProfiler {
 
     /// The same, with other than the default options.
     pub fn with_options(options: Options) -> Self {
-        let profiler = Self::for_thread(Arc::new(Recording::new(options, None)), Instant::now());
+        let profiler = Self::without_owner(Arc::new(Recording::new(options, None)));
         profiler.claim();
         profiler
     }
 
-    /// One that no thread owns yet. `epoch` is time 0 of its timeline.
-    pub(crate) fn for_thread(recording: Arc<Recording>, epoch: Instant) -> Self {
-        Self::with_log(Remembered::owning(ThreadLog::new(&recording.options, epoch)), recording)
+    /// One that records on no thread until that has claimed it.
+    pub(crate) fn without_owner(recording: Arc<Recording>) -> Self {
+        Self::of(recording, Some(Owner::default()))
     }
 
-    /// `None` unless the calling thread is attached.
-    pub(crate) fn for_runtime(recording: Arc<Recording>) -> Option<Self> {
-        Some(Self::with_log(Remembered::lasting(ThreadLog::current()?), recording))
+    pub(crate) fn for_any_thread(recording: Arc<Recording>) -> Self {
+        Self::of(recording, None)
     }
 
-    fn with_log(log: Remembered<ThreadLog>, recording: Arc<Recording>) -> Self {
-        recording.open_runtimes.fetch_add(1, Relaxed);
-        let runtime = Arc::<RuntimeLog>::default();
+    fn of(recording: Arc<Recording>, owner: Option<Owner>) -> Self {
+        let (log, runtime) = (LastLog::new(recording.logs.clone()), recording.open());
         // The first poll sets the first alarm, so a host that never polls is never timed.
-        runtime.alarm.flag.store(recording.options.time && recording.hooks.is_some(), Relaxed);
-        let tracks_lifetimes = recording.options.tracks_lifetimes();
-        let tracks_only_live = tracks_lifetimes && !recording.options.finds_duplicates();
-        Self { log, runtime, recording, tracks_lifetimes, tracks_only_live }
+        runtime
+            .gate
+            .get()
+            .time_is_due
+            .store(recording.options.time && recording.hooks.is_some(), Relaxed);
+        Self { log, runtime, mode: recording.mode, recording, owner, lasting: OnceLock::new() }
+    }
+
+    /// Makes it last as long as the process.
+    pub(crate) fn leak(self) -> &'static Self {
+        let profiler = &*Box::leak(Box::new(self));
+        profiler.lasting.get_or_init(|| profiler)
+    }
+
+    pub(crate) fn is_lasting(&self) -> bool {
+        self.lasting.get().is_some()
     }
 
     pub(crate) fn is_private(&self) -> bool {
         self.recording.hooks.is_none()
     }
 
-    /// The log that its counts go to, whoever owns that.
-    pub(crate) fn log(&self) -> Option<&ThreadLog> {
-        self.log.own().map(|own| &**own).or_else(|| ThreadLog::current())
+    /// Whether the calling thread may record.
+    pub(crate) fn is_callers(&self) -> bool {
+        self.owner.as_ref().is_none_or(Owner::is_caller)
     }
 
-    /// The same, if a glance shows that the calling thread may record in it.
-    #[inline(always)]
-    pub(super) fn open_log(&self) -> Option<&ThreadLog> {
-        Some(self.log.get()).filter(|log| log.owner.has_pass(os::thread_address()))
-    }
-
-    /// The same, if its strings are not followed for life.
-    #[inline(always)]
-    pub(super) fn counting_log(&self) -> Option<&ThreadLog> {
-        Some(self.log.get()).filter(|log| log.owner.has_pass_to_count(os::thread_address()))
-    }
-
-    /// The log to record in, after doing what it takes: attaching the thread, or waking a forked child.
-    #[inline(always)]
-    pub(super) fn admit(&self, call: Call) -> Option<&ThreadLog> {
-        self.open_log().or_else(|| self.admit_slowly(call))
-    }
-
-    // `extern "C"` only tells the compiler that it never unwinds.
-    #[cold]
-    #[inline(never)]
-    #[allow(improper_ctypes_definitions)]
-    extern "C" fn admit_slowly(&self, call: Call) -> Option<&ThreadLog> {
-        self.own_log(call).filter(|log| log.owner.may_record())
-    }
-
-    /// The same, even while paused. A call from the wrong thread is counted.
-    pub(super) fn own_log(&self, call: Call) -> Option<&ThreadLog> {
-        let hooks = self.recording.hooks.as_ref();
-        if self.log().is_none() {
-            hooks.and_then(|hooks| guard(hooks.attach));
-        }
-        if let (None, Some(current)) = (self.log.own(), ThreadLog::current()) {
-            self.log.set(current);
-        }
-        let log = self.log()?;
-        if !log.owner.is_caller() {
-            log.discard(call);
+    /// The calling thread's log, even while that is paused. A call from the wrong thread is counted.
+    pub(super) fn own_log(&self, call: Call) -> Option<&Arc<ThreadLog>> {
+        if !self.is_callers() {
+            self.recording.discard(call);
             return None;
         }
-        if log.is_inherited() {
-            hooks.and_then(|hooks| guard(|| (hooks.wake)(log)));
-        }
-        Some(log)
+        self.log.choose(|logs| self.recording.own_log(logs))
+    }
+
+    /// Gives the calling thread a log now, and not at its first event.
+    pub(crate) fn begin(&self) {
+        self.own_log(Call::Other);
     }
 
     /// Gives up ownership, so that another thread can [`claim`](Self::claim) it. Returns false if
     /// the calling thread is not the owner.
     pub fn release(&self) -> bool {
-        self.log.own().is_none_or(|log| log.owner.release())
+        let Some(owner) = &self.owner else { return true };
+        if owner.is_caller() {
+            self.log.choose(|_| None);
+            // The thread has no other profiler that could need this log.
+            if self.is_private() {
+                contain(|| self.recording.leave());
+            }
+        }
+        owner.release()
     }
 
     /// Makes the calling thread the owner. Returns false if there is one already.
     pub fn claim(&self) -> bool {
-        self.log.own().is_none_or(|log| log.claim(self.is_private(), self.recording.now_us()))
+        let has_claimed = self.claim_quietly();
+        if has_claimed {
+            if let Some((hooks, lasting)) = self.recording.hooks.as_ref().zip(self.lasting.get()) {
+                guard(|| (hooks.claimed)(lasting));
+            }
+            self.begin();
+        }
+        has_claimed
     }
 
-    /// Leaves the counts for the next thread to add to, and nothing else.
-    pub(crate) fn detach(&self) {
-        if let Some(log) = self.log().filter(|log| log.owner.is_caller() && !log.is_inherited()) {
-            self.recording.close(&self.runtime);
-            log.mark(None);
-            log.owner.set_paused(false);
+    /// The same, and no more.
+    pub(crate) fn claim_quietly(&self) -> bool {
+        self.owner.as_ref().is_none_or(Owner::claim)
+    }
+
+    /// Keeps its figures, and forgets its strings and its callbacks.
+    pub(crate) fn close(&self) {
+        if self.is_private() {
+            drop(self.runtime.clear())
+        } else {
+            self.recording.close(&self.runtime)
         }
-        self.release();
     }
 
     /// Stops recording this thread's new strings, until [`resume`](Self::resume). Frees are still
     /// followed.
     pub fn pause(&self) {
-        self.own_log(Call::Other).inspect(|log| log.owner.set_paused(true));
+        if let Some(log) = self.own_log(Call::Other) {
+            log.is_paused.store(true, Relaxed);
+            log.pass.revoke();
+        }
     }
 
     /// Starts recording again.
     pub fn resume(&self) {
-        self.own_log(Call::Other).inspect(|log| log.owner.set_paused(false));
+        if let Some(log) =
+            self.own_log(Call::Other).filter(|log| log.is_paused.swap(false, Relaxed))
+        {
+            guard(|| log.grant_pass(self.mode));
+        }
     }
 
     /// Ends this thread's current phase and starts one of this name.
@@ -182,10 +197,10 @@ impl StringProfiler {
         contain(|| self.own_log(Call::Other).map(|log| log.mark(Some(name))));
     }
 
-    /// Whether the options ask for ids and frees. If not, a host may skip the calls that give them.
+    /// Whether every block is followed. If not, a host may skip `record_rope` and `record_lookup`.
     #[inline(always)]
     pub fn tracks_lifetimes(&self) -> bool {
-        self.tracks_lifetimes
+        self.mode == Mode::Following
     }
 
     /// Gives the profiler a way to read the script's stack: see [`Stack`]. It is called from within
@@ -194,36 +209,40 @@ impl StringProfiler {
         self.replace_stack_source(boxed(source).map(|source| source as _));
     }
 
-    pub(crate) fn replace_stack_source(&self, source: Option<Source>) {
-        self.change_callbacks(|log, callbacks| {
-            self.recording.has_stacks.fetch_or(source.is_some(), Relaxed);
-            self.runtime.set_has_stack(source.is_some());
-            log.rearm(&mut log.samples.lock(), source.is_some());
-            callbacks.stack_source = source;
-            self.forget_frames();
-        });
+    pub(crate) fn replace_stack_source(&self, source: Option<Box<StackSource>>) {
+        self.recording.shared.has_stacks.fetch_or(source.is_some(), Relaxed);
+        self.runtime.set_has_stack(source.is_some());
+        self.forget_frames();
+        contain(|| self.runtime.replace(|all| &mut all.stack_source, source));
     }
 
     /// Gives the profiler a way to count the references to a live string, by its id. A string with
     /// as many references as slices is pinned by them.
     pub fn set_reference_counter(&self, counter: impl FnMut(usize) -> usize + Send + 'static) {
-        self.change_callbacks(|_, callbacks| {
-            callbacks.reference_counter = boxed(counter).map(|counter| counter as _)
-        });
+        self.replace_reference_counter(boxed(counter).map(|counter| counter as _));
+    }
+
+    pub(crate) fn replace_reference_counter(&self, counter: Option<Box<ReferenceCounter>>) {
+        contain(|| self.runtime.replace(|all| &mut all.reference_counter, counter));
     }
 
     /// Gives the profiler a way to read the size of the engine's whole heap.
     pub fn set_heap_meter(&self, meter: impl FnMut() -> usize + Send + 'static) {
-        self.change_callbacks(|_, callbacks| {
-            callbacks.heap_meter = boxed(meter).map(|meter| meter as _)
-        });
+        self.replace_heap_meter(boxed(meter).map(|meter| meter as _));
     }
 
-    fn change_callbacks(&self, change: impl FnOnce(&ThreadLog, &mut Callbacks)) {
-        contain(|| {
-            let log = self.own_log(Call::Other)?;
-            self.runtime.callbacks.try_lock().map(|mut callbacks| change(log, &mut callbacks))
-        });
+    pub(crate) fn replace_heap_meter(&self, meter: Option<Box<HeapMeter>>) {
+        contain(|| self.runtime.replace(|all| &mut all.heap_meter, meter));
+    }
+
+    /// Keeps the countdown and the flag for time in the host's `gate`, or with `None` no longer.
+    #[cfg(feature = "capi")]
+    pub(crate) fn set_gate(&self, gate: Option<&'static super::Gate>) {
+        if let Some(gate) = gate {
+            gate.followed.store(self.recording.filter.as_ptr(), Relaxed);
+        }
+        let _state = self.runtime.lock();
+        self.runtime.gate.move_to(gate);
     }
 
     /// Says that the keys given to [`Stack::push_cached`] may now mean other frames.
@@ -235,33 +254,33 @@ impl StringProfiler {
     /// States the length from which the engine's concatenations make ropes. Copying of shorter
     /// strings is the engine's choice, and no finding.
     pub fn set_rope_threshold(&self, length: usize) {
-        if self.own_log(Call::Other).is_some() {
-            self.runtime.rope_threshold.set(length as u64);
-            self.runtime.set_has_stack(self.runtime.has_stack());
-        }
+        self.runtime.rope_threshold.set(length as u64);
+        self.runtime.set_has_stack(self.runtime.has_stack());
     }
 
     /// States the bytes of a string's block besides its characters and slack, and the multiple to
     /// which the allocator rounds sizes up.
     pub fn set_layout(&self, header: usize, align: usize) {
-        self.recording.layout[0].set(header as u64);
-        self.recording.layout[1].set(align as u64);
+        self.recording.shared.header_bytes.set(header as u64);
+        self.recording.shared.align_bytes.set(align as u64);
     }
 
     /// States the bytes that follow the characters of a string of one byte a unit, such as a NUL.
     pub fn set_terminator(&self, bytes: usize) {
-        self.recording.layout[2].set(bytes as u64);
+        self.recording.shared.terminator_bytes.set(bytes as u64);
     }
 
     /// Records that the script `file` has this text. Only a hash is kept, by which a report can tell
     /// that a file is the one that ran, and show its code and follow its source map.
     pub fn record_script(&self, file: &str, text: &[u8], columns: Columns) {
-        let hash = profile::hash(text);
-        contain(|| self.recording.tree.lock().add_script(file, hash, columns));
+        if !file.starts_with('<') {
+            let hash = profile::hash(text);
+            contain(|| self.recording.shared.tree.lock().add_script(file, hash, columns));
+        }
     }
 }
 
 /// Without memory the callback is dropped, and so is the one before it, which may no longer be valid.
-fn boxed<T>(callback: T) -> Option<Box<T>> {
+pub(crate) fn boxed<T>(callback: T) -> Option<Box<T>> {
     crate::fault::has_room(size_of::<T>() + (1 << 20)).then(|| Box::new(callback))
 }

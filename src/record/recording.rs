@@ -1,119 +1,204 @@
 //! What the threads and runtimes of one profile share.
 
-use super::Options;
+use super::copying::Comparer;
 use super::counts::counter::Counter;
+use super::gate::Filter;
+use super::logs::Logs;
+use super::owner::Mode;
 use super::parts::Parts;
-use super::runtime_log::RuntimeLog;
+use super::runtime_log::{RuntimeLog, Strings};
 use super::stacks::tree::Tree;
 use super::storage::arena::Table;
 use super::storage::lock::{Guard, Lock, patiently};
 use super::thread_log::ThreadLog;
+use super::{Options, StringProfiler};
 use crate::fault;
-use crate::profile::{Profile, Sample};
+use crate::profile::{Discarded, Profile, Sample};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::{Instant, SystemTime};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant, SystemTime};
 
-/// The long strings that one runtime remembers, and so the accumulators that can take turns. Very
-/// many runtimes share a larger number, down to a few each.
-const REMEMBERED: std::ops::RangeInclusive<usize> = 8..=256;
-const REMEMBERED_IN_ALL: usize = 16_384;
+/// What giving a thread a log, or keeping a runtime's figures, may allocate.
+pub(crate) const MIN_ROOM: usize = 4 << 20;
 
 /// What the process-wide recording needs of the process.
 pub struct Hooks {
-    /// Gives the calling thread a current log.
-    pub attach: fn(),
-    /// A forked child's first event has come to a log that is its parent's.
-    pub wake: fn(&ThreadLog),
+    /// The calling thread has begun to record, or has begun again in a forked child.
+    pub thread_began: fn(),
+    /// It has claimed a profiler that [`start`](crate::start) gave to another.
+    pub claimed: fn(&'static StringProfiler),
     /// Has the runtime's alarm raised in a while.
     pub set_alarm: fn(Arc<RuntimeLog>),
 }
 
-/// The runtimes that are open, by their addresses, and the figures of those that were.
-type Runtimes = (Table<usize, Arc<RuntimeLog>, { usize::MAX }>, Parts);
+#[derive(Default)]
+pub(super) struct Runtimes {
+    /// By their addresses.
+    pub open: Table<usize, Arc<RuntimeLog>, { usize::MAX }>,
+    /// The figures of those that were.
+    pub closed: Parts,
+}
+
+/// A kind of call from the wrong thread.
+#[derive(Clone, Copy)]
+pub enum Call {
+    String,
+    Concat,
+    EmptyRequest,
+    SingleCharRequest,
+    Other,
+}
 
 /// `None` if the lock could not be had.
 type Held<'a, T> = Option<Guard<'a, T>>;
 
 pub struct ForkLocks<'a> {
-    _held: (Held<'a, ()>, Held<'a, Runtimes>, Held<'a, Tree>),
+    _held: (Held<'a, ()>, Held<'a, Runtimes>, Held<'a, Comparer>, Held<'a, Tree>),
 }
 
 pub struct Recording {
     pub(super) options: Options,
+    pub(super) mode: Mode,
     /// `None` for a private profiler.
     pub(super) hooks: Option<Hooks>,
-    epoch: Instant,
+    pub(super) filter: Filter,
+    pub(super) logs: Arc<Logs>,
     pub(super) began: SystemTime,
-    pub(super) tree: Lock<Tree>,
-    pub(super) has_stacks: AtomicBool,
-    pub(super) has_panicked: AtomicBool,
-    /// How many forks led to this process.
-    pub(super) forks: Counter,
-    /// A string's header, the allocator's alignment, and a string's terminator.
-    pub(super) layout: [Counter; 3],
+    first_epoch: Instant,
+    pub(super) shared: Shared,
+}
+
+/// The parts of a [`Recording`] that start empty.
+#[derive(Default)]
+pub(super) struct Shared {
+    /// When this process was forked from the one that began the recording, or 0.
+    forked_us: Counter,
+    pub tree: Lock<Tree>,
+    pub comparer: Lock<Comparer>,
+    pub runtimes: Lock<Runtimes>,
     /// Held while a log is read, so that a fork leaves none locked.
-    pub(super) reading: Lock<()>,
-    /// Kept only while lifetimes are tracked.
-    pub(super) runtimes: Lock<Runtimes>,
-    pub(super) open_runtimes: AtomicUsize,
+    pub reading: Lock<()>,
+    pub has_stacks: AtomicBool,
+    pub has_panicked: AtomicBool,
+    /// What the engine has stated of its strings' blocks.
+    pub header_bytes: Counter,
+    pub align_bytes: Counter,
+    pub terminator_bytes: Counter,
     /// What all runtimes hold together, and the most that they have.
-    pub(super) together_bytes: [AtomicU64; 2],
-    frame_generations: AtomicU64,
+    together_bytes: AtomicU64,
+    pub most_together_bytes: AtomicU64,
+    /// By [`Call`].
+    discarded: [AtomicU64; 5],
+    generations: AtomicU64,
 }
 
 impl Recording {
     pub(crate) fn new(options: Options, hooks: Option<Hooks>) -> Self {
-        let (tree, has_stacks, forks, layout, reading, runtimes) = Default::default();
-        let (has_panicked, open_runtimes, together_bytes, frame_generations) = Default::default();
-        Self {
-            options,
-            hooks,
-            epoch: Instant::now(),
-            began: SystemTime::now(),
-            tree,
-            has_stacks,
-            has_panicked,
-            forks,
-            layout,
-            reading,
-            runtimes,
-            open_runtimes,
-            together_bytes,
-            frame_generations,
-        }
+        let (mode, first_epoch) = (options.mode(), Instant::now());
+        let logs = Arc::new(Logs::new(ThreadLog::new(0, first_epoch)));
+        let (filter, began) = (Filter::new(mode == Mode::Following), SystemTime::now());
+        Self { options, mode, hooks, filter, logs, began, first_epoch, shared: Shared::default() }
+    }
+
+    /// Time 0 of this process's profile.
+    fn epoch(&self) -> Instant {
+        self.first_epoch + Duration::from_micros(self.shared.forked_us.get())
     }
 
     pub(crate) fn now_us(&self) -> u64 {
-        self.epoch.elapsed().as_micros() as u64
+        self.epoch().elapsed().as_micros() as u64
     }
 
-    pub(super) fn remembered(&self) -> usize {
-        let share = REMEMBERED_IN_ALL / self.open_runtimes.load(Relaxed).max(1);
-        share.clamp(*REMEMBERED.start(), *REMEMBERED.end())
+    /// Gives `generation` a number that nothing else has had, if it is 0.
+    pub(super) fn number(&self, generation: &Counter) -> u64 {
+        if generation.get() == 0 {
+            generation.set(self.shared.generations.fetch_add(1, Relaxed) + 1);
+        }
+        generation.get()
     }
 
-    /// Never 0, and never the same twice: a thread caches the frames of many runtimes.
-    pub(super) fn new_frame_generation(&self) -> u64 {
-        self.frame_generations.fetch_add(1, Relaxed) + 1
+    /// The calling thread's log among `logs`, which are this recording's. It is given one if need be.
+    pub(super) fn own_log<'a>(&self, logs: &'a Logs) -> Option<&'a Arc<ThreadLog>> {
+        let own = logs.own();
+        if own.is_some_and(|log| !log.is_inherited.load(Relaxed)) {
+            return own;
+        }
+        let begin = || {
+            let log = own.unwrap_or_else(|| {
+                // A fork waits for this lock, so no child finds a log half made.
+                let _runtimes = self.shared.runtimes.lock();
+                let new = || ThreadLog::new(self.options.sample_bytes, self.epoch());
+                logs.find(self.shared.forked_us.get() > 0, ThreadLog::claim, new)
+            });
+            log.begin(self.epoch(), self.now_us());
+            log.grant_pass(self.mode);
+            if let Some(hooks) = &self.hooks {
+                (hooks.thread_began)();
+            }
+            log
+        };
+        fault::guard(|| fault::has_room(MIN_ROOM).then(begin))?
+    }
+
+    /// For a thread that ends.
+    pub(crate) fn leave(&self) {
+        if let Some(log) = self.logs.own() {
+            log.leave();
+        }
+    }
+
+    /// Frees the logs of threads that have ended without a word.
+    pub(crate) fn reclaim_logs(&self) {
+        self.logs.all().filter(|log| log.take_over()).for_each(|log| log.leave());
+    }
+
+    /// Whether any thread of this process has a log.
+    pub(crate) fn has_threads(&self) -> bool {
+        self.own_logs().any(|log| !log.owner.is_nobody())
+    }
+
+    /// Those with counts of this process.
+    pub(super) fn own_logs(&self) -> impl Iterator<Item = &ThreadLog> {
+        self.logs.all().map(|log| &**log).filter(|log| !log.is_inherited.load(Relaxed))
+    }
+
+    /// A number that changes with the profile.
+    pub(crate) fn activity(&self) -> u64 {
+        let discarded = self.shared.discarded.iter().map(|count| count.load(Relaxed));
+        self.own_logs().map(ThreadLog::activity).chain(discarded).fold(0, u64::wrapping_add)
+    }
+
+    pub(super) fn discard(&self, call: Call) {
+        self.shared.discarded[call as usize].fetch_add(1, Relaxed);
+    }
+
+    pub(crate) fn discarded(&self) -> Discarded {
+        let [strings, concats, empty_requests, single_char_requests, other] =
+            self.shared.discarded.each_ref().map(|count| count.load(Relaxed));
+        Discarded { strings, concats, empty_requests, single_char_requests, other }
     }
 
     /// A runtime that held `before` now holds `after`.
     #[cold]
     pub(super) fn publish(&self, before: u64, after: u64) {
-        let [level, peak] = &self.together_bytes;
         let change = after.wrapping_sub(before);
-        peak.fetch_max(level.fetch_add(change, Relaxed).wrapping_add(change), Relaxed);
+        let level = self.shared.together_bytes.fetch_add(change, Relaxed).wrapping_add(change);
+        self.shared.most_together_bytes.fetch_max(level, Relaxed);
     }
 
-    pub(super) fn read_runtime(&self, runtime: &RuntimeLog) -> Option<(Profile, Vec<Sample>)> {
-        let _reading = patiently(|| self.reading.try_lock());
-        let followed = runtime.read(self.forks.get())?;
-        let (live, tree) = (followed.live.get(), patiently(|| self.tree.try_lock())?);
+    pub(super) fn open(&self) -> Arc<RuntimeLog> {
+        let runtime = Arc::<RuntimeLog>::default();
+        _ = self.shared.runtimes.lock().open.replace(Arc::as_ptr(&runtime).addr(), runtime.clone());
+        runtime
+    }
+
+    pub(super) fn figures(&self, strings: &Strings) -> Option<(Profile, Vec<Sample>)> {
+        let live = strings.live.get().filter(|live| live.is_known());
+        let tree = patiently(|| self.shared.tree.try_lock())?;
         let sections = Profile {
             live: live.map(|live| live.figures(&tree)),
-            ropes: live.map(|live| live.rope_fates()).unwrap_or_default(),
-            duplicates: followed.duplicates.get().map(|duplicates| duplicates.figures(&tree)),
+            ropes: live.map(|live| live.fates.counts()).unwrap_or_default(),
+            duplicates: strings.duplicates.get().map(|duplicates| duplicates.figures(&tree)),
             ..Profile::default()
         };
         drop(tree);
@@ -121,33 +206,50 @@ impl Recording {
     }
 
     /// Keeps a runtime's figures, and forgets its strings and callbacks.
-    pub(super) fn close(&self, runtime: &Arc<RuntimeLog>) {
-        const MIN_ROOM: usize = 4 << 20;
-        let key = Arc::as_ptr(runtime).addr();
-        let is_followed = self.runtimes.lock().0.contains_key(&key) && fault::has_room(MIN_ROOM);
-        let figures = is_followed.then(|| self.read_runtime(runtime)).flatten();
-        let (open, closed) = &mut *self.runtimes.lock();
-        open.remove(&key);
+    pub(super) fn close(&self, runtime: &RuntimeLog) {
+        let has_strings =
+            |strings: &Strings| strings.live.get().is_some() || strings.duplicates.get().is_some();
+        let figures =
+            runtime.read().filter(|state| has_strings(&state.strings) && fault::has_room(MIN_ROOM));
+        let figures = figures.and_then(|state| self.figures(&state.strings));
+        let strings = runtime.clear();
         if let Some((sections, samples)) = figures {
-            closed.add(sections, samples);
+            self.shared.runtimes.lock().closed.add(sections, samples);
         }
-        self.publish(runtime.clear(self.forks.get()), 0);
+        if let Some(live) = strings.live.get() {
+            live.ids().for_each(|id| self.filter.change(id, -1));
+        }
+        self.publish(strings.published_bytes, 0);
     }
 
     /// Takes the locks that a child will need. Each is only ever held for a moment.
     pub(crate) fn lock_for_fork(&self) -> ForkLocks<'_> {
-        let reading = patiently(|| self.reading.try_lock());
-        let runtimes = patiently(|| self.runtimes.try_lock());
-        ForkLocks { _held: (reading, runtimes, patiently(|| self.tree.try_lock())) }
+        let Shared { reading, runtimes, comparer, tree, .. } = &self.shared;
+        let (reading, runtimes) =
+            (patiently(|| reading.try_lock()), patiently(|| runtimes.try_lock()));
+        ForkLocks {
+            _held: (
+                reading,
+                runtimes,
+                patiently(|| comparer.try_lock()),
+                patiently(|| tree.try_lock()),
+            ),
+        }
     }
 
-    /// Leaves all runtimes' figures to the parent. Another thread may have been changing one, so a
-    /// runtime counts again only once it is used.
+    /// Leaves all figures so far to the parent. It neither allocates nor waits.
     pub(crate) fn become_child(&self) {
-        self.forks.increment();
-        self.together_bytes.iter().for_each(|bytes| bytes.store(0, Relaxed));
-        if let Some(mut runtimes) = self.runtimes.try_lock() {
-            std::mem::forget(std::mem::take(&mut *runtimes));
+        let shared = &self.shared;
+        shared.forked_us.set((self.first_epoch.elapsed().as_micros() as u64).max(1));
+        for log in self.logs.all() {
+            log.pass.revoke();
+            log.is_inherited.store(true, Relaxed);
+        }
+        let sums = [&shared.together_bytes, &shared.most_together_bytes];
+        shared.discarded.iter().chain(sums).for_each(|count| count.store(0, Relaxed));
+        if let Some(mut runtimes) = shared.runtimes.try_lock() {
+            runtimes.open.values().for_each(|runtime| runtime.become_child());
+            std::mem::forget(std::mem::take(&mut runtimes.closed));
         }
     }
 }

@@ -1,185 +1,184 @@
-//! What is known of one runtime's strings while they live. It is behind a lock, so any thread may
-//! run the runtime, and any may report a free.
+//! What is known of one runtime and of its strings while they live. It is behind one lock, so any
+//! thread may run the runtime, and any may report a free.
 
-use super::copying::descent::{DEFAULT_FLOOR, Descent};
-use super::copying::rules::Runs;
+use super::callbacks::{Callbacks, Which};
+use super::copying::MIN_LENGTH;
 use super::counts::counter::Counter;
+use super::gate::GateRef;
 use super::memory::duplicates::Duplicates;
 use super::memory::live::Live;
 use super::memory::pins::Occasion;
-use super::owner::own_token;
 use super::stacks::stopwatch::Alarm;
-use super::stacks::walk::Source;
+use super::stacks::tree::Line;
 use super::storage::arena::Boxed;
-use super::storage::lock::{Guard, Lock, patiently};
+use super::storage::lock::{self, Guard, Lock, patiently};
 use crate::fault;
+use std::sync::atomic::{AtomicBool, Ordering::Release};
 
-/// The engine's callbacks. They run under no other lock, so they may record, take a snapshot, fork
-/// or exit. One that panics is dropped.
+/// What is known of a runtime's strings.
 #[derive(Default)]
-pub(super) struct Callbacks {
-    pub stack_source: Option<Source>,
-    pub reference_counter: Option<Box<dyn FnMut(usize) -> usize + Send>>,
-    pub heap_meter: Option<Box<dyn FnMut() -> usize + Send>>,
-}
-
-/// Calls a callback, if there is one.
-pub(super) fn call<F: ?Sized, T>(
-    callback: &mut Option<Box<F>>,
-    call: impl FnOnce(&mut F) -> T,
-) -> Option<T> {
-    let function = callback.as_deref_mut()?;
-    let result = fault::guard(|| call(function));
-    callback.take_if(|_| result.is_none());
-    result
-}
-
-#[derive(Default)]
-pub(super) struct Followed {
-    /// How many forks had been made when these were begun: see [`RuntimeLog::lock`].
-    forks: u64,
-    pub descent: Descent,
-    pub runs: Runs,
+pub(super) struct Strings {
     pub live: Boxed<Live>,
     pub duplicates: Boxed<Duplicates>,
-    /// The level that the recording was last told.
+    /// The line that built the first long rope after the last flatten.
+    pub builder: Option<Line>,
+    /// The live bytes that the recording was last told of.
     pub published_bytes: u64,
-    /// The thread that last made a string, or 0 if the recording does not list the runtime yet.
+    /// Those at that time, with any garbage.
+    pub noted_bytes: u64,
+    /// The thread that last made one that is followed.
     pub thread: u64,
-    /// The id that a callback is being asked about, and the thread that asks.
-    asking: Option<(usize, u64)>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub strings: Strings,
+    pub callbacks: Callbacks,
 }
 
 pub struct RuntimeLog {
+    pub(super) gate: GateRef,
+    /// Whether the gate's countdown was set to choose the next event for certain.
+    pub(super) is_certain: AtomicBool,
     pub(super) alarm: Alarm,
-    /// The length from which descent is followed: `u64::MAX` while there is no stack to read.
-    pub(super) followed_length: Counter,
+    /// The length from which strings are compared: `u64::MAX` while there is no stack to read.
+    pub(super) compared_length: Counter,
     pub(super) rope_threshold: Counter,
-    /// The length from which the next rope's line is wanted: see `Runs::builder`.
+    /// The length from which the next rope's line is wanted: see [`Strings::builder`].
     pub(super) builder_length: Counter,
-    /// What cached frames are good for, or 0 if they have been forgotten.
+    /// Numbers that no other runtime has, or 0 until they are needed. Cached frames are good while
+    /// the first stays, and long strings are compared with those made under the same second.
     pub(super) frame_generation: Counter,
-    pub(super) callbacks: Lock<Callbacks>,
-    followed: Lock<Followed>,
+    pub(super) text_generation: Counter,
+    state: Lock<State>,
 }
 
 impl Default for RuntimeLog {
     fn default() -> Self {
-        let (alarm, rope_threshold, frame_generation, callbacks, followed) = Default::default();
-        let [followed_length, builder_length] = [u64::MAX; 2].map(Counter::new);
+        let (gate, alarm, rope_threshold, frame_generation, text_generation, state) =
+            Default::default();
+        let [compared_length, builder_length] = [u64::MAX; 2].map(Counter::new);
+        let is_certain = true.into();
         Self {
+            gate,
+            is_certain,
             alarm,
-            followed_length,
+            compared_length,
             rope_threshold,
             builder_length,
             frame_generation,
-            callbacks,
-            followed,
+            text_generation,
+            state,
         }
     }
 }
 
 impl RuntimeLog {
-    /// Asks for a sample of time.
+    #[inline(always)]
+    pub(super) fn lock(&self) -> Guard<'_, State> {
+        self.state.lock()
+    }
+
+    /// For a snapshot. It is `None` if the lock could not be had.
+    pub(super) fn read(&self) -> Option<Guard<'_, State>> {
+        self.state.try_lock().or_else(|| patiently(|| self.state.try_lock()))
+    }
+
+    /// The same as [`lock`](Self::lock), once no other thread is running a callback. The host may
+    /// then free what that would use.
+    #[inline(always)]
+    pub(super) fn lock_between_calls<F: ?Sized>(&self, which: Which<F>) -> Guard<'_, State> {
+        let attempt = || {
+            let mut state = self.lock();
+            (!which(&mut state.callbacks).is_running_elsewhere()).then_some(state)
+        };
+        attempt().or_else(|| patiently(attempt)).unwrap_or_else(|| self.lock())
+    }
+
+    /// Asks for a sample of time. Under the lock, the host cannot take its gate away meanwhile.
     pub(crate) fn raise_alarm(&self, now_us: u64) {
-        self.alarm.raise(now_us);
+        if let Some(_state) = self.read() {
+            self.alarm.raise(now_us);
+            self.gate.get().time_is_due.store(true, Release);
+        }
     }
 
     pub(super) fn has_stack(&self) -> bool {
-        self.followed_length.get() != u64::MAX
+        self.compared_length.get() != u64::MAX
     }
 
     pub(super) fn set_has_stack(&self, has_stack: bool) {
-        let floor = self.rope_threshold.get().clamp(DEFAULT_FLOOR, u64::MAX - 1);
-        self.followed_length.set(if has_stack { floor } else { u64::MAX });
+        let length = self.rope_threshold.get().clamp(MIN_LENGTH, u64::MAX - 1);
+        self.compared_length.set(if has_stack { length } else { u64::MAX });
     }
 
-    /// `forks` led to this process. A child starts again, since it counts only its own strings.
-    #[inline(always)]
-    pub(super) fn lock(&self, forks: u64) -> Guard<'_, Followed> {
-        let mut followed = self.followed.lock();
-        if followed.forks != forks {
-            Self::start_again(&mut followed, forks);
-        }
-        followed
+    /// Runs a callback, if there is one and it is not running already. One that panics is dropped.
+    pub(super) fn call<F: ?Sized, T>(
+        &self,
+        which: Which<F>,
+        call: impl FnOnce(&mut F) -> T,
+    ) -> Option<T> {
+        let mut function = which(&mut self.lock().callbacks).take_out()?;
+        let result = fault::guard(|| call(&mut function));
+        let unwanted = which(&mut self.lock().callbacks).put_back(function, result.is_some());
+        drop(unwanted);
+        result
     }
 
-    #[cold]
-    fn start_again(followed: &mut Followed, forks: u64) {
-        *followed = Followed { forks, ..Followed::default() };
+    /// Once this returns, the callback before is not called again.
+    pub(super) fn replace<F: ?Sized>(&self, which: Which<F>, function: Option<Box<F>>) {
+        let before = which(&mut self.lock_between_calls(which).callbacks).replace(function);
+        drop(before);
     }
 
-    /// Makes it as new, and returns the level that the recording was last told.
-    pub(super) fn clear(&self, forks: u64) -> u64 {
-        if let Some(mut callbacks) = self.callbacks.try_lock() {
-            *callbacks = Callbacks::default();
-        }
+    /// Makes it as new, and returns what it knew of its strings.
+    pub(super) fn clear(&self) -> Strings {
+        self.replace(|all| &mut all.stack_source, None);
+        self.replace(|all| &mut all.reference_counter, None);
+        self.replace(|all| &mut all.heap_meter, None);
         self.rope_threshold.set(0);
+        self.text_generation.set(0);
         self.set_has_stack(false);
-        let mut followed = self.lock(forks);
-        let published_bytes = followed.published_bytes;
-        Self::start_again(&mut followed, forks);
-        published_bytes
+        let mut state = self.lock();
+        self.gate.move_to(None);
+        std::mem::take(&mut state.strings)
     }
 
-    /// For a snapshot. It is `None` if the lock could not be had, or the figures are a parent's.
-    pub(super) fn read(&self, forks: u64) -> Option<Guard<'_, Followed>> {
-        patiently(|| self.followed.try_lock()).filter(|followed| followed.forks == forks)
-    }
-
-    /// The same as [`lock`](Self::lock), once no other thread is asking the engine about `id`.
-    pub(super) fn lock_to_free(&self, id: usize, forks: u64) -> Guard<'_, Followed> {
-        let is_free = |followed: &Guard<'_, Followed>| {
-            followed.asking.is_none_or(|(asked, thread)| asked != id || thread == own_token())
-        };
-        let attempt = || Some(self.lock(forks)).filter(is_free);
-        attempt().or_else(|| patiently(attempt)).unwrap_or_else(|| self.lock(forks))
-    }
-
-    /// Forgets a slice or a parent that is being freed. `may_ask` is for the thread that runs it.
-    #[inline(never)]
-    pub(super) fn unpin(&self, id: usize, may_ask: bool, forks: u64) {
-        let mut followed = self.lock_to_free(id, forks);
-        let is_due = |live: &mut Live| !live.has_ended && live.pins.is_due_before_freeing(id);
-        if may_ask && followed.live.get_mut().is_some_and(is_due) {
-            drop(followed);
-            self.survey_pins(Occasion::Release, forks);
-            followed = self.lock(forks);
-        }
-        followed.live.get_mut().into_iter().for_each(|live| live.pins.freed(id));
+    /// A forked child counts only its own strings. Another thread may have been changing the parent's,
+    /// so those are not even freed.
+    pub(super) fn become_child(&self) {
+        let mut state = lock::after_fork(&self.state);
+        std::mem::forget(std::mem::take(&mut state.strings));
+        state.callbacks.become_child();
     }
 
     /// Asks the engine which strings only slices hold. For the thread that runs it.
     #[cold]
-    pub(super) fn survey_pins(&self, occasion: Occasion, forks: u64) {
-        let Some(mut callbacks) = self.callbacks.try_lock() else { return };
-        let parents = match self.lock(forks).live.get() {
-            Some(live) if fault::has_room(live.pins.survey_bytes()) => live.pins.parents(),
-            _ => return,
+    pub(super) fn survey_pins(&self, occasion: Occasion) {
+        let parents = self.lock().strings.live.get().and_then(Live::parents).unwrap_or_default();
+        let count = |count: &mut super::callbacks::ReferenceCounter| {
+            let references = parents.into_iter().filter_map(|parent| {
+                // An earlier answer may have freed it.
+                let id = self.lock().strings.live.get()?.id_of(parent)?;
+                Some((parent.place, count(id)))
+            });
+            references.collect()
         };
-        let references = parents.into_iter().filter_map(|serial| {
-            // An earlier answer may have freed it.
-            let mut followed = self.lock(forks);
-            let id = followed.live.get()?.pins.id(serial)?;
-            followed.asking = Some((id, own_token()));
-            drop(followed);
-            Some((serial, call(&mut callbacks.reference_counter, |count| count(id))?))
-        });
-        let references = references.collect();
-        let mut followed = self.lock(forks);
-        followed.asking = None;
-        followed.live.get_mut().into_iter().for_each(|l| l.pins.survey(&references, occasion));
+        if let Some(references) =
+            self.call(|all| &mut all.reference_counter, |counter| count(counter))
+            && let Some(live) = self.lock().strings.live.get_mut()
+        {
+            live.survey(&references, occasion);
+        }
     }
 
     /// Asks the engine for the size of its heap, at a new peak.
     #[cold]
-    pub(super) fn measure_heap(&self, forks: u64) {
-        let meter = self.callbacks.try_lock();
-        let heap = meter.and_then(|mut callbacks| call(&mut callbacks.heap_meter, |meter| meter()));
-        if let Some(live) = self.lock(forks).live.get_mut() {
-            // A heap that is smaller than its strings was not measured right.
-            let other = heap.and_then(|heap| (heap as u64).checked_sub(live.level));
-            live.other_heap = other.or(live.other_heap);
+    pub(super) fn measure_heap(&self) {
+        if let Some(heap) = self.call(|all| &mut all.heap_meter, |meter| meter())
+            && let Some(live) = self.lock().strings.live.get_mut()
+        {
+            live.note_heap(heap as u64);
         }
     }
 }

@@ -1,15 +1,17 @@
-//! The events that read the stack: those that are sampled or long, and samples of time. Nothing here unwinds into the engine.
+//! The events that read the stack: those that are sampled or long, and samples of time. Nothing here
+//! unwinds into the engine.
 
 #![allow(improper_ctypes_definitions)]
 
 use super::StringProfiler;
 use super::block::Made;
+use super::copying::{Copied, Maker};
 use super::counts::counter::Counter;
-use super::runtime_log::{self, Followed};
+use super::owner::Mode;
+use super::recording::Call;
 use super::stacks::accounts::{Account, Place};
 use super::stacks::tree::{FrameId, Line, MAX_FRAMES};
-use super::storage::lock::Guard;
-use super::thread_log::{Call, ThreadLog};
+use super::thread_log::ThreadLog;
 use crate::Origin;
 use crate::event::kinds::{CONCAT, COPY, SUBSTRING};
 use crate::fault::{contain, guard};
@@ -28,46 +30,62 @@ pub(super) struct Chosen {
 }
 
 impl StringProfiler {
+    /// For an event that has been counted as many `times`, and needs more than that.
     #[inline(never)]
-    pub(super) extern "C" fn attend(&self, log: &ThreadLog, made: &Made<'_>) {
+    pub(super) extern "C" fn examine(&self, log: &ThreadLog, made: &Made<'_>, times: u64) {
         self.unless_broken(|| {
             let [string, left, right] = Counter::get_all(&log.announced);
+            // Strings that are skipped have no numbers.
+            let is_next =
+                string == log.counts.strings.get() || (self.mode == Mode::Sampled && string > 0);
             let is_announced = (made.cause, made.origin.kind) == (Cause::Other, COPY)
-                && (string, left.wrapping_add(right)) == (log.counts.strings.get(), made.length);
+                && is_next
+                && left.wrapping_add(right) == made.length;
             let announced = Origin { kind: CONCAT, length: left as usize, ..*made.origin };
             let made = &made.caused_by(if is_announced { &announced } else { made.origin });
-            let chosen = if log.counts.clock.is_due() { self.sample(log, made) } else { None };
-            if chosen.is_some() || made.length >= self.runtime.followed_length.get() {
-                self.follow_descent(log, made, chosen);
+
+            let chosen = self.sample(log, made, times);
+            if made.length >= self.runtime.compared_length.get() && times > 0 {
+                self.compare(log, made, chosen, times);
+            } else if let Some(chosen) = chosen {
+                self.count_piece(log, made, chosen);
             }
-            if self.tracks_lifetimes {
-                self.follow_life(log, made, chosen);
-            }
+            self.follow_life(log, made, chosen);
         });
     }
 
     /// What has panicked once would again, and each time say so.
     #[inline(always)]
     pub(super) fn unless_broken(&self, work: impl FnOnce()) {
-        let has_panicked = &self.recording.has_panicked;
+        let has_panicked = &self.recording.shared.has_panicked;
         if !has_panicked.load(Ordering::Relaxed) && contain(work).is_none() {
             has_panicked.store(true, Ordering::Relaxed);
         }
     }
 
-    #[inline(never)]
-    fn sample(&self, log: &ThreadLog, made: &Made<'_>) -> Option<Chosen> {
-        let bytes = made.new_bytes();
-        let probability = log.choose(bytes, self.runtime.has_stack())?;
-        let place = (self.place(log), &self.recording.tree);
+    /// Charges the event to its stack, if it is one of those that get one.
+    #[inline(always)]
+    fn sample(&self, log: &ThreadLog, made: &Made<'_>, times: u64) -> Option<Chosen> {
+        let is_sampled = self.mode == Mode::Sampled;
+        (is_sampled || log.counts.clock.is_due()).then_some(())?;
+        let (bytes, mut samples) = (made.new_bytes(), log.samples.lock());
+        let probability = match times {
+            _ if !is_sampled => samples.sampler.choose(log.counts.clock.now(), bytes),
+            0 => None,
+            _ => Some((times as f64).recip()),
+        };
+        log.rearm(&mut samples);
+        drop(samples);
+        let (probability, place) = (probability?, (self.place(log), &self.recording.shared.tree));
         let account = log.samples.lock().accounts.charge(place, made.cause, bytes, probability);
         Some(Chosen { line: place.0.line, account, probability })
     }
 
+    #[inline(never)]
     fn place(&self, log: &ThreadLog) -> Place {
         self.read_stack(log, MAX_FRAMES, |frames| Place {
             line: Line::of(frames),
-            stack: self.recording.tree.lock().stack(frames),
+            stack: self.recording.shared.tree.lock().stack(frames),
         })
     }
 
@@ -76,51 +94,65 @@ impl StringProfiler {
         chosen.map_or_else(|| self.read_stack(log, LINE_FRAMES, Line::of), |chosen| chosen.line)
     }
 
-    /// If the callbacks are in use, the event comes from one of them, and gets no stack.
+    /// If the walker is in use, the event comes from a stack source, and gets no stack.
     fn read_stack<T>(
         &self,
         log: &ThreadLog,
         depth: usize,
         then: impl FnOnce(&[FrameId]) -> T,
     ) -> T {
-        let (Some(mut callbacks), Some(mut walker)) =
-            (self.runtime.callbacks.try_lock(), log.walker.try_lock())
+        let Some(mut walker) = self.runtime.has_stack().then(|| log.walker.try_lock()).flatten()
         else {
             return then(&[]);
         };
-        let generation = &self.runtime.frame_generation;
-        if generation.get() == 0 {
-            generation.set(self.recording.new_frame_generation());
-        }
-        then(walker.walk(depth, generation.get(), &self.recording.tree, |stack| {
-            runtime_log::call(&mut callbacks.stack_source, |source| source(stack));
+        let generation = self.recording.number(&self.runtime.frame_generation);
+        then(walker.walk(depth, generation, &self.recording.shared.tree, |stack| {
+            self.runtime.call(|all| &mut all.stack_source, |source| source(stack));
         }))
     }
 
-    #[inline(always)]
-    pub(super) fn followed(&self) -> Guard<'_, Followed> {
-        self.runtime.lock(self.recording.forks.get())
+    fn maker(&self, line: Line, made: &Made<'_>) -> Maker {
+        Maker {
+            runtime: self.recording.number(&self.runtime.text_generation),
+            line,
+            cause: made.cause,
+        }
     }
 
+    /// Compares a long string with those that its line made before.
     #[inline(never)]
-    fn follow_descent(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
-        let (floor, limit) = (self.runtime.followed_length.get(), self.recording.remembered());
-        let origin = made.origin;
-        let parent_length = if origin.kind == SUBSTRING { origin.length } else { origin.units };
-        let step = match chosen {
-            _ if made.length >= floor => {
-                self.followed().descent.observe(made, log.counts.appended.get(), limit)
-            }
-            Some(chosen) if origin.source != 0 && parent_length as u64 >= floor => {
-                self.followed().descent.observe_piece(made, chosen.probability.recip())
-            }
-            _ => None,
-        };
-        let (Some(step), Some(chars)) = (step, made.chars) else { return };
-        let by = (self.line(log, chosen), made.cause);
-        let (runs, charges) = (&mut self.followed().runs, &mut log.samples.lock().copying);
-        if runs.judge((step, chars.bytes()), by, 4 * limit, charges) && by.1 == Cause::Flatten {
+    fn compare(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>, times: u64) {
+        let Some(chars) = made.chars else { return };
+        let maker = self.maker(self.line(log, chosen), made);
+        // Among samples, the rope that was built last may be any.
+        let was_rope = made.cause == Cause::Flatten && self.mode != Mode::Sampled;
+        let built_at = was_rope.then(|| self.runtime.lock().strings.builder.take()).flatten();
+        let mut comparer = self.recording.shared.comparer.lock();
+        let follows =
+            comparer.judge(maker, chars.bytes(), times, built_at, &mut log.samples.lock().copying);
+        if was_rope && follows == Some(true) {
             self.runtime.builder_length.set(made.length / 2);
+        }
+    }
+
+    /// Contents cannot tell that a short string was cut from a long one, so this goes by its origin.
+    fn count_piece(&self, log: &ThreadLog, made: &Made<'_>, chosen: Chosen) {
+        let Origin { kind, parent, length, .. } = *made.origin;
+        let is_piece = [COPY, SUBSTRING].contains(&kind) && parent != 0;
+        if is_piece
+            && length as u64 >= self.runtime.compared_length.get()
+            && let Some(text) = self.identify(parent)
+        {
+            let scaled = |amount: u64| (amount as f64 / chosen.probability).round() as u64;
+            let piece = Copied {
+                copies: scaled(1),
+                bytes: scaled(made.bytes),
+                new_bytes: 0,
+                longest: length as u64,
+            };
+            let (maker, mut comparer) =
+                (self.maker(chosen.line, made), self.recording.shared.comparer.lock());
+            comparer.judge_piece(maker, text, piece, &mut log.samples.lock().copying);
         }
     }
 
@@ -130,7 +162,7 @@ impl StringProfiler {
         self.runtime.builder_length.set(u64::MAX);
         contain(|| {
             let line = self.line(log, None);
-            self.followed().runs.builder = Some(line.without_builtin());
+            self.runtime.lock().strings.builder = Some(line.without_builtin());
         });
     }
 
@@ -144,28 +176,29 @@ impl StringProfiler {
 
     #[inline(always)]
     pub(crate) fn time_flag(&self) -> &AtomicBool {
-        &self.runtime.alarm.flag
+        &self.runtime.gate.get().time_is_due
     }
 
     #[cold]
     extern "C" fn sample_time(&self) {
-        // Time alone is no reason for a forked child to have a profile.
-        if self.log().is_some_and(|log| log.is_inherited() || !log.owner.is_caller()) {
-            return;
-        }
         let (alarm, now_us) = (&self.runtime.alarm, self.recording.now_us());
-        if alarm.is_early(now_us) {
+        // Time alone is no reason for a forked child to have a profile.
+        if !self.is_callers()
+            || self.log.get().is_inherited.load(Ordering::Relaxed)
+            || alarm.is_early(now_us)
+        {
             return;
         }
         guard(|| {
-            let (moment, log) = (alarm.take(now_us)?, self.own_log(Call::Other)?);
-            if self.recording.options.live {
-                // Memory may have been freed since the last string.
-                log.tick(&mut log.samples.lock());
-            }
-            let spent = log.samples.lock().stopwatch.lap(alarm, moment, now_us);
-            if let Some(spent) = spent.filter(|_| log.owner.may_record()) {
-                let place = (self.place(log), &self.recording.tree);
+            self.time_flag().swap(false, Ordering::Acquire).then_some(())?;
+            let (moment, log) = (alarm.moment(now_us), self.own_log(Call::Other)?);
+            let mut samples = log.samples.lock();
+            // Memory may have been freed since the last string.
+            log.tick(&mut samples);
+            let spent = samples.stopwatch.lap(alarm, moment, now_us);
+            drop(samples);
+            if let Some(spent) = spent.filter(|_| !log.is_paused.load(Ordering::Relaxed)) {
+                let place = (self.place(log), &self.recording.shared.tree);
                 log.samples.lock().accounts.charge_time(place, spent);
                 log.counts.other_changes.increment();
             }

@@ -1,23 +1,26 @@
 //! From running logs to a [`Profile`].
 
 use super::StringProfiler;
-use super::counts::counter::Counter;
 use super::counts::totals::Amount;
 use super::memory::pins::Occasion;
-use super::owner::own_token;
+use super::owner::{Mode, thread_id};
 use super::parts::Parts;
-use super::recording::Recording;
+use super::recording::{Call, Recording};
 use super::runtime_log::RuntimeLog;
-use super::stacks::accounts::Accounts;
 use super::storage::lock::patiently;
-use super::thread_log::{Call, ThreadLog};
+use super::thread_log::ThreadLog;
 use crate::profile::{self, Meta, Profile, Sample, Section, Timeline};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Recording {
+    /// All that has been recorded.
+    pub(crate) fn snapshot(&self) -> Profile {
+        self.snapshot_of(self.own_logs(), None, ())
+    }
+
     /// The profile of these threads, and of one runtime or all. `run` tells it from other runs'.
-    pub(crate) fn snapshot<'a>(
+    fn snapshot_of<'a>(
         &self,
         threads: impl Iterator<Item = &'a ThreadLog>,
         only: Option<&Arc<RuntimeLog>>,
@@ -29,12 +32,15 @@ impl Recording {
         };
         // Runtimes are read first, so that the threads have counted all that they hold.
         for runtime in runtimes {
-            if let Some((sections, samples)) = self.read_runtime(&runtime) {
+            let _reading = patiently(|| self.shared.reading.try_lock());
+            if let Some((sections, samples)) =
+                runtime.read().and_then(|state| self.figures(&state.strings))
+            {
                 parts.add(sections, samples);
             }
         }
         let (mut timeline, mut complete) = (Timeline::default(), true);
-        for (log, thread) in threads.filter(|log| !log.is_inherited()).zip(0..) {
+        for (log, thread) in threads.zip(0..) {
             let (mut sections, samples) = self.read_thread(log);
             complete &= sections.meta.complete;
             sections.timeline.take().into_iter().for_each(|own| timeline.overlay(own, thread));
@@ -42,9 +48,9 @@ impl Recording {
         }
 
         let mut profile = parts.sections.finish();
-        let tree = patiently(|| self.tree.try_lock());
+        let tree = patiently(|| self.shared.tree.try_lock());
         let (complete, folded) = (complete && tree.is_some(), tree.iter().any(|tree| tree.folded));
-        let has_stacks = self.has_stacks.load(Relaxed);
+        let has_stacks = self.shared.has_stacks.load(Relaxed);
         if let Some((sites, scripts)) =
             tree.filter(|_| has_stacks).map(|tree| (tree.sites(), tree.scripts()))
         {
@@ -54,7 +60,7 @@ impl Recording {
         }
         profile.timeline = Some(timeline).filter(|timeline| timeline.interval_us > 0);
         self.describe(&mut profile, only.is_none());
-        let [header_bytes, align_bytes, terminator_bytes] = Counter::get_all(&self.layout);
+        profile.discarded = self.discarded();
         let run = format!("{run:?} {:?} {}", self.began, std::process::id());
         profile.meta = Meta {
             profiler: concat!("strprof ", env!("CARGO_PKG_VERSION")).into(),
@@ -62,9 +68,10 @@ impl Recording {
             runs: 1,
             run_ids: [profile::fingerprint(run.as_bytes())].into(),
             sized_runs: profile.meta.sized_runs.min(1),
-            header_bytes,
-            align_bytes,
-            terminator_bytes,
+            sampled: self.mode == Mode::Sampled,
+            header_bytes: self.shared.header_bytes.get(),
+            align_bytes: self.shared.align_bytes.get(),
+            terminator_bytes: self.shared.terminator_bytes.get(),
             duration_us: self.now_us(),
             sample_bytes: self.options.sample_bytes,
             folded: folded || profile.meta.folded,
@@ -78,10 +85,13 @@ impl Recording {
     fn describe(&self, profile: &mut Profile, is_whole: bool) {
         if self.options.live {
             let nothing = || profile::Live { parts: 1, unreported: true, ..Default::default() };
-            let live = profile.live.get_or_insert_with(nothing);
+            profile.live.get_or_insert_with(nothing);
+        }
+        if let Some(live) = &mut profile.live {
             live.runs = 1;
             if is_whole && live.parts > 1 {
-                live.together_bytes = self.together_bytes[1].load(Relaxed).max(live.peak_bytes);
+                live.together_bytes =
+                    self.shared.most_together_bytes.load(Relaxed).max(live.peak_bytes);
             }
         }
         if self.options.finds_duplicates() {
@@ -90,24 +100,27 @@ impl Recording {
     }
 
     fn all_runtimes(&self) -> (Vec<Arc<RuntimeLog>>, Parts) {
-        let runtimes = patiently(|| self.runtimes.try_lock());
-        runtimes.map(|all| (all.0.values().cloned().collect(), all.1.clone())).unwrap_or_default()
+        let runtimes = patiently(|| self.shared.runtimes.try_lock());
+        runtimes
+            .map(|all| (all.open.values().cloned().collect(), all.closed.clone()))
+            .unwrap_or_default()
     }
 
     /// Brings up to date what only the thread that runs a runtime can find out.
     pub(crate) fn survey_own_runtimes(&self) {
-        let forks = self.forks.get();
-        for runtime in if self.options.live { self.all_runtimes().0 } else { Vec::new() } {
-            if runtime.read(forks).is_some_and(|followed| {
-                followed.thread == own_token() && followed.live.get().is_some_and(|l| !l.has_ended)
+        let runtimes = patiently(|| self.shared.runtimes.try_lock());
+        for runtime in runtimes.map_or(Vec::new(), |all| all.open.values().cloned().collect()) {
+            if runtime.read().is_some_and(|state| {
+                state.strings.thread == thread_id()
+                    && state.strings.live.get().is_some_and(|live| !live.has_ended())
             }) {
-                runtime.survey_pins(Occasion::End, forks);
+                runtime.survey_pins(Occasion::End);
             }
         }
     }
 
     fn read_thread(&self, log: &ThreadLog) -> (Profile, Vec<Sample>) {
-        let _reading = patiently(|| self.reading.try_lock());
+        let _reading = patiently(|| self.shared.reading.try_lock());
         // The counters are read under the lock, so they hold every event that the samples do.
         let samples = patiently(|| log.samples.try_lock());
         let mut profile = Profile {
@@ -122,13 +135,13 @@ impl Recording {
             lifetimes: log.histograms.lifetimes(),
             ropes: log.counts.ropes(),
             interning: log.counts.interning(),
-            discarded: log.discarded(),
             // Filled in below.
             length_ranges: Vec::new(),
             copying: Vec::new(),
             phases: Vec::new(),
             timeline: None,
-            // The runtimes' and the tree's.
+            // The runtimes' and the recording's.
+            discarded: Default::default(),
             live: None,
             duplicates: None,
             sites: Default::default(),
@@ -148,13 +161,10 @@ impl Recording {
         amounts[0] = Amount { count: totals.strings, bytes: totals.bytes };
         amounts[1].count = totals.rope_nodes;
         amounts[3] = Amount { count: totals.conversions, bytes: totals.converted_bytes };
-        samples.phases.fill(&mut profile, amounts[0], log.live_bytes[1].get());
-        let tree = patiently(|| self.tree.try_lock());
+        samples.phases.fill(&mut profile, amounts[0], log.highest_live_bytes.get());
+        let tree = patiently(|| self.shared.tree.try_lock());
         profile.copying = tree.map(|tree| samples.copying.rows(&tree)).unwrap_or_default();
-        let mut unsampled = Accounts::default();
-        unsampled.charge_engine(amounts);
-        let accounts = if samples.sampler.is_some() { &samples.accounts } else { &unsampled };
-        (profile, accounts.samples(amounts).collect())
+        (profile, samples.accounts.samples(amounts).collect())
     }
 }
 
@@ -167,7 +177,13 @@ impl StringProfiler {
     fn snapshot_of(&self, part: impl std::fmt::Debug) -> Profile {
         self.recording.survey_own_runtimes();
         let run = (Arc::as_ptr(&self.runtime), part);
-        self.recording.snapshot(self.log().into_iter(), Some(&self.runtime), run)
+        // The other logs of the process-wide profile are other profilers'.
+        let is_own = |log: &&ThreadLog| self.is_private() || std::ptr::eq(*log, self.log.get());
+        self.recording.snapshot_of(
+            self.recording.own_logs().filter(is_own),
+            Some(&self.runtime),
+            run,
+        )
     }
 
     /// Starts a stretch, of which the owner can later take a profile by itself.
@@ -185,11 +201,10 @@ impl StringProfiler {
         // What follows must not depend on what came before.
         if let Some(log) = self.own_log(Call::Other) {
             let samples = &mut *log.samples.lock();
-            if let Some(sampler) = &mut samples.sampler {
-                samples.accounts.settle(log.counts.amounts());
-                sampler.restart();
-            }
-            log.rearm(samples, false);
+            samples.accounts.settle(log.counts.amounts());
+            samples.sampler.restart();
+            log.rearm(samples);
+            self.runtime.text_generation.set(0);
         }
         Stretch { profiler: self, start: self.snapshot() }
     }

@@ -1,12 +1,11 @@
 //! What one thread has counted and sampled.
 
-use super::Options;
-use super::copying::rules::Charges;
+use super::copying::Charges;
 use super::counts::counter::Counter;
 use super::counts::histograms::Histograms;
 use super::counts::long_lengths::LongLengths;
 use super::counts::totals::Counts;
-use super::owner::Owner;
+use super::owner::{Mode, Owner, Pass};
 use super::phases::Phases;
 use super::stacks::accounts::Accounts;
 use super::stacks::sampler::Sampler;
@@ -14,28 +13,25 @@ use super::stacks::stopwatch::Stopwatch;
 use super::stacks::walk::Walker;
 use super::storage::arena::Table;
 use super::storage::lock::Lock;
-use crate::profile::Discarded;
 use crate::{fault, os};
 use fearless_simd::Level;
-use std::cell::{Cell, RefCell};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 /// The most that the sampling clock advances between two readings of the time.
 const TICK: u64 = 256 * 1024;
+/// In `ThreadLog::cpu_clock`, while that is not known.
+const NO_CLOCK: u64 = 0;
 
-thread_local! {
-    /// Where a runtime's counts go. It has no destructor, so it can be read at any point.
-    static CURRENT: Cell<Option<&'static ThreadLog>> = const { Cell::new(None) };
-    static CLAIMED: RefCell<Claimed> = RefCell::default();
-}
+thread_local!(static PASSES: RefCell<Passes> = RefCell::default());
 
-/// The private logs that a thread has claimed, by their addresses. It leaves them when it ends.
+/// The logs that a thread has had a pass for, by their addresses. It gives those up when it ends.
 #[derive(Default)]
-struct Claimed(Table<usize, Weak<ThreadLog>, { usize::MAX }>);
+struct Passes(Table<usize, Weak<ThreadLog>, { usize::MAX }>);
 
-impl Claimed {
+impl Passes {
     fn add(&mut self, log: &Arc<ThreadLog>) -> bool {
         if self.0.len() == self.0.capacity() {
             self.0.retain(|log| log.strong_count() > 0);
@@ -44,38 +40,35 @@ impl Claimed {
     }
 }
 
-impl Drop for Claimed {
+impl Drop for Passes {
     fn drop(&mut self) {
-        self.0.values().filter_map(Weak::upgrade).for_each(|log| log.leave());
+        let own = self.0.values().filter_map(Weak::upgrade).filter(|log| log.owner.is_caller());
+        own.for_each(|log| log.pass.revoke());
     }
-}
-
-/// A kind of call from the wrong thread.
-#[derive(Clone, Copy)]
-pub enum Call {
-    String,
-    Concat,
-    EmptyRequest,
-    SingleCharRequest,
-    Other,
 }
 
 /// Only its owner writes it. Any thread may read it.
 // The fast path's fields come first, and share a cache line with no other thread's.
 #[repr(C, align(128))]
 pub struct ThreadLog {
-    pub(super) owner: Owner,
+    pub(super) pass: Pass,
     pub(super) histograms: Box<Histograms>,
     pub(super) counts: Counts,
     /// The number of the string that the last buffer concatenation is to make, and its operands.
     pub(super) announced: [Counter; 3],
     pub(super) level: Level,
-    /// The level of live bytes, and the highest since the timeline last took it.
-    pub(super) live_bytes: [Counter; 2],
+    /// The live bytes of the runtime that it last ran, and their highest since the timeline took that.
+    pub(super) live_bytes: Counter,
+    pub(super) highest_live_bytes: Counter,
     pub(super) samples: Lock<Samples>,
     pub(super) walker: Lock<Walker>,
-    discarded: [AtomicU64; 5],
-    options: Options,
+    pub(super) owner: Owner,
+    pub(super) is_paused: AtomicBool,
+    /// Whether the counts are those of the process that this one was forked from.
+    pub(super) is_inherited: AtomicBool,
+    /// The owner's, which tells whether that thread has ended.
+    cpu_clock: Counter,
+    sample_bytes: u64,
 }
 
 /// All that is beyond the dense counters. The owner locks it only for what is sampled or very long.
@@ -85,85 +78,56 @@ pub(super) struct Samples {
     pub copying: Charges,
     pub phases: Phases,
     pub stopwatch: Stopwatch,
-    /// `None` until the thread has a stack to read.
-    pub sampler: Option<Sampler>,
+    pub sampler: Sampler,
     next_tick: u64,
 }
 
 impl Samples {
-    fn new(epoch: Instant) -> Self {
-        let (long_lengths, accounts, copying, stopwatch, sampler, next_tick) = Default::default();
-        let phases = Phases::new(epoch);
+    fn new(sample_bytes: u64, epoch: Instant) -> Self {
+        let (long_lengths, accounts, copying, stopwatch, next_tick) = Default::default();
+        let (phases, sampler) = (Phases::new(epoch), Sampler::new(sample_bytes));
         Self { long_lengths, accounts, copying, phases, stopwatch, sampler, next_tick }
     }
 }
 
 impl ThreadLog {
     /// One that no thread owns. `epoch` is time 0 of its timeline.
-    pub(super) fn new(options: &Options, epoch: Instant) -> Self {
-        let (owner, counts, announced, live_bytes, walker, discarded) = Default::default();
-        let (histograms, samples) = (bytemuck::zeroed_box(), Lock::new(Samples::new(epoch)));
-        let options = options.clone();
+    pub(super) fn new(sample_bytes: u64, epoch: Instant) -> Self {
+        let (pass, counts, announced, live_bytes, highest_live_bytes, walker) = Default::default();
+        let (owner, is_paused, is_inherited, cpu_clock) = Default::default();
         Self {
-            owner,
-            histograms,
+            pass,
+            histograms: bytemuck::zeroed_box(),
             counts,
             announced,
             level: Level::new(),
             live_bytes,
-            samples,
+            highest_live_bytes,
+            samples: Lock::new(Samples::new(sample_bytes, epoch)),
             walker,
-            discarded,
-            options,
+            owner,
+            is_paused,
+            is_inherited,
+            cpu_clock,
+            sample_bytes,
         }
     }
 
-    #[inline(always)]
-    pub(super) fn current() -> Option<&'static Self> {
-        CURRENT.get()
-    }
-
-    pub(crate) fn set_current(log: Option<&'static Self>) {
-        CURRENT.set(log);
-    }
-
-    pub(super) fn discard(&self, call: Call) {
-        self.discarded[call as usize].fetch_add(1, Ordering::Relaxed);
-    }
-
-    pub(crate) fn discarded(&self) -> Discarded {
-        let [strings, concats, empty_requests, single_char_requests, other] =
-            self.discarded.each_ref().map(|count| count.load(Ordering::Relaxed));
-        Discarded { strings, concats, empty_requests, single_char_requests, other }
-    }
-
-    /// If the event that was just counted is sampled, the probability that it had.
-    pub(super) fn choose(&self, bytes: u64, has_stack: bool) -> Option<f64> {
-        let (clock, mut samples) = (self.counts.clock.now(), self.samples.lock());
-        let probability = samples.sampler.as_mut().and_then(|sampler| sampler.choose(clock, bytes));
+    /// Brings the timeline up to date if that is due, and tells the fast path which event is next.
+    pub(super) fn rearm(&self, samples: &mut Samples) {
+        let clock = self.counts.clock.now();
         if clock > samples.next_tick {
-            self.tick(&mut samples);
+            self.tick(samples);
             // Short runs get a finer timeline.
-            samples.next_tick = clock + (clock / 64).clamp(1024, TICK);
+            samples.next_tick = clock.saturating_add((clock / 64).clamp(1024, TICK));
         }
-        self.rearm(&mut samples, has_stack);
-        probability
-    }
-
-    /// Starts sampling if there is a stack to read, and tells the fast path which event is next.
-    pub(super) fn rearm(&self, samples: &mut Samples, has_stack: bool) {
-        if has_stack && samples.sampler.is_none() {
-            samples.accounts.charge_engine(self.counts.amounts());
-            samples.sampler = Some(Sampler::new(self.options.sample_bytes));
-        }
-        let due = samples.sampler.as_ref().map_or(u64::MAX, Sampler::due).min(samples.next_tick);
-        self.counts.clock.set(self.counts.clock.now(), due);
+        self.counts.clock.set(clock, samples.sampler.due().min(samples.next_tick));
     }
 
     /// Brings the timeline up to date, and returns the time.
     pub(super) fn tick(&self, samples: &mut Samples) -> u64 {
-        let [level, highest] = Counter::get_all(&self.live_bytes);
-        self.live_bytes[1].set(level);
+        let (level, highest) = (self.live_bytes.get(), self.highest_live_bytes.get());
+        self.highest_live_bytes.set(level);
         samples.phases.tick(self.counts.amounts()[0], [highest, level])
     }
 
@@ -175,51 +139,65 @@ impl ThreadLog {
         self.counts.other_changes.increment();
     }
 
-    /// Makes the calling thread the owner, unless there is one. It is up to the process to have the
-    /// thread [leave](Self::leave) a log that is not private.
-    pub(super) fn claim(self: &Arc<Self>, is_private: bool, now_us: u64) -> bool {
-        let note = || CLAIMED.try_with(|claimed| claimed.borrow_mut().add(self)) == Ok(true);
-        let will_leave = !is_private || (fault::has_room(1 << 20) && note());
-        let address = if will_leave { os::thread_address() } else { 0 };
-        let claimed = self.owner.claim(address, self.options.tracks_lifetimes());
-        if claimed && !self.is_inherited() {
-            let mut samples = self.samples.lock();
-            samples.phases.begin(self.counts.amounts()[0]);
-            samples.stopwatch = Stopwatch::start(now_us);
-        }
-        claimed
+    /// Makes the calling thread the owner, if there is none or it has ended.
+    pub(super) fn claim(&self) -> bool {
+        self.owner.claim() || self.take_over()
     }
 
-    /// For a thread that ends, so that no later one at its address is taken for the owner.
-    pub(crate) fn leave(&self) {
-        self.owner.leave();
+    /// The same, only if the owner has ended. That is not always announced: a thread may first record
+    /// in its last destructor.
+    pub(super) fn take_over(&self) -> bool {
+        // In a forked child, another thread's log may have been left locked.
+        let has_ended = || {
+            let clock = self.cpu_clock.get();
+            !self.is_inherited.load(Relaxed) && clock != NO_CLOCK && os::has_ended(clock)
+        };
+        let is_taken = self.owner.take_over(has_ended);
+        if is_taken {
+            self.cpu_clock.set(NO_CLOCK);
+        }
+        is_taken
+    }
+
+    /// For a new owner, or one that goes on in a forked child. That starts again from nothing.
+    pub(super) fn begin(&self, epoch: Instant, now_us: u64) {
+        let mut samples = self.samples.lock();
+        if self.is_inherited.load(Relaxed) {
+            *samples = Samples::new(self.sample_bytes, epoch);
+            self.histograms.clear();
+            self.counts.clock.set(0, 0);
+            let others =
+                [&self.live_bytes, &self.highest_live_bytes].into_iter().chain(&self.announced);
+            self.counts.all().chain(others).for_each(|counter| counter.set(0));
+            self.is_inherited.store(false, Relaxed);
+        }
+        samples.phases.begin(self.counts.amounts()[0]);
+        samples.stopwatch = Stopwatch::start(now_us);
+        self.cpu_clock.set(os::usage().map_or(NO_CLOCK, |usage| usage.clock));
+    }
+
+    /// Lets the owner take the fast path, unless it is paused or could not give its pass up in time.
+    pub(super) fn grant_pass(self: &Arc<Self>, mode: Mode) {
+        let note = || PASSES.try_with(|passes| passes.borrow_mut().add(self)) == Ok(true);
+        if !self.is_paused.load(Relaxed) && fault::has_room(1 << 20) && note() {
+            self.pass.grant(os::thread_address(), mode);
+        }
+    }
+
+    /// Leaves the counts for the next thread to add to. For the owner.
+    pub(super) fn leave(&self) {
+        self.pass.revoke();
+        if !self.is_inherited.load(Relaxed) {
+            self.mark(None);
+        }
+        self.is_paused.store(false, Relaxed);
+        self.cpu_clock.set(NO_CLOCK);
+        self.owner.release();
     }
 
     /// A number that rises with whatever changes the profile.
-    pub(crate) fn activity(&self) -> u64 {
-        let discarded = self.discarded.iter().map(|count| count.load(Ordering::Relaxed));
+    pub(super) fn activity(&self) -> u64 {
         let counts = self.counts.all().chain(self.histograms.concats()).map(Counter::get);
-        counts.chain(discarded).fold(self.counts.clock.now(), u64::wrapping_add)
-    }
-
-    /// Sets the counts aside as another process's. It takes no lock, so a fork handler may call it.
-    pub(crate) fn inherit(&self) {
-        self.owner.set_inherited(true);
-    }
-
-    pub(crate) fn is_inherited(&self) -> bool {
-        self.owner.is_inherited()
-    }
-
-    /// Starts again from nothing. For the owner only.
-    pub(crate) fn restart(&self, epoch: Instant) {
-        let mut samples = self.samples.lock();
-        let has_stack = std::mem::replace(&mut *samples, Samples::new(epoch)).sampler.is_some();
-        self.histograms.clear();
-        self.counts.clock.set(0, 0);
-        (self.counts.all().chain(&self.announced).chain(&self.live_bytes)).for_each(|c| c.set(0));
-        self.discarded.iter().for_each(|count| count.store(0, Ordering::Relaxed));
-        self.rearm(&mut samples, has_stack);
-        self.owner.set_inherited(false);
+        counts.fold(self.counts.clock.now(), u64::wrapping_add)
     }
 }

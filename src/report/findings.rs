@@ -103,7 +103,7 @@ impl Finding {
         let per_new_byte = counted(self.bytes / copies.new_bytes.max(1), "byte");
         let evidence = match copies.shape {
             Shape::Edit | Shape::Growth => format!(
-                "{what}, {} times the longest ({longest}). Each was mostly a copy of the one before.",
+                "{what}, {} times the longest ({longest}). Each was mostly the same as the one before.",
                 Count(self.bytes / copies.longest_bytes.max(1))
             ),
             shape => format!(

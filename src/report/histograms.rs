@@ -6,6 +6,8 @@ use crate::profile::{
     ConcatRow, Discarded, FlattenRow, Lean, LengthRow, Profile, Row, SliceRow, Span, sum,
 };
 
+/// The heading of how far a share may be off, 19 times in 20.
+const MARGIN: &str = "±";
 const TOP_ROWS: usize = 20;
 const TOP_MINOR_ROWS: usize = 8;
 
@@ -72,6 +74,12 @@ pub fn totals(profile: &Profile, _rows: Rows) -> Table {
     }
     if let Some(live) = profile.live.as_ref().filter(|live| !live.unreported) {
         let (mut peak, mut end) = (size(live.peak_bytes), size(live.end_bytes));
+        for (detail, bytes) in [(&mut peak, live.peak_bytes), (&mut end, live.end_bytes)] {
+            let margin = 2.0 * profile.live_error(bytes);
+            if margin > 0.0 {
+                *detail += &format!(" ± {}", Bytes(margin as u64));
+            }
+        }
         if live.parts > 1 {
             peak += &format!(", the highest of {} runtimes", Count(live.parts));
             end += &format!(", summed over {} runtimes", Count(live.parts));
@@ -130,13 +138,15 @@ pub fn totals(profile: &Profile, _rows: Rows) -> Table {
 }
 
 /// Rows by falling count, ties by rising key, each with its share and a bar, and the sum of the rest.
-struct Histogram<R> {
+struct Histogram<'a, R> {
     count: fn(&R) -> u64,
+    /// The standard error of the count.
+    error: &'a dyn Fn(&R) -> f64,
     key: fn(&R) -> Vec<Cell>,
     figures: fn(&R) -> Vec<Cell>,
 }
 
-impl<R: Row> Histogram<R> {
+impl<R: Row> Histogram<'_, R> {
     fn fill(
         self,
         mut table: Table,
@@ -158,10 +168,15 @@ impl<R: Row> Histogram<R> {
 
         let (total, largest) =
             (sum(shown.iter().chain([&rest]).map(count)), shown.first().map_or(0, count));
+        let is_exact = shown.iter().all(|item| (self.error)(item) == 0.0);
         let figures = |item: &R| {
-            [Count(count(item)), Cell::share(count(item), total)]
-                .into_iter()
-                .chain((self.figures)(item))
+            [
+                Count(count(item)),
+                Cell::share(count(item), total),
+                Cell::margin((self.error)(item), total),
+            ]
+            .into_iter()
+            .chain((self.figures)(item))
         };
         for item in &shown {
             table.push(
@@ -176,15 +191,26 @@ impl<R: Row> Histogram<R> {
             key[0] = Cell::more(rest_rows);
             table.push(key.into_iter().chain(figures(&rest)));
         }
-        table
+        table.without(if is_exact { &[MARGIN] } else { &[] })
     }
 }
 
 pub fn lengths(profile: &Profile, rows: Rows) -> Table {
-    let columns =
-        ["length", "strings", "share", "ascii", "latin1", "utf16", "unscanned", "bytes", ""];
+    let columns = [
+        "length",
+        "strings",
+        "share",
+        MARGIN,
+        "ascii",
+        "latin1",
+        "utf16",
+        "unscanned",
+        "bytes",
+        "",
+    ];
     Histogram::<LengthRow<Span>> {
         count: |row| row.strings(),
+        error: &|row| profile.row_error(row),
         key: |row| vec![Lengths(row.length)],
         figures: |row| {
             vec![
@@ -205,9 +231,11 @@ pub fn lengths(profile: &Profile, rows: Rows) -> Table {
 }
 
 pub fn concats(profile: &Profile, rows: Rows) -> Table {
-    let columns = ["left", "right", "count", "share", "compound", "tree", "buffer", "unknown", ""];
+    let columns =
+        ["left", "right", "count", "share", MARGIN, "compound", "tree", "buffer", "unknown", ""];
     Histogram::<ConcatRow> {
         count: |row| row.count(),
+        error: &|row| profile.count_error(row.count(), 0),
         key: |row| vec![Lengths(row.left), Lengths(row.right)],
         figures: |row| [row.compound, row.tree, row.buffer, row.unknown].map(Count).into(),
     }
@@ -220,9 +248,10 @@ pub fn concats(profile: &Profile, rows: Rows) -> Table {
 }
 
 pub fn flattens(profile: &Profile, rows: Rows) -> Table {
-    let columns = ["length", "depth", "deeper side", "flattens", "share", "units", ""];
+    let columns = ["length", "depth", "deeper side", "flattens", "share", MARGIN, "units", ""];
     Histogram::<FlattenRow> {
         count: |row| row.count,
+        error: &|row| profile.count_error(row.count, row.length[0]),
         key: |row| {
             let side = match row.lean {
                 Lean::Even => "",
@@ -242,9 +271,10 @@ pub fn flattens(profile: &Profile, rows: Rows) -> Table {
 }
 
 pub fn slices(profile: &Profile, rows: Rows) -> Table {
-    let columns = ["length", "parent", "slices", "share", "units", ""];
+    let columns = ["length", "parent", "slices", "share", MARGIN, "units", ""];
     Histogram::<SliceRow> {
         count: |row| row.count,
+        error: &|row| profile.count_error(row.count, 0),
         key: |row| vec![Lengths(row.length), Lengths(row.parent)],
         figures: |row| vec![Count(row.units)],
     }

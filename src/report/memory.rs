@@ -1,4 +1,4 @@
-//! The tables of `--live` and `--duplicates`.
+//! The tables of live bytes and of duplicates.
 
 use super::Cell::{Bytes, Count, Lengths, Text};
 use super::{Cell, Rows, Table, sites};
@@ -32,7 +32,9 @@ fn live_table(
     columns: &[&'static str],
     profile: &Profile,
 ) -> Table {
-    let mut table = Table::new(id, title, columns);
+    let is_estimate = profile.live_error(1) > 0.0 && !title.contains("(estimates");
+    let mut table =
+        Table::new(id, if is_estimate { title + " (estimates)" } else { title }, columns);
     if profile.live.as_ref().is_some_and(|live| live.parts > 1) {
         table.notes.push(
             "Each peak figure is the highest in any one runtime, so they do not add up to a peak."

@@ -66,5 +66,9 @@ pub fn table(profile: &Profile, id: &str, rows: Rows) -> Option<Table> {
 /// if they have something to show.
 pub fn tables(profile: &Profile, rows: Rows) -> Vec<Table> {
     let is_shown = |table: &Table| !table.rows.is_empty() || TABLE_IDS[..3].contains(&table.id);
-    TABLES.iter().map(|(_, make)| make(profile, rows)).filter(is_shown).collect()
+    // Whoever has not asked for live bytes only wants to know which lines hold them.
+    let is_brief = rows == Rows::Top && profile.live.as_ref().is_some_and(|live| live.estimated);
+    let details = ["live-parts", "live-lengths", "live-widths", "widened-lines"];
+    let wanted = TABLES.iter().filter(|(id, _)| !(is_brief && details.contains(id)));
+    wanted.map(|(_, make)| make(profile, rows)).filter(is_shown).collect()
 }

@@ -45,9 +45,18 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     );
     warn(!meta.failure.is_empty(), format!("{run} failed: {}.", meta.failure));
     warn(
+        meta.sampled,
+        format!(
+            "Only samples were recorded, so all figures are estimates. 19 times in 20, the strings are off by \
+             less than {}, and their bytes by less than {}.",
+            Cell::margin(profile.strings_error(), profile.totals.strings),
+            Cell::margin(profile.bytes_error(profile.totals.bytes), profile.totals.bytes),
+        ),
+    );
+    warn(
         meta.folded,
         "A table reached its memory limit, so some detail is folded into ranges and \"(other)\" \
-         rows. The totals are exact."
+         rows. The totals lose nothing by that."
             .into(),
     );
     let tracked = [
@@ -79,7 +88,10 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     let untracked = live.map_or(0, |live| live.untracked_bytes);
     warn(
         untracked > 0,
-        format!("Memory ran out, so live bytes may be low by up to {}.", Cell::Bytes(untracked)),
+        format!(
+            "There was no room to follow every block, so live bytes may be low by up to {}.",
+            Cell::Bytes(untracked)
+        ),
     );
     warnings
 }

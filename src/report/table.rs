@@ -62,6 +62,11 @@ impl Cell {
         Self::Share(if whole == 0 { 0.0 } else { part as f64 / whole as f64 })
     }
 
+    /// Twice the standard `error` of an estimate, as a part of `whole`.
+    pub(super) fn margin(error: f64, whole: u64) -> Self {
+        Self::share((2.0 * error).ceil() as u64, whole)
+    }
+
     pub(super) fn bar(value: u64, longest: u64) -> Self {
         Self::Bar(value as f64 / longest.max(1) as f64)
     }

@@ -23,7 +23,7 @@ pub struct Runtime(Option<StringProfiler>);
 
 macro_rules! forward {
     ($($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*);)*) => {
-        /// Whether the settings ask for ids and frees.
+        /// Whether every block is followed. If not, a host may skip `record_rope` and `record_lookup`.
         #[inline(always)]
         pub fn tracks_lifetimes(&self) -> bool {
             self.0.as_ref().is_some_and(|profiler| profiler.tracks_lifetimes())
@@ -57,12 +57,12 @@ impl Handle {
     /// Gives up the profiler, so that the thread to which the engine moves can
     /// [`claim`](Self::claim) it. Returns false if the calling thread is not the owner.
     pub fn release(self) -> bool {
-        self.0.is_none_or(threads::release)
+        self.0.is_none_or(StringProfiler::release)
     }
 
     /// Makes the calling thread the owner. Returns false if there is one already.
     pub fn claim(self) -> bool {
-        self.0.is_none_or(process::claim)
+        self.0.is_none_or(|profiler| profiler.is_lasting() && profiler.claim())
     }
 
     for_each_event!(forward);

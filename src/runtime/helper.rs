@@ -1,8 +1,8 @@
 //! The library's one lasting thread. It makes checkpoints, and asks runtimes for samples of time.
 
-use super::session::{self, Session, warn};
+use super::session::{self, Session};
 use super::threads;
-use super::writer::CHECKPOINT_PERIOD;
+use super::writer::{CHECKPOINT_PERIOD, warn};
 use crate::record::RuntimeLog;
 use crate::{fault, os};
 use std::hash::BuildHasher;
@@ -64,20 +64,21 @@ fn gap(ticks: u64) -> Duration {
 fn run() {
     let (mut next_checkpoint, mut ticks) = (Instant::now() + CHECKPOINT_PERIOD, 0);
     let (mut next_tick, mut deserted_since) = (None::<Instant>, None::<Instant>);
+    let Some(recording) = threads::recording() else { return };
     loop {
         let (mut guard, now) = (session::lock(), Instant::now());
         let Some(session) = guard.as_mut().filter(|session| !session.is_finished) else { return };
         if next_tick.take_if(|tick| *tick <= now).is_some() {
             // If none has asked again since the last tick, the host is idle, and so are we.
             session.is_ticking = !session.alarms.is_empty();
-            let now_us = threads::recording().map_or(0, |recording| recording.now_us());
+            let now_us = recording.now_us();
             session.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(now_us));
         }
         if session.is_ticking && next_tick.is_none() {
             ticks += 1;
             next_tick = Some(now + gap(ticks));
         }
-        deserted_since = (session.attached == 0).then(|| deserted_since.unwrap_or(now));
+        deserted_since = (!recording.has_threads()).then(|| deserted_since.unwrap_or(now));
         let is_last = deserted_since.is_some_and(|since| now >= since + LINGER);
         if is_last {
             (session.helper, session.is_ticking) = (None, false);
@@ -88,7 +89,10 @@ fn run() {
 
         if is_last || now >= next_checkpoint {
             next_checkpoint = now + CHECKPOINT_PERIOD;
-            writer.inspect(|writer| writer.checkpoint(is_last));
+            recording.reclaim_logs();
+            if let Some(writer) = writer {
+                writer.checkpoint(is_last);
+            }
         }
         if is_last {
             return;

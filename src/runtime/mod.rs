@@ -1,13 +1,19 @@
 //! All process state: the threads, the settings, exit, fork and checkpoints.
+//!
+//! But for `handle` and `process`, which are the public face, the modules import only from those after them.
 
 mod handle;
-mod helper;
-mod output;
 mod process;
+
+mod helper;
+
 mod session;
+
+mod writer;
+
+mod output;
 mod settings;
 mod threads;
-mod writer;
 
 pub use handle::{Handle, Runtime};
 pub use output::write_atomically;
@@ -18,7 +24,5 @@ pub use writer::{Presenter, set_presenter};
 #[cfg(feature = "capi")]
 pub(crate) use {
     process::{change_settings, open_runtime},
-    session::warn,
-    threads::find,
-    writer::with_room,
+    writer::{warn, with_room},
 };

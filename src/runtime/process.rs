@@ -1,28 +1,26 @@
 //! The events of a process's life: start, a thread's end, fork and exit.
 
 use super::output::Output;
-use super::session::{self, Session, warn};
-use super::writer::Writer;
+use super::session::{self, Session};
+use super::writer::{Writer, warn};
 use super::{Handle, SettingError, Settings, helper, threads};
 use crate::fault::{self, guard};
-use crate::record::{Hooks, ThreadLog};
+use crate::record::{Hooks, MIN_ROOM};
 use crate::{Profile, StringProfiler, os};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, MutexGuard, Once};
 
-/// What attaching a thread or opening a runtime may allocate.
-const ATTACH_BYTES: usize = 4 << 20;
-
-const HOOKS: Hooks = Hooks { attach: || _ = start(""), wake, set_alarm: helper::set_alarm };
+const HOOKS: Hooks = Hooks { thread_began, claimed, set_alarm: helper::set_alarm };
 
 type ForkLocks = (MutexGuard<'static, Option<Session>>, Option<crate::record::ForkLocks<'static>>);
 
+/// Whether `start` has been called, and whether with a name.
+static IS_STARTED: AtomicBool = AtomicBool::new(false);
 static IS_NAMED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    static HAS_STARTED: Cell<bool> = const { Cell::new(false) };
     static HELD_FOR_FORK: Cell<ManuallyDrop<Option<ForkLocks>>> =
         const { Cell::new(ManuallyDrop::new(None)) };
 }
@@ -90,94 +88,97 @@ fn require_not_started() -> Result<(), SettingError> {
 /// that runs scripts calls it; a second call on one thread returns the same handle. The first call
 /// in the process that gives a name names the engine.
 pub fn start(engine: &str) -> Handle {
-    let is_ready =
-        |profiler: &&StringProfiler| profiler.log().is_some_and(|log| !log.is_inherited());
-    let is_known = HAS_STARTED.get() && (engine.is_empty() || IS_NAMED.load(Relaxed));
-    if let Some(profiler) = threads::attached().filter(|_| is_known).filter(is_ready) {
-        return Handle(Some(profiler));
+    let is_known = if engine.is_empty() { &IS_STARTED } else { &IS_NAMED }.load(Relaxed);
+    let own = threads::own().filter(|_| is_known);
+    let started =
+        own.or_else(|| guard(|| start_process(engine).map(|()| with_session(own_profiler)))?);
+    if let Some(profiler) = started {
+        profiler.begin();
     }
-    let started = guard(|| {
-        (!threads::is_switched_off() && fault::has_room(ATTACH_BYTES)).then_some(())?;
-        let (profiler, writer) = with_session(|session| {
-            if !session.settings.enabled {
-                threads::switch_off();
-                return None;
-            }
-            if session.engine.is_empty() {
-                session.engine = engine.into();
-                IS_NAMED.store(!engine.is_empty(), Relaxed);
-            }
-            Some((attach(session), join(session)))
-        })?;
-        begin(&writer);
-        Some(profiler)
-    });
-    Handle(started.flatten())
+    Handle(started)
+}
+
+/// `None` if profiling is off, or there is no memory for it.
+fn start_process(engine: &str) -> Option<()> {
+    (!threads::is_switched_off() && fault::has_room(MIN_ROOM)).then_some(())?;
+    with_session(|session| {
+        if !session.settings.enabled {
+            threads::switch_off();
+            return None;
+        }
+        if session.engine.is_empty() {
+            session.engine = engine.into();
+            IS_NAMED.store(!engine.is_empty(), Relaxed);
+        }
+        IS_STARTED.store(true, Relaxed);
+        threads::begin_recording(&session.settings.options, HOOKS);
+        Some(())
+    })?;
+    thread_began();
+    Some(())
 }
 
 pub(crate) fn open_runtime(engine: &str) -> Option<StringProfiler> {
-    start(engine).0?;
-    let recording =
-        threads::recording().filter(|_| os::unnoticed(|| fault::has_room(ATTACH_BYTES)));
-    StringProfiler::for_runtime(recording?.clone())
+    guard(|| start_process(engine))??;
+    let profiler = StringProfiler::for_any_thread(threads::recording()?.clone());
+    profiler.begin();
+    Some(profiler)
 }
 
-fn attach(session: &Session) -> &'static StringProfiler {
-    let profiler = threads::attached().unwrap_or_else(|| threads::attach(session, HOOKS));
-    profiler.log().filter(|log| log.is_inherited()).inspect(|log| log.restart(session.epoch));
-    os::call_at_thread_exit();
+fn own_profiler(session: &mut Session) -> &'static StringProfiler {
+    let recording = threads::begin_recording(&session.settings.options, HOOKS);
+    let mut spares = std::iter::from_fn(|| session.spare_profilers.pop());
+    let profiler = threads::own()
+        .or_else(|| spares.find(|spare| spare.claim_quietly()))
+        .unwrap_or_else(|| {
+            let new = StringProfiler::without_owner(recording.clone()).leak();
+            new.claim_quietly();
+            new
+        });
+    threads::set_own(Some(profiler));
     profiler
 }
 
-/// Counts the calling thread among those that record.
-fn join(session: &mut Session) -> Arc<Writer> {
-    session.attached += usize::from(!HAS_STARTED.replace(true));
-    if session.writer.is_none() && session.forked {
-        threads::strays().for_each(|log| log.restart(session.epoch));
-    }
-    let writer = session.writer.take().unwrap_or_else(|| Arc::new(Writer::new(session)));
-    session.writer.insert(writer).clone()
-}
-
-/// Sees to it that there is a file and that it is kept up to date.
-fn begin(writer: &Writer) {
-    writer.begin();
-    if writer.takes_checkpoints {
-        with_session(helper::start);
-    }
-}
-
-/// A forked child has recorded its first event.
-fn wake(log: &ThreadLog) {
-    if fault::has_room(ATTACH_BYTES) {
-        let writer = with_session(|session| {
-            log.restart(session.epoch);
-            HAS_STARTED.get().then(|| join(session))
+/// Sees to it that there is a file, that it is kept up to date, and that we hear of the thread's end.
+fn thread_began() {
+    os::call_at_thread_exit();
+    if IS_STARTED.load(Relaxed) {
+        let writer = with_session(|Session { writer, settings, base, forked, .. }| {
+            writer
+                .get_or_insert_with(|| {
+                    Arc::new(Writer::new(settings, base, *forked, session::snapshot))
+                })
+                .clone()
         });
-        writer.inspect(|writer| begin(writer));
+        writer.begin();
+        if writer.takes_checkpoints {
+            with_session(helper::start);
+        }
     }
 }
 
-pub(super) fn claim(profiler: &'static StringProfiler) -> bool {
-    let claimed = guard(|| {
-        threads::claim(profiler).then(|| {
-            os::call_at_thread_exit();
-            begin(&with_session(join));
-        })
-    });
-    claimed.flatten().is_some()
+/// A thread that has no profiler of its own makes a claimed one that.
+fn claimed(profiler: &'static StringProfiler) {
+    threads::set_own(threads::own().or(Some(profiler)));
 }
 
 fn at_thread_exit() {
-    threads::detach();
-    if HAS_STARTED.take() {
-        with_session(|session| {
-            session.attached -= 1;
-            if session.attached == 0 {
-                helper::wake(session);
-            }
-        });
+    let own = threads::own();
+    if let Some(profiler) = own {
+        profiler.close();
+        profiler.release();
     }
+    threads::set_own(None);
+    let Some(recording) = threads::recording() else { return };
+    recording.leave();
+    with_session(|session| {
+        if session.spare_profilers.try_reserve(1).is_ok() {
+            session.spare_profilers.extend(own);
+        }
+        if !recording.has_threads() {
+            helper::wake(session);
+        }
+    });
 }
 
 fn before_fork() {
@@ -189,7 +190,6 @@ fn after_fork(in_child: bool) {
     let held = ManuallyDrop::into_inner(HELD_FOR_FORK.take()).map(|(session, _)| session);
     if let Some(session) = held.filter(|_| in_child).as_deref_mut().and_then(Option::as_mut) {
         session.become_child();
-        session.attached = HAS_STARTED.get().into();
     }
 }
 
@@ -256,7 +256,7 @@ pub fn finish(interrupted_by: &str) {
 /// assert_eq!(profile.findings(), []);
 /// ```
 pub fn measure(work: impl FnOnce()) -> Profile {
-    let stretch = with_session(|session| attach(session)).stretch();
+    let stretch = with_session(own_profiler).stretch();
     work();
     let mut profile = stretch.profile();
     profile.meta.engine = with_session(|session| session.engine.clone());

@@ -4,11 +4,10 @@ use super::settings::Settings;
 use super::threads;
 use super::writer::Writer;
 use crate::record::{RuntimeLog, patiently};
-use crate::{Profile, os, report};
+use crate::{Profile, StringProfiler};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 use std::thread::JoinHandle;
-use std::time::Instant;
 
 static SESSION: Mutex<Option<Session>> = Mutex::new(None);
 
@@ -16,7 +15,6 @@ pub struct Session {
     pub settings: Settings,
     /// The working directory at the first `start`.
     pub base: PathBuf,
-    pub epoch: Instant,
     pub engine: String,
     /// Why the run is no success, if the host has said so.
     pub failure: String,
@@ -25,8 +23,8 @@ pub struct Session {
     /// `None` until `start`, and in a forked child until it records.
     pub writer: Option<Arc<Writer>>,
     pub is_finished: bool,
-    /// The threads that have called `start` and not yet ended.
-    pub attached: usize,
+    /// Those of threads that have ended. A handle may outlive its thread, so none is ever freed.
+    pub spare_profilers: Vec<&'static StringProfiler>,
     pub helper: Option<JoinHandle<()>>,
     /// The runtimes that wait to be asked for a sample of time.
     pub alarms: Vec<Arc<RuntimeLog>>,
@@ -39,13 +37,12 @@ impl Session {
         Self {
             settings,
             base: std::env::current_dir().unwrap_or_default(),
-            epoch: Instant::now(),
             engine: String::new(),
             failure: String::new(),
             forked: false,
             writer: None,
             is_finished: false,
-            attached: 0,
+            spare_profilers: Vec::new(),
             helper: None,
             alarms: Vec::new(),
             is_ticking: false,
@@ -54,14 +51,12 @@ impl Session {
 
     /// In a forked child, leaves the file and the counts to the parent.
     pub fn become_child(&mut self) {
-        threads::logs().chain(threads::strays()).for_each(|log| log.inherit());
-        threads::recording().inspect(|recording| recording.become_child());
+        threads::become_child();
         // The thread and the hold on the file are the parent's, and must not even be let go here.
         std::mem::forget((self.helper.take(), self.writer.take()));
         self.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(0));
         self.failure.clear();
-        (self.forked, self.epoch) = (true, Instant::now());
-        (self.is_finished, self.is_ticking) = (false, false);
+        (self.forked, self.is_finished, self.is_ticking) = (true, false, false);
     }
 }
 
@@ -81,14 +76,8 @@ pub fn try_with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
 
 /// The process-wide profile so far.
 pub fn snapshot() -> Profile {
-    let about = |s: &mut Session| (s.engine.clone(), s.failure.clone(), s.epoch.elapsed());
-    let (engine, failure, duration) = try_with(about).unwrap_or_default();
     let mut profile = threads::snapshot();
-    (profile.meta.engine, profile.meta.failure) = (engine, failure);
-    profile.meta.duration_us = duration.as_micros() as u64;
+    let about = |session: &mut Session| (session.engine.clone(), session.failure.clone());
+    (profile.meta.engine, profile.meta.failure) = try_with(about).unwrap_or_default();
     profile
-}
-
-pub fn warn(message: &str) {
-    os::write_stderr(&["strprof: ", &report::escape(message), "\n"]);
 }

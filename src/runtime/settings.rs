@@ -28,7 +28,7 @@ pub struct Settings {
     pub report: ReportMode,
     /// `STRPROF_CHECKPOINT`: whether a thread keeps the file up to date.
     pub checkpoint: bool,
-    /// `STRPROF_SAMPLE_BYTES`, `STRPROF_TIME`, `STRPROF_LIVE`, `STRPROF_DUPLICATES` and
+    /// `STRPROF_SAMPLED`, `STRPROF_SAMPLE_BYTES`, `STRPROF_TIME`, `STRPROF_LIVE`, `STRPROF_DUPLICATES` and
     /// `STRPROF_SHOW_CONTENTS`.
     pub options: Options,
 }
@@ -53,7 +53,7 @@ struct Setting {
 
 const SWITCH: &str = "on or off";
 
-const SETTINGS: [Setting; 9] = [
+const SETTINGS: [Setting; 10] = [
     Setting { variable: "STRPROF", accepts: SWITCH, set: |s, value| switch(&mut s.enabled, value) },
     Setting {
         variable: "STRPROF_OUTPUT",
@@ -82,6 +82,21 @@ const SETTINGS: [Setting; 9] = [
         variable: "STRPROF_CHECKPOINT",
         accepts: SWITCH,
         set: |s, value| switch(&mut s.checkpoint, value),
+    },
+    Setting {
+        variable: "STRPROF_SAMPLED",
+        accepts: SWITCH,
+        set: |Settings { options, .. }, value| {
+            // Each way of recording has a usual gap. One that was chosen stays.
+            let usual = |sampled| {
+                if sampled { Options::SAMPLED_BYTES } else { Options::default().sample_bytes }
+            };
+            let is_usual = options.sample_bytes == usual(options.sampled);
+            switch(&mut options.sampled, value)?;
+            options.sample_bytes =
+                if is_usual { usual(options.sampled) } else { options.sample_bytes };
+            Some(())
+        },
     },
     Setting {
         variable: "STRPROF_SAMPLE_BYTES",

@@ -1,12 +1,12 @@
 //! Checkpoints and dumps: the snapshot, the file and the report.
 
 use super::output::Output;
-use super::session::{self, Session, warn};
 use super::settings::{ReportMode, Settings};
 use super::threads;
 use crate::report::{self, Rows};
 use crate::{Profile, fault, os};
 use std::cell::Cell;
+use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError, TryLockError};
 use std::time::{Duration, Instant};
 
@@ -68,6 +68,7 @@ pub struct Writer {
 
 struct State {
     output: Option<Output>,
+    take_snapshot: fn() -> Profile,
     /// When the file was last written, its size, and the threads' activity until then.
     written: (Instant, u64, u64),
     write_has_failed: bool,
@@ -75,13 +76,24 @@ struct State {
 }
 
 impl Writer {
-    pub fn new(Session { settings, base, forked, .. }: &Session) -> Self {
+    /// `base` and `forked` are as for [`Output::new`].
+    pub fn new(
+        settings: &Settings,
+        base: &Path,
+        forked: bool,
+        take_snapshot: fn() -> Profile,
+    ) -> Self {
         let Settings { output, report, checkpoint, .. } = settings;
-        let output = output.as_ref().map(|pattern| Output::new(pattern, base, *forked));
+        let output = output.as_ref().map(|pattern| Output::new(pattern, base, forked));
         let takes_checkpoints = *checkpoint && output.as_ref().is_some_and(Output::is_replaceable);
         let written = (Instant::now(), 0, 0);
-        let state =
-            Mutex::new(State { output, written, write_has_failed: false, is_closed: false });
+        let state = Mutex::new(State {
+            output,
+            take_snapshot,
+            written,
+            write_has_failed: false,
+            is_closed: false,
+        });
         Self { report: *report, takes_checkpoints, has_file: OnceLock::new(), state }
     }
 
@@ -113,7 +125,7 @@ impl Writer {
             return;
         }
         self.write(|state| {
-            let ((when, bytes, before), now) = (state.written, threads::activity());
+            let ((when, bytes, before), now) = (state.written, activity());
             let mut wait = CHECKPOINT_PERIOD.mul_f64(bytes as f64 / ORDINARY_BYTES as f64);
             if now.abs_diff(before) < before / NEXT_TO_NOTHING.0 {
                 wait *= NEXT_TO_NOTHING.1;
@@ -149,15 +161,26 @@ fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     }
 }
 
-fn snapshot() -> Profile {
-    let mut profile = session::snapshot();
-    PRESENTER.get().inspect(|own| profile.meta.engine_options.clone_from(&own.engine_options));
-    profile
+/// A number that changes with the profile.
+fn activity() -> u64 {
+    threads::recording().map_or(0, |recording| recording.activity())
+}
+
+pub fn warn(message: &str) {
+    os::write_stderr(&["strprof: ", &report::escape(message), "\n"]);
 }
 
 impl State {
+    fn snapshot(&self) -> Profile {
+        let mut profile = (self.take_snapshot)();
+        if let Some(presenter) = PRESENTER.get() {
+            profile.meta.engine_options.clone_from(&presenter.engine_options);
+        }
+        profile
+    }
+
     fn checkpoint(&mut self) {
-        let (activity, mut profile) = (threads::activity(), snapshot());
+        let (activity, mut profile) = (activity(), self.snapshot());
         // An incomplete snapshot lacks a thread's detail, and would replace a better file.
         if std::mem::take(&mut profile.meta.complete)
             && let Some(bytes) = self.save(&profile)
@@ -168,7 +191,7 @@ impl State {
 
     /// Returns the report.
     fn dump(&mut self, interrupted_by: &str, mode: ReportMode) -> Option<String> {
-        let mut profile = snapshot();
+        let mut profile = self.snapshot();
         profile.meta.interrupted_by = interrupted_by.into();
         if profile.meta.failure == interrupted_by {
             profile.meta.failure.clear();

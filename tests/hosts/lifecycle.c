@@ -3,14 +3,18 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -249,6 +253,74 @@ static void open_runtimes(int together)
     CHECK(peak_kib() - before < (together ? 128 : 16) * 1024);
 }
 
+/* Puts itself off for as many rounds of destructors as its value says. */
+static void start_in_destructor(void *rounds)
+{
+    if ((uintptr_t)rounds > 1)
+        pthread_setspecific(key, (void *)((uintptr_t)rounds - 1));
+    else
+        record(strprof_start("host"), 2, 1);
+}
+
+static void *set_key(void *rounds)
+{
+    pthread_setspecific(key, rounds);
+    return NULL;
+}
+
+static void start_in_each_round_of_destructors(void)
+{
+    CHECK(pthread_key_create(&key, start_in_destructor) == 0);
+    for (uintptr_t rounds = 1; rounds <= 4; rounds++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, set_key, (void *)rounds) == 0 && pthread_join(thread, NULL) == 0);
+    }
+}
+
+static void die_of_unusual_calls(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_close_range, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_unshare, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    struct sock_fprog filter = {sizeof(rules) / sizeof(*rules), rules};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0);
+}
+
+static size_t must_not_be_called(void *unused)
+{
+    (void)unused;
+    _exit(98);
+}
+
+static void remove_source(strprof_stack *stack, void *unused)
+{
+    static int calls;
+    (void)stack;
+    CHECK(++calls == 1);
+    strprof_set_stack_source(profiler, NULL, unused);
+}
+
+static void *remove_meter(void *unused)
+{
+    strprof_set_heap_meter(profiler, NULL, NULL);
+    return unused;
+}
+
+/* A host frees a callback's data once it has removed it, so that must never be ignored. */
+static void remove_callbacks(void)
+{
+    strprof_set_stack_source(profiler, remove_source, NULL);
+    record(profiler, 1, 2);
+    strprof_set_heap_meter(profiler, must_not_be_called, NULL);
+    pthread_join(spawn(remove_meter), NULL);
+    strprof_record_new_latin1(profiler, chars, 9000, 1, 9040, NULL);
+}
+
 int main(int argc, char **argv)
 {
 #define SCENARIO(name) if (strcmp(argv[1], name) == 0)
@@ -261,6 +333,8 @@ int main(int argc, char **argv)
         void *result;
         CHECK(pthread_join(spawn(start_while_cancelled), &result) == 0 && result == PTHREAD_CANCELED);
     }
+    SCENARIO("sandbox-first") die_of_unusual_calls();
+    SCENARIO("sandboxed-exec") die_of_unusual_calls(), execl(argv[0], argv[0], "dump", (char *)NULL);
     errno = 1234;
     profiler = strprof_start("host");
     CHECK(errno == 1234);
@@ -277,6 +351,10 @@ int main(int argc, char **argv)
             strprof_record_unscanned(profiler, 10000);
     }
     SCENARIO("pthread-exit") pthread_exit(NULL);
+    SCENARIO("start-in-destructor") start_in_each_round_of_destructors(), pthread_exit(NULL);
+    SCENARIO("sandbox-first") strprof_dump();
+    SCENARIO("sandbox-later") die_of_unusual_calls(), strprof_dump();
+    SCENARIO("remove-callbacks") remove_callbacks();
     SCENARIO("hand-over") CHECK(strprof_release(profiler)), pthread_join(spawn(take_over), NULL), record_late();
     SCENARIO("dump") strprof_dump(), record_late();
     SCENARIO("finish") strprof_finish("a watchdog"), _exit(0);

@@ -228,7 +228,9 @@ impl Check {
         };
         let findings = metrics::find("findings").map_err(anyhow::Error::msg)?;
         for Budget { metric, limit, as_written } in &self.max {
-            judge(metric.name, run.read(metric)?, *limit, as_written.clone());
+            let actual = run.read(metric)?;
+            require_clear(metric, [actual, *limit], metric.error(&run.profile, actual))?;
+            judge(metric.name, actual, *limit, as_written.clone());
         }
         for (Budget { metric, limit, as_written }, old) in
             self.max_growth.iter().zip(std::iter::repeat(baseline).map_while(|old| old))
@@ -247,7 +249,13 @@ impl Check {
                 Count(before),
                 crate::diff::relative(before, actual)
             );
-            judge(metric.name, actual, before.saturating_add(growth), budget);
+            let limit = before.saturating_add(growth);
+            require_clear(
+                metric,
+                [actual, limit],
+                metric.error(&run.profile, actual).hypot(metric.error(&old.profile, before)),
+            )?;
+            judge(metric.name, actual, limit, budget);
         }
         let mut budgets = self.max.iter().chain(&self.max_growth).map(|budget| budget.metric);
         if self.no_new_findings {
@@ -268,6 +276,19 @@ impl Check {
         verdict.passed = verdict.budgets.iter().all(|judged| judged.passed);
         Ok(verdict)
     }
+}
+
+/// An estimate that is within three standard errors of its limit could be on either side of it.
+fn require_clear(metric: &Metric, [actual, limit]: [u64; 2], error: f64) -> Result<()> {
+    ensure!(
+        actual.abs_diff(limit) as f64 >= 3.0 * error,
+        "{} is an estimate, about {}, and too close to its limit of {} to tell; record {}",
+        metric.name,
+        Count(actual),
+        Count(limit),
+        if metric.group == Group::Memory { "with --live" } else { "without --sampled" }
+    );
+    Ok(())
 }
 
 impl Judged {

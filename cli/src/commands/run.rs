@@ -34,13 +34,16 @@ pub struct Run {
     /// Write the file only at the start and the end [STRPROF_CHECKPOINT=off]
     #[arg(long)]
     no_checkpoint: bool,
-    /// The mean bytes between stack samples; 0 attributes every string [STRPROF_SAMPLE_BYTES; default: 16384]
+    /// Record only samples. It costs the least, and totals and histograms are then estimates [STRPROF_SAMPLED=on]
+    #[arg(long, conflicts_with_all = ["live", "duplicates", "show_contents"])]
+    sampled: bool,
+    /// The mean bytes between samples; 0 makes every string one [STRPROF_SAMPLE_BYTES; default: 16384, or 131072 with --sampled]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     sample_bytes: Option<String>,
     /// Do not sample CPU time [STRPROF_TIME=off]
     #[arg(long)]
     no_time: bool,
-    /// Track live bytes, and strings that only slices keep alive [STRPROF_LIVE=on]
+    /// Follow every string until it is freed, so that live bytes are exact [STRPROF_LIVE=on]
     #[arg(long)]
     live: bool,
     /// Track the bytes that interning would save [STRPROF_DUPLICATES=on]
@@ -175,6 +178,7 @@ impl Run {
             (self.quiet, "STRPROF_REPORT", "off"),
             (self.all, "STRPROF_REPORT", "all"),
             (self.no_checkpoint, "STRPROF_CHECKPOINT", "off"),
+            (self.sampled, "STRPROF_SAMPLED", "on"),
             (self.no_time, "STRPROF_TIME", "off"),
             (self.live, "STRPROF_LIVE", "on"),
             (self.duplicates, "STRPROF_DUPLICATES", "on"),

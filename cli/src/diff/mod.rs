@@ -12,12 +12,16 @@ use matching::Pairing;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use strprof::profile::{Cause, Finding, Profile, STRING_COST, Site, SiteTotals, Span, Weight};
+use strprof::profile::{Cause, Finding, Profile, Site, SiteTotals, Span, Weight};
 use strprof::report::{self, Cell, Rows};
 
 /// A sampled difference must be this many standard errors to count. It is strict because a
 /// profile has hundreds of lines, each a chance to be wrong.
 const STANDARD_ERRORS: f64 = 5.0;
+
+/// What an event added to the sampling clock in profiles of format 1 and 2. It is less than today's,
+/// so the errors that follow from it are large enough for any.
+const STRING_COST: u64 = 16;
 
 #[derive(Serialize)]
 pub struct Comparison {
@@ -154,7 +158,7 @@ impl Comparison {
 fn notes(old: &Profile, new: &Profile) -> Vec<String> {
     let switch = |on: bool| if on { "on" } else { "off" }.to_owned();
     type Aspect<'a> = (&'a str, &'a dyn Fn(&Profile) -> String);
-    let aspects: [Aspect<'_>; 9] = [
+    let aspects: [Aspect<'_>; 10] = [
         ("The engines differ", &|p| p.meta.engine.clone()),
         ("The engine's options differ", &|p| {
             Some(p.meta.engine_options.clone())
@@ -167,7 +171,10 @@ fn notes(old: &Profile, new: &Profile) -> Vec<String> {
         ("The profilers differ", &|p| p.meta.profiler.clone()),
         ("The number of runs differs", &|p| Cell::Count(p.meta.runs).to_string()),
         ("The setting --sample-bytes differs", &|p| p.meta.sample_bytes.to_string()),
-        ("The setting --live differs", &|p| switch(p.live.is_some())),
+        ("The setting --live differs", &|p| {
+            switch(p.live.as_ref().is_some_and(|live| !live.estimated))
+        }),
+        ("The setting --sampled differs", &|p| switch(p.meta.sampled)),
         ("The setting --duplicates differs", &|p| switch(p.duplicates.is_some())),
         ("Script stacks differ, so lines are not compared", &|p| {
             switch(!p.sites.samples.is_empty())
@@ -188,12 +195,11 @@ fn metric_changes(groups: &[Group], old: &Profile, new: &Profile) -> Vec<Named> 
         .iter()
         .filter(|metric| groups.contains(&metric.group) && metric.is_comparable([old, new])))
     .filter_map(|metric| {
-        Some(Named {
-            name: metric.name,
-            change: Change { old: (metric.read)(old).ok()?, new: (metric.read)(new).ok()? },
-        })
+        let change = Change { old: (metric.read)(old).ok()?, new: (metric.read)(new).ok()? };
+        let error = metric.error(old, change.old).hypot(metric.error(new, change.new));
+        (change.size() as f64 > STANDARD_ERRORS * error)
+            .then_some(Named { name: metric.name, change })
     })
-    .filter(|named| named.change.size() > 0)
     .collect();
     changes.sort_by_key(|named| Reverse(named.change.size()));
     changes
@@ -205,7 +211,11 @@ fn length_changes(old: &Profile, new: &Profile) -> Vec<LengthChange> {
     new.length_rows().for_each(|row| lengths.entry(row.length).or_default().new = row.strings());
     let mut changes: Vec<_> = lengths
         .into_iter()
-        .filter(|(_, change)| change.size() > 0)
+        .filter(|(_, change)| {
+            // One sample more or less is no change, even in a row that has had no other.
+            let error = |profile: &Profile| profile.count_error(change.old.max(change.new), 0);
+            change.size() as f64 > STANDARD_ERRORS * error(old).hypot(error(new))
+        })
         .map(|(length, strings)| LengthChange { length, strings })
         .collect();
     changes.sort_by_key(|change| Reverse(change.strings.size()));

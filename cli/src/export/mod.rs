@@ -19,7 +19,8 @@ pub struct Metric {
 }
 
 const ALWAYS: (fn(&Profile) -> bool, &str) = (|_| true, "");
-const LIVE: (fn(&Profile) -> bool, &str) = (|profile| profile.live.is_some(), "--live");
+const LIVE: (fn(&Profile) -> bool, &str) =
+    (|profile| profile.live.is_some(), "an engine that reports frees");
 const SIZES: (fn(&Profile) -> bool, &str) =
     (|profile| profile.meta.has_real_sizes(), "an engine that gives real sizes");
 const TIME: (fn(&Profile) -> bool, &str) =

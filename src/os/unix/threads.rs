@@ -95,6 +95,11 @@ pub fn cpu_us(clock: u64) -> Option<u64> {
     Some(time.tv_sec as u64 * 1_000_000 + time.tv_nsec as u64 / 1000)
 }
 
+/// Whether the thread that had this clock is known to have ended.
+pub fn has_ended(clock: u64) -> bool {
+    cfg!(target_os = "linux") && cpu_us(clock).is_none()
+}
+
 /// Outside Linux it is no clock.
 fn own_clock() -> libc::clockid_t {
     #[allow(unused_mut)]

@@ -24,8 +24,8 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
     // Parents that slices keep alive pile up too, and their cause is already named.
     let pinned = sum(findings.iter().map(|finding| finding.bytes));
     let is_pinned = |bytes: u64| bytes.abs_diff(pinned) <= pinned / 4;
-    let is_leak = |found: &Finding| !is_pinned(found.bytes) && is_held_late(profile, found.bytes);
-    findings.extend(growing(&profile.sites).into_iter().filter(is_leak));
+    let is_leak = |found: &Finding| !is_pinned(found.bytes);
+    findings.extend(growing(profile).into_iter().filter(is_leak));
 
     for row in profile.duplicates.iter().flat_map(|duplicates| &duplicates.lines) {
         // One large copy may have been alive for only that instant.
@@ -50,15 +50,6 @@ fn keeps_growing(rise: &Rise) -> bool {
         && rise.held[4..].windows(2).all(|step| step[1].saturating_sub(step[0]) >= last / 40)
 }
 
-/// A stack's history is measured in strings made, so it cannot show that the script let go of its
-/// `bytes` and went on to other work. The timeline can.
-fn is_held_late(profile: &Profile, bytes: u64) -> bool {
-    let points = profile.timeline.as_ref().map_or(&[][..], |timeline| &timeline.points);
-    points.is_empty()
-        || profile.live.as_ref().is_some_and(|live| live.end_bytes >= bytes / 2)
-        || points[points.len() / 2..].iter().any(|point| point.live_bytes >= bytes / 2)
-}
-
 #[derive(Clone, Default)]
 struct Held {
     rise: Rise,
@@ -72,7 +63,7 @@ impl Held {
     }
 }
 
-fn growing(sites: &Sites) -> Vec<Finding> {
+fn growing(Profile { sites, live, .. }: &Profile) -> Vec<Finding> {
     if sites.samples.iter().all(|sample| sample.rise.is_none()) {
         return Vec::new();
     }
@@ -82,7 +73,7 @@ fn growing(sites: &Sites) -> Vec<Finding> {
         let held = lines.entry(sites.frame_of(stack)).or_default().entry(stack).or_default();
         held.add(sample.rise.as_deref(), sample.weight.end_bytes);
     }
-    let (mut findings, most) = (Vec::new(), sites.total().peak_bytes);
+    let mut findings = Vec::new();
     for (frame, stacks) in lines {
         let mut growing: Vec<(u32, Held)> = (stacks.iter())
             .filter(|(_, held)| keeps_growing(&held.rise))
@@ -95,13 +86,14 @@ fn growing(sites: &Sites) -> Vec<Finding> {
             let largest = stacks.iter().max_by_key(|(_, held)| held.rise.held[7]);
             growing.extend(largest.filter(|_| keeps_growing(&all.rise)).map(|(&at, _)| (at, all)));
         }
+        // What was let go before the end was a passing peak.
+        growing.retain(|(_, held)| held.end_bytes >= held.rise.held[7] / 2);
         for (stack, Held { rise, end_bytes }) in growing {
             let steady = stacks.iter().filter(|(_, held)| held.rise.held[7] <= held.rise.held[3]);
             let through = first_difference(sites, stack, steady.map(|(&other, _)| other));
-            // Only the figure at the end has been fitted to an exact total. It is lower if the
-            // function that held the strings has returned.
-            let bytes =
-                if end_bytes >= rise.held[7] / 2 { end_bytes } else { rise.held[7].min(most) };
+            // The figure at the end has been fitted to the total, but is summed over all runtimes.
+            let is_one = live.as_ref().is_some_and(|live| live.parts == 1);
+            let bytes = if is_one { end_bytes } else { end_bytes.min(rise.held[7]) };
             let evidence =
                 Evidence::GrowingMemory { through, half_way_bytes: rise.held[3].min(bytes) };
             let found = Finding::new(&sites.frames[frame], bytes, evidence);

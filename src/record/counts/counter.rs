@@ -30,7 +30,7 @@ impl Counter {
     /// Needs no saturation: 2^64 events at one a nanosecond take five centuries.
     #[inline(always)]
     pub fn increment(&self) {
-        self.set(self.get().wrapping_add(1));
+        self.add_quickly(1);
     }
 
     /// For amounts that memory or time keeps far below 2^64 in all.
@@ -42,6 +42,12 @@ impl Counter {
     #[inline(always)]
     pub fn add(&self, amount: u64) {
         self.set(self.get().saturating_add(amount));
+    }
+
+    /// Adds the amount of an event that stands for as many `times`.
+    #[inline(always)]
+    pub fn add_times(&self, amount: usize, times: u64) {
+        self.add((amount as u64).saturating_mul(times));
     }
 
     #[inline(always)]

@@ -50,9 +50,10 @@ pub struct Classes([u64; Class::COUNT + 1]);
 
 impl Classes {
     #[inline]
-    pub fn add(&mut self, class: Class, bytes: u64) {
-        self.0[class.0] += 1;
-        self.0[Class::COUNT] = self.0[Class::COUNT].saturating_add(class.extra_bytes(bytes));
+    pub fn add(&mut self, class: Class, bytes: u64, times: u64) {
+        self.0[class.0] += times;
+        self.0[Class::COUNT] =
+            self.0[Class::COUNT].saturating_add(class.extra_bytes(bytes).saturating_mul(times));
     }
 
     pub fn row(self, length: u64) -> LengthRow {
@@ -157,7 +158,8 @@ impl<const N: usize> Pairs<N> {
 }
 
 /// Zeroed pages cost no memory until they are written. Each table knows how far it has been used,
-/// which keeps a snapshot or a reset away from the rest.
+/// which keeps a snapshot or a reset away from the rest. An event is counted as many `times` as it
+/// stands for, which is once unless the recording is sampled.
 #[derive(Zeroable)]
 pub struct Histograms {
     /// By column, so that the common class's short lengths share a few cache lines.
@@ -182,20 +184,20 @@ impl Histograms {
 
     /// Returns false, and counts nothing, if the length has no dense counter.
     #[inline(always)]
-    pub fn count(&self, class: Class, length: usize, bytes: u64) -> bool {
+    pub fn count(&self, class: Class, length: usize, bytes: u64, times: u64) -> bool {
         if length >= DENSE_LENGTHS {
             return false;
         }
-        self.lengths[class.0].at(length).increment();
+        self.lengths[class.0].at(length).add_quickly(times);
         if class.extra_bytes(bytes) > 0 {
-            self.lengths[Class::COUNT].at(length).add(bytes);
+            self.lengths[Class::COUNT].at(length).add_times(bytes as usize, times);
         }
         true
     }
 
     #[inline(always)]
-    pub fn count_short_concat(&self, left: usize, right: usize, kind: ConcatKind) {
-        self.short_concats[left][right][kind as usize].increment();
+    pub fn count_short_concat(&self, left: usize, right: usize, kind: ConcatKind, times: u64) {
+        self.short_concats[left][right][kind as usize].add_quickly(times);
     }
 
     /// The same for a buffer concatenation, by the `length` of its result.
@@ -206,17 +208,17 @@ impl Histograms {
     }
 
     #[inline(always)]
-    pub fn count_long_concat(&self, left: usize, right: usize, kind: ConcatKind) {
+    pub fn count_long_concat(&self, left: usize, right: usize, kind: ConcatKind, times: u64) {
         let [kinds @ .., left_units, right_units] = self.long_concats.cell(left, right);
-        kinds[kind as usize].increment();
-        left_units.add(left as u64);
-        right_units.add(right as u64);
+        kinds[kind as usize].add_quickly(times);
+        left_units.add_times(left, times);
+        right_units.add_times(right, times);
     }
 
     #[inline(never)]
-    pub fn count_flatten(&self, length: usize, depth: usize, lean: i32) {
+    pub fn count_flatten(&self, length: usize, depth: usize, lean: i32, times: u64) {
         let side = usize::from(lean < 0) + 2 * usize::from(lean > 0);
-        add_each(self.flattens[side].cell(length, depth), [1, length, depth]);
+        add_each(self.flattens[side].cell(length, depth), [1, length, depth], times);
     }
 
     #[inline(always)]
@@ -225,13 +227,17 @@ impl Histograms {
     }
 
     #[inline]
-    pub fn count_slice(&self, length: usize, parent_length: usize) {
-        add_each(&self.substrings.cell(length, parent_length)[..3], [1, length, parent_length]);
+    pub fn count_slice(&self, length: usize, parent_length: usize, times: u64) {
+        add_each(
+            &self.substrings.cell(length, parent_length)[..3],
+            [1, length, parent_length],
+            times,
+        );
     }
 
     #[inline(always)]
-    pub fn count_copied_substring(&self, length: usize, parent_length: usize) {
-        add_each(&self.substrings.cell(length, parent_length)[3..], [1, length]);
+    pub fn count_copied_substring(&self, length: usize, parent_length: usize, times: u64) {
+        add_each(&self.substrings.cell(length, parent_length)[3..], [1, length], times);
     }
 
     pub fn lengths(&self) -> Vec<LengthRow> {
@@ -307,8 +313,8 @@ impl Histograms {
 }
 
 #[inline(always)]
-fn add_each<const N: usize>(counters: &[Counter], amounts: [usize; N]) {
+fn add_each<const N: usize>(counters: &[Counter], amounts: [usize; N], times: u64) {
     for index in 0..N {
-        counters[index].add(amounts[index] as u64);
+        counters[index].add_times(amounts[index], times);
     }
 }

@@ -23,13 +23,13 @@ impl Default for LongLengths {
 
 impl LongLengths {
     #[inline]
-    pub fn count(&mut self, class: Class, length: u64, bytes: u64) {
+    pub fn count(&mut self, class: Class, length: u64, bytes: u64, times: u64) {
         self.longest = self.longest.max(length);
         match self.lengths.slot(length, Classes::default) {
-            Some(classes) => classes.add(class, bytes),
+            Some(classes) => classes.add(class, bytes, times),
             None => {
                 let mut one = Classes::default();
-                one.add(class, bytes);
+                one.add(class, bytes, times);
                 self.ranges[bucket(length)].add(&one.row(length));
             }
         }

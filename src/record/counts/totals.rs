@@ -32,10 +32,13 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// What is left after an event that wrote as many `bytes`. Below 0, the event is due.
+    /// What is left after an event that wrote as many `bytes`, as many `times`. Below 0, it is due.
     #[inline(always)]
-    pub fn left_after(&self, bytes: u64) -> i64 {
-        self.left.get().wrapping_sub(bytes).wrapping_sub(STRING_COST) as i64
+    pub fn left_after(&self, bytes: u64, times: u64) -> i64 {
+        self.left
+            .get()
+            .wrapping_sub(bytes.wrapping_mul(times))
+            .wrapping_sub(STRING_COST.wrapping_mul(times)) as i64
     }
 
     #[inline(always)]
@@ -79,8 +82,6 @@ macro_rules! counters {
 counters! {
     strings,
     allocated_bytes,
-    /// The units that concatenations have added to longer strings.
-    appended,
     empty_requests,
     single_char_requests,
     nul_strings,
@@ -115,10 +116,10 @@ impl Counts {
     /// After the string itself is counted. [`totals`](Self::totals) reads in the opposite order, so
     /// it never sees more such strings than NULs or than strings.
     #[inline(always)]
-    pub fn count_nuls(&self, nuls: usize) {
-        self.nul_chars.add(nuls as u64);
+    pub fn count_nuls(&self, nuls: usize, times: u64) {
+        self.nul_chars.add_times(nuls, times);
         fence(Ordering::Release);
-        self.nul_strings.increment();
+        self.nul_strings.add_quickly(times);
     }
 
     /// Those that the histograms do not give. Read them first.

@@ -181,14 +181,14 @@ impl Duplicates {
     }
 
     pub fn moved(&mut self, from: usize, to: usize) {
-        let Some(hash) = self.hashes.remove(from) else { return };
+        let Some(&hash) = self.hashes.remove(from) else { return };
         self.hashes.replace(to, hash).unwrap_or(Some(hash)).inspect(|&lost| self.release(lost));
     }
 
     /// Returns whether the id was known.
     #[inline(never)]
     pub fn freed(&mut self, id: usize) -> bool {
-        self.hashes.remove(id).map(|hash| self.release(hash)).is_some()
+        self.hashes.remove(id).copied().map(|hash| self.release(hash)).is_some()
     }
 
     #[inline]

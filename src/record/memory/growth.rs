@@ -7,57 +7,68 @@ use crate::profile::Rise;
 
 /// There are between half this many and this many equal steps, however long the run.
 const STEPS: usize = 32;
+/// At first, each step is 2 to the power of this.
+const FIRST_SCALE: u32 = 14;
 /// A profile is spared the histories of stacks that hold less.
 const MIN_SAVED_BYTES: u64 = 32_000;
 
-/// How far the run has come.
-#[derive(Default)]
-pub struct Progress(u64);
-
-impl Progress {
-    /// A large block counts for more, but not so much that one final result hides a leak.
-    #[inline(always)]
-    pub fn advance(&mut self, size: u64) {
-        self.0 += size.clamp(16, 1024);
-    }
-
-    /// Each step is 2 to the power of this.
-    fn scale(&self) -> u32 {
-        (self.0 / STEPS as u64).checked_ilog2().map_or(0, |log| log + 1)
-    }
+/// How far a block takes the run. A large one counts for more, but not so much that one final
+/// result hides a leak.
+#[inline(always)]
+pub fn progress_of(size: u64) -> u64 {
+    size.clamp(16, 1024)
 }
 
-/// One stack's level at the start of each step. It is brought up to date only when it changes.
+fn scale(progress: u64) -> u32 {
+    (progress / STEPS as u64).checked_ilog2().map_or(0, |log| log + 1).max(FIRST_SCALE)
+}
+
+/// Where the step after that of `progress` starts.
+pub fn next_step(progress: u64) -> u64 {
+    ((progress >> scale(progress)) + 1) << scale(progress)
+}
+
+/// One stack's level at the start of each step.
 #[derive(Clone, Copy, Default)]
 pub struct Trend {
     levels: [f32; STEPS],
-    filled: usize,
-    scale: u32,
+    /// The level when it was last noted.
+    last: f32,
     blocks: f32,
     most_blocks: f32,
 }
 
 impl Trend {
-    /// To be called before `level` changes, by as many `blocks`.
-    pub fn note(&mut self, level: u64, blocks: f32, progress: &Progress) {
-        for _ in self.scale..progress.scale() {
-            self.filled = self.filled.div_ceil(2);
-            (0..self.filled).for_each(|step| self.levels[step] = self.levels[2 * step]);
-        }
-        let filled = (progress.0 >> progress.scale()) as usize + 1;
-        self.levels[self.filled.min(filled)..filled].fill(level as f32);
-        (self.filled, self.scale) = (filled, progress.scale());
-        self.blocks += blocks;
+    pub fn count_blocks(&mut self, change: f32) {
+        self.blocks += change;
         self.most_blocks = self.most_blocks.max(self.blocks);
     }
 
-    pub fn rise(mut self, level: u64, progress: &Progress) -> Option<Box<Rise>> {
-        self.note(level, 0.0, progress);
+    /// The run has gone on from where levels were last noted, and the stack now holds `level`. Steps
+    /// in between get levels on a straight line.
+    pub fn note(&mut self, level: u64, run: &std::ops::Range<u64>) {
+        let scale = scale(run.end);
+        for _ in self::scale(run.start)..scale {
+            (0..STEPS / 2).for_each(|step| self.levels[step] = self.levels[2 * step]);
+        }
+        for step in (run.start >> scale) + 1..=run.end >> scale {
+            let part = ((step << scale) - run.start) as f32 / (run.end - run.start) as f32;
+            self.levels[step as usize] = self.last + (level as f32 - self.last) * part;
+        }
+        self.last = level as f32;
+    }
+
+    /// Its history, if the `run` ends with the stack holding `level`.
+    pub fn rise(mut self, level: u64, run: &std::ops::Range<u64>) -> Option<Box<Rise>> {
+        self.note(level, run);
+        let steps = run.end as f32 / (1u64 << scale(run.end)) as f32;
+        let at = |step: f32| {
+            if step >= steps { self.last } else { self.levels[(step as usize).min(STEPS - 1)] }
+        };
         let held = std::array::from_fn(|eighth| {
-            let step = (self.filled - 1) as f32 * (eighth + 1) as f32 / 8.0;
-            let [before, after] =
-                [step.floor(), step.ceil()].map(|step| self.levels[step as usize]);
-            (before + (after - before) * step.fract()) as u64
+            let step = steps * (eighth + 1) as f32 / 8.0;
+            let (before, after) = (at(step.floor()), at(step.floor() + 1.0));
+            if eighth == 7 { level } else { (before + (after - before) * step.fract()) as u64 }
         });
         let is_large = held.iter().any(|&bytes| bytes >= MIN_SAVED_BYTES);
         is_large.then(|| Box::new(Rise { held, blocks: self.most_blocks as u64 }))

@@ -6,6 +6,8 @@
 
 /// The number of the latest peak, and that of the latest end. Together they are compared at once.
 pub type Moments = [u32; 2];
+pub const PEAK: usize = 0;
+pub const END: usize = 1;
 
 #[derive(Clone, Copy)]
 pub struct Gauge<const N: usize> {

@@ -3,9 +3,11 @@
 //! That is so when a string's references are as many as its slices. No event marks the moment, so
 //! the parents are surveyed: as live bytes rise, before slices start to die, and at the end.
 
-use crate::profile::PinnedRow;
+use super::held::{Blocks, Held};
+use super::sums::Sums;
+use crate::profile::{Holding, PinnedRow};
 use crate::record::block::Made;
-use crate::record::stacks::tree::{Line, Tree};
+use crate::record::stacks::tree::{FrameId, Line, Tree};
 use crate::record::storage::arena::{Table, entries_in};
 use hashbrown::HashMap;
 
@@ -13,28 +15,60 @@ use hashbrown::HashMap;
 const MIN_PARENT_BYTES: u64 = 256;
 /// No survey is made for less than this.
 const MIN_SURVEY_BYTES: u64 = 500_000;
+/// A level must rise by one part in this many before the next survey. So all the surveys together
+/// take time in proportion to the last.
+const SURVEY_RISE: u64 = 16;
 
-/// A string's number here. Unlike its id, it never changes and never comes again.
-pub type Serial = u64;
-
-/// A string that has slices, or a slice, or in some engines both.
+/// How a block stands to those that share its characters. Blocks are named by their places in the
+/// table, which stay the same when they move.
 #[derive(Clone, Copy, Default)]
-struct Member {
-    id: usize,
-    /// The string that owns the characters: itself, unless it is a slice.
-    root: Serial,
-    parent: Serial,
-    slices: usize,
-    /// The units of the root that a slice covers.
-    range: [u64; 2],
+pub struct Link {
+    /// For a slice: the block that it was taken from, and the one that owns the characters.
+    parent: u32,
+    root: u32,
+    /// The root's units that it covers, which for the root itself are all.
+    start: u32,
+    length: u32,
     /// The line that took a slice.
-    line: Line,
-    /// A root's size, and the bytes of one of its units.
-    size: u64,
-    unit_bytes: f32,
-    /// Whether an earlier survey found it pinned.
-    was_pinned: bool,
+    line: FrameId,
 }
+
+/// A block's part in slicing.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Role {
+    #[default]
+    None,
+    Slice,
+    /// A slice that has had slices of its own.
+    Middle,
+    Root,
+    /// A root that an earlier survey found pinned.
+    PinnedRoot,
+}
+
+impl Role {
+    fn is_slice(self) -> bool {
+        matches!(self, Self::Slice | Self::Middle)
+    }
+
+    fn is_root(self) -> bool {
+        matches!(self, Self::Root | Self::PinnedRoot)
+    }
+
+    fn has_slices(self) -> bool {
+        self.is_root() || self == Self::Middle
+    }
+}
+
+/// A string that has had slices. A later one may get its place, but was not `born` at the same time.
+#[derive(Clone, Copy)]
+pub struct Parent {
+    pub place: u32,
+    pub born: u64,
+}
+
+/// The engine's count for each [`Parent`], by place.
+pub type References = HashMap<u32, usize>;
 
 #[derive(Clone, Copy, Default)]
 struct Pinned {
@@ -53,6 +87,17 @@ impl Pinned {
     }
 }
 
+/// What a survey finds of one line.
+#[derive(Default)]
+struct Finding {
+    pinned: Pinned,
+    /// How many blocks that rests on, and whether any of them was pinned before.
+    roots: u64,
+    lasts: bool,
+    /// The newest parent by its birth, if one more reference holds it.
+    newest: Option<(u64, Pinned)>,
+}
+
 /// Why a survey is made.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -68,171 +113,176 @@ pub enum Occasion {
 
 #[derive(Default)]
 pub struct Pins {
-    serials: Table<usize, Serial, { usize::MAX }>,
-    members: Table<Serial, Member, { usize::MAX }>,
-    last_serial: Serial,
+    /// About the size of the live roots. It goes by their lengths, which never change.
     root_bytes: u64,
-    /// The levels at the last surveys. Each must rise by a fraction before the next, so the surveys
-    /// together take time in proportion to the last.
-    surveyed_live_bytes: u64,
-    surveyed_root_bytes: u64,
-    released_root_bytes: u64,
-    worst: Table<Line, Pinned, { entries_in(12) }>,
+    /// The levels above which the next surveys are due.
+    due_live_bytes: u64,
+    due_root_bytes: u64,
+    due_released_bytes: u64,
+    worst: Table<FrameId, Pinned, { entries_in(12) }>,
     /// A loop's variable still holds the last parent when the loop is over. That parent counts
     /// with the others if it then dies with its slices, before any other string is made.
-    last_of_loop: Vec<(usize, Line, Pinned)>,
+    last_of_loop: Vec<(u64, FrameId, Pinned)>,
 }
 
 impl Pins {
-    pub fn could_matter(parent_bytes: u64) -> bool {
-        parent_bytes >= MIN_PARENT_BYTES
+    pub fn could_matter(parent: &Held) -> bool {
+        parent.role.is_slice()
+            || (parent.holding != Holding::Slice && parent.size() >= MIN_PARENT_BYTES)
     }
 
-    pub fn knows(&self, id: usize) -> bool {
-        self.serials.contains_key(&id)
+    /// A slice that covers half of what it is taken from wastes too little to be blamed.
+    pub fn needs_line(slice: &Made<'_>) -> bool {
+        slice.length <= slice.origin.length as u64 / 2 + MIN_PARENT_BYTES
     }
 
-    /// `size` and `unit_bytes` are its parent's.
-    pub fn sliced(&mut self, slice: &Made<'_>, size: u64, unit_bytes: f32, line: Line) {
-        let (id, root) = (slice.origin.parent, self.last_serial + 1);
-        let new_root = Member { id, root, size, unit_bytes, ..Member::default() };
-        let Some(serial) = self.serials.get(&id).copied().or_else(|| self.add(new_root)) else {
-            return;
-        };
-        let parent = self.members[&serial];
-        let start = parent.range[0].saturating_add(slice.origin.position as u64);
-        let member = Member {
-            id: slice.block.id,
-            root: parent.root,
-            parent: serial,
-            range: [start, start.saturating_add(slice.length)],
-            line: line.without_builtin(),
-            ..Member::default()
-        };
-        if self.add(member).is_some() {
-            self.members.get_mut(&serial).into_iter().for_each(|parent| parent.slices += 1);
+    pub fn sliced(
+        &mut self,
+        blocks: &mut Blocks,
+        sums: &Sums,
+        slice: &Made<'_>,
+        line: Line,
+    ) -> Option<()> {
+        let narrow = |units: u64| units.min(u32::MAX.into()) as u32;
+        let place = blocks.place(slice.origin.parent)?;
+        let parent = blocks.at_mut(place)?;
+        match parent.role {
+            Role::None => {
+                (parent.role, parent.link.length) =
+                    (Role::Root, narrow(slice.origin.length as u64));
+                self.root_bytes += sums.scaled(parent, parent.link.length.into());
+            }
+            Role::Slice => parent.role = Role::Middle,
+            _ => {}
         }
+        let link = Link {
+            parent: place,
+            root: if parent.role.is_root() { place } else { parent.link.root },
+            start: parent.link.start.saturating_add(narrow(slice.origin.position as u64)),
+            length: narrow(slice.length),
+            line: if Self::needs_line(slice) { line.frame() } else { parent.link.line },
+        };
+        let held = blocks.get_mut(slice.block.id)?;
+        (held.role, held.link) = (Role::Slice, link);
+        Some(())
     }
 
-    fn add(&mut self, member: Member) -> Option<Serial> {
-        (self.serials.has_room() && self.members.has_room()).then(|| {
-            self.last_serial += 1;
-            self.root_bytes += member.size;
-            _ = self.serials.replace(member.id, self.last_serial);
-            _ = self.members.replace(self.last_serial, member);
-            self.last_serial
-        })
-    }
-
-    fn remove(&mut self, id: usize) -> Option<Member> {
-        let member = self.members.remove(&self.serials.remove(&id)?)?;
-        self.root_bytes -= member.size;
-        Some(member)
-    }
-
-    pub fn moved(&mut self, from: usize, to: usize) {
-        if let Some(serial) = self.serials.remove(&from) {
-            match (self.serials.replace(to, serial), self.members.get_mut(&serial)) {
-                (Ok(_), Some(member)) => member.id = to,
-                _ => _ = self.members.remove(&serial),
+    #[inline(always)]
+    pub fn freed(&mut self, held: &Held, sums: &Sums) {
+        if held.role.is_root() {
+            self.root_bytes -= sums.scaled(held, held.link.length.into());
+            if let Some(&(_, line, pinned)) =
+                self.last_of_loop.iter().find(|last| last.0 == held.born)
+            {
+                self.note(line, pinned);
             }
         }
     }
 
-    pub fn freed(&mut self, id: usize) {
-        if let Some(member) = self.remove(id)
-            && let Some(parent) = self.members.get_mut(&member.parent)
-        {
-            parent.slices -= 1;
-            if let Member { slices: 0, parent: 0, id, .. } = *parent {
-                self.remove(id);
-            }
-        }
-        if let Some(&(_, line, pinned)) = self.last_of_loop.iter().find(|last| last.0 == id) {
-            self.note(line, pinned);
-        }
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn string_made(&mut self) {
         self.last_of_loop.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_due_at(&mut self, live_bytes: u64) -> bool {
         self.root_bytes >= MIN_SURVEY_BYTES
-            && (has_risen(&mut self.surveyed_live_bytes, live_bytes)
-                | has_risen(&mut self.surveyed_root_bytes, self.root_bytes))
+            && (has_risen(&mut self.due_live_bytes, live_bytes)
+                | has_risen(&mut self.due_root_bytes, self.root_bytes))
     }
 
-    #[inline]
-    pub fn is_due_before_freeing(&mut self, id: usize) -> bool {
+    #[inline(always)]
+    pub fn is_due_before_freeing<'a>(&mut self, block: impl FnOnce() -> Option<&'a Held>) -> bool {
         self.root_bytes >= MIN_SURVEY_BYTES
-            && self.serials.get(&id).is_some_and(|serial| self.members[serial].parent != 0)
-            && has_risen(&mut self.released_root_bytes, self.root_bytes)
+            && self.root_bytes > self.due_released_bytes
+            && block().is_some_and(|held| held.role.is_slice())
+            && has_risen(&mut self.due_released_bytes, self.root_bytes)
     }
 
-    /// The memory that a survey takes.
-    pub fn survey_bytes(&self) -> usize {
-        (self.members.len() + 1024) * 4 * size_of::<Member>()
+    /// `None` if there are none, or if there is no memory for a survey.
+    pub fn parents(&self, blocks: &Blocks) -> Option<Vec<Parent>> {
+        (self.root_bytes > 0 && crate::fault::has_room((blocks.len() + 1024) * 64)).then_some(())?;
+        let parents = blocks.iter().filter(|(.., held)| held.role.has_slices());
+        Some(parents.map(|(place, _, held)| Parent { place, born: held.born }).collect())
     }
 
-    /// The strings that have slices.
-    pub fn parents(&self) -> Vec<Serial> {
-        self.members.iter().filter(|(_, member)| member.slices > 0).map(|(&n, _)| n).collect()
-    }
-
-    /// A string's id, if it is still alive.
-    pub fn id(&self, serial: Serial) -> Option<usize> {
-        self.members.get(&serial).map(|member| member.id)
-    }
-
-    /// Takes the engine's count of the references to each of the [`parents`](Self::parents).
-    pub fn survey(&mut self, references: &HashMap<Serial, usize>, occasion: Occasion) {
+    pub fn survey(
+        &mut self,
+        blocks: &mut Blocks,
+        sums: &Sums,
+        references: &References,
+        occasion: Occasion,
+    ) {
+        let held = |place: u32| blocks.at(place).map(|(_, held)| *held).unwrap_or_default();
+        // A parent may have been freed first, and its place given to a younger block.
+        let is_of = |slice: &Held, place: u32| {
+            held(place).role.has_slices() && held(place).born < slice.born
+        };
+        let (mut slices, mut slices_of) = (Vec::new(), References::new());
+        for (place, _, slice) in blocks.iter().filter(|(.., held)| held.role.is_slice()) {
+            if is_of(slice, slice.link.parent) && is_of(slice, slice.link.root) {
+                *slices_of.entry(slice.link.parent).or_default() += 1;
+                slices.push(place);
+            }
+        }
+        let other_references = |place| references.get(&place)?.checked_sub(*slices_of.get(&place)?);
         // A slice that only its own slices refer to is not in use itself.
-        let in_use = self.members.iter().filter(|&(serial, member)| {
-            member.parent != 0 && references.get(serial) != Some(&member.slices)
+        slices.retain(|&slice| other_references(slice) != Some(0));
+        slices.sort_unstable_by_key(|&slice| {
+            (held(held(slice).link.root).born, held(slice).link.start)
         });
-        let mut slices = Vec::from_iter(in_use.map(|(&n, s)| (s.root, s.range, n, s.line)));
-        slices.sort_unstable_by_key(|slice| (slice.0, slice.1));
 
-        // What is pinned, whether any of it was before, and the newest parent if one more holds it.
-        type Survey = (Pinned, bool, Option<(usize, Pinned)>);
-        let mut lines: HashMap<Line, Survey> = HashMap::new();
-        for slices in slices.chunk_by(|a, b| a.0 == b.0) {
-            let (serial, .., line) = *slices.iter().min_by_key(|s| s.2).unwrap_or(&slices[0]);
-            let Some(root) = self.members.get_mut(&serial) else { continue };
-            let slice_bytes = (covered(slices.iter().map(|s| s.1)) as f32 * root.unit_bytes) as u64;
-            if slice_bytes >= root.size.div_ceil(2) {
+        let (mut lines, mut pinned_roots) = (HashMap::<FrameId, Finding>::new(), Vec::new());
+        for slices in slices.chunk_by(|&a, &b| held(a).link.root == held(b).link.root) {
+            let oldest = slices
+                .iter()
+                .map(|&slice| held(slice))
+                .min_by_key(|slice| slice.born)
+                .unwrap_or_default();
+            let (place, root) = (oldest.link.root, held(oldest.link.root));
+            let units = covered(slices.iter().map(|&slice| held(slice).link));
+            let slice_bytes = units * u64::from(root.chars) / u64::from(root.link.length.max(1));
+            if slice_bytes >= root.size().div_ceil(2) {
                 continue;
             }
-            let own = Pinned { bytes: root.size, parents: 1, slice_bytes };
-            let others = references.get(&serial).and_then(|all| all.checked_sub(root.slices));
-            let (pinned, lasts, newest) = lines.entry(line).or_default();
-            *newest = (others == Some(1)).then_some((root.id, own));
-            if others == Some(0) {
-                *lasts |= std::mem::replace(&mut root.was_pinned, true);
-                *pinned = pinned.with(own);
+            let [bytes, parents, slice_bytes] =
+                [root.size(), 1, slice_bytes].map(|amount| sums.scaled(&root, amount));
+            let (own, found) = (
+                Pinned { bytes, parents, slice_bytes },
+                lines.entry(oldest.link.line).or_default(),
+            );
+            found.newest = (other_references(place) == Some(1)).then_some((root.born, own));
+            if other_references(place) == Some(0) {
+                (found.pinned, found.roots) = (found.pinned.with(own), found.roots + 1);
+                found.lasts |= root.role == Role::PinnedRoot;
+                pinned_roots.push(place);
+            }
+        }
+        for place in pinned_roots {
+            if let Some(root) = blocks.at_mut(place) {
+                root.role = Role::PinnedRoot;
             }
         }
         self.last_of_loop.clear();
-        for (line, (pinned, lasts, newest)) in lines {
-            let is_pile = pinned.parents > 1;
+        for (line, Finding { pinned, roots, lasts, newest }) in lines {
             let counts = match occasion {
-                Occasion::Growth => is_pile || lasts,
-                Occasion::Release => (self.worst.get(&line))
-                    .is_some_and(|seen| pinned.parents <= seen.parents + seen.parents / 32 + 1),
-                Occasion::End => pinned.parents > 0,
+                Occasion::Growth => roots > 1 || lasts,
+                Occasion::Release => (self.worst.get(&line)).is_some_and(|seen| {
+                    pinned.parents <= seen.parents + 2 * seen.parents / SURVEY_RISE + 1
+                }),
+                Occasion::End => roots > 0,
             };
             if counts {
                 self.note(line, pinned);
-                let last = newest.filter(|_| is_pile).map(|(id, own)| (id, line, pinned.with(own)));
+                let last =
+                    newest.filter(|_| roots > 1).map(|(born, own)| (born, line, pinned.with(own)));
                 self.last_of_loop.extend(last);
             }
         }
     }
 
-    fn note(&mut self, line: Line, pinned: Pinned) {
+    #[cold]
+    fn note(&mut self, line: FrameId, pinned: Pinned) {
         if let Some(worst) =
             self.worst.slot(line, Pinned::default).filter(|worst| worst.bytes < pinned.bytes)
         {
@@ -242,7 +292,7 @@ impl Pins {
 
     pub fn rows(&self, tree: &Tree) -> Vec<PinnedRow> {
         let row = |(&line, &Pinned { bytes, parents, slice_bytes })| PinnedRow {
-            site: tree.describe(line).0,
+            site: tree.site(line),
             bytes,
             parents,
             slice_bytes,
@@ -251,18 +301,21 @@ impl Pins {
     }
 }
 
-/// The units in any of the ranges, which are sorted by their starts.
-fn covered(ranges: impl Iterator<Item = [u64; 2]>) -> u64 {
-    let add = |(units, reached): (u64, u64), [start, end]: [u64; 2]| {
+/// The units in any of the slices, which are sorted by their starts.
+fn covered(slices: impl Iterator<Item = Link>) -> u64 {
+    let add = |(units, reached): (u64, u64), slice: Link| {
+        let (start, end) =
+            (u64::from(slice.start), u64::from(slice.start) + u64::from(slice.length));
         (units + end.saturating_sub(start.max(reached)), end.max(reached))
     };
-    ranges.fold((0, 0), add).0
+    slices.fold((0, 0), add).0
 }
 
-fn has_risen(surveyed: &mut u64, level: u64) -> bool {
-    let risen = level > surveyed.saturating_add(*surveyed / 64);
-    if risen {
-        *surveyed = level;
+#[inline(always)]
+fn has_risen(due: &mut u64, level: u64) -> bool {
+    let has_risen = level > *due;
+    if has_risen {
+        *due = level.saturating_add(level / SURVEY_RISE);
     }
-    risen
+    has_risen
 }

@@ -1,6 +1,6 @@
 //! What one thread's samples have charged to each stack.
 
-use super::tree::{ENGINE, Line, OTHER, STAND_INS, StackId, Tree, UNSAMPLED};
+use super::tree::{Line, OTHER, STAND_INS, StackId, Tree, UNSAMPLED};
 use crate::profile::{Cause, Sample, Weight};
 use crate::record::counts::totals::Amounts;
 use crate::record::storage::arena::{Ledger, Table, entries_in};
@@ -102,13 +102,6 @@ impl Accounts {
             .unwrap_or_else(|| tree.lock().lone_line(place.line));
         if let Some([time, samples]) = self.time.slot(stack, Default::default) {
             (*time, *samples) = (*time + microseconds, *samples + 1);
-        }
-    }
-
-    /// For a thread that has had no stack to read: all that it has made is the engine's.
-    pub fn charge_engine(&mut self, amounts: Amounts) {
-        for ([count, bytes], amount) in self.stand_ins[ENGINE as usize].iter_mut().zip(amounts) {
-            (count.seen, bytes.seen) = (amount.count, amount.bytes);
         }
     }
 

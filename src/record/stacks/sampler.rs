@@ -1,4 +1,5 @@
-//! Which strings get a stack: all at first, then a random sample that favours large ones.
+//! Which events are sampled: all at first, then a random choice that favours large ones. A sample
+//! gets a stack, and its block is followed. In a sampled recording, nothing else is even counted.
 //!
 //! Gaps are drawn from an exponential distribution on a clock that advances by each string's bytes
 //! plus [`STRING_COST`]. A string of cost `c` is thus chosen with probability `1 - exp(-c / mean)`.
@@ -7,7 +8,7 @@ use crate::profile::STRING_COST;
 use std::hash::BuildHasher;
 
 /// The strings that are all attributed before sampling starts.
-const EXACT_STRINGS: u32 = 8192;
+const EXACT_STRINGS: u32 = 2048;
 
 /// SplitMix64.
 #[derive(Default)]
@@ -31,7 +32,7 @@ impl Random {
 pub struct Sampler {
     mean: f64,
     exact_left: u32,
-    /// The string that takes the clock past this is chosen.
+    /// The string that takes the clock past this is chosen. With 0, that is certain.
     due: u64,
     random: Random,
 }
@@ -45,23 +46,35 @@ impl Sampler {
         self.due
     }
 
-    /// Attributes every string again for a while.
+    /// Chooses every event again for a while.
     pub fn restart(&mut self) {
         (self.exact_left, self.due) = (EXACT_STRINGS, 0);
     }
 
     /// If the string that brought the clock to `clock` is chosen, the probability that it had.
-    #[inline]
     pub fn choose(&mut self, clock: u64, bytes: u64) -> Option<f64> {
-        if clock <= self.due {
-            return None;
-        }
+        (clock > self.due).then(|| {
+            let probability = if self.due == 0 { 1.0 } else { self.probability(bytes) };
+            self.due = self.next_gap(clock).map_or(0, |gap| clock.saturating_add(gap));
+            probability
+        })
+    }
+
+    /// The gap after an event that was chosen. `None` if the next is to be chosen for certain.
+    pub fn next_gap(&mut self, clock: u64) -> Option<u64> {
         self.random.stir(clock);
-        let exact = self.exact_left > 0 || self.mean == 0.0;
         self.exact_left = self.exact_left.saturating_sub(1);
-        if self.exact_left == 0 {
-            self.due = clock.saturating_add((-self.random.unit().ln() * self.mean) as u64);
-        }
-        Some(if exact { 1.0 } else { -(-((bytes + STRING_COST) as f64) / self.mean).exp_m1() })
+        (self.exact_left == 0 && self.mean > 0.0)
+            .then(|| (-self.random.unit().ln() * self.mean) as u64)
+    }
+
+    /// How many events one of this length stands for. It is rounded up or down by chance, so that
+    /// counts are whole numbers and still right on average.
+    pub fn times(&mut self, length: u64) -> u64 {
+        (self.probability(length).recip() + 1.0 - self.random.unit()) as u64
+    }
+
+    fn probability(&self, bytes: u64) -> f64 {
+        -(-(bytes.saturating_add(STRING_COST) as f64) / self.mean).exp_m1()
     }
 }

@@ -7,7 +7,6 @@
 use super::sampler::Random;
 use crate::os::{self, Usage};
 use crate::record::counts::counter::Counter;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A sample that is taken within this time of its moment is of a thread that ran.
 const PROMPT_US: u64 = 20;
@@ -16,10 +15,9 @@ const MAX_LEAD_US: u64 = 400;
 /// About this many of those take a microsecond, which is not the script's.
 const EARLY_POLLS_PER_US: u64 = 32;
 
-/// Asks one runtime for a sample.
+/// When a runtime was asked for a sample. The flag itself is in its gate.
 #[derive(Default)]
 pub struct Alarm {
-    pub flag: AtomicBool,
     raised_us: Counter,
     /// The rest is used only if this is not 0.
     lead_us: Counter,
@@ -42,7 +40,6 @@ impl Alarm {
         self.raised_us.set(now_us);
         self.early_polls.set(0);
         self.behind_us.set(self.behind(now_us).unwrap_or(0));
-        self.flag.store(true, Ordering::Release);
     }
 
     fn behind(&self, now_us: u64) -> Option<u64> {
@@ -68,16 +65,10 @@ impl Alarm {
         is_early
     }
 
-    /// Lowers the flag.
-    pub fn take(&self, now_us: u64) -> Option<Moment> {
-        self.flag.swap(false, Ordering::Acquire).then(|| {
-            let since =
-                |behind_us: u64| (behind_us.wrapping_sub(self.behind_us.get()) as i64).max(0);
-            Moment {
-                at_us: self.moment_us(),
-                waited_us: self.behind(now_us).map(|us| since(us) as u64),
-            }
-        })
+    pub fn moment(&self, now_us: u64) -> Moment {
+        let since =
+            |behind_us: u64| (behind_us.wrapping_sub(self.behind_us.get()) as i64).max(0) as u64;
+        Moment { at_us: self.moment_us(), waited_us: self.behind(now_us).map(since) }
     }
 }
 

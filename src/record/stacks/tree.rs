@@ -11,7 +11,7 @@ pub const MAX_FRAMES: usize = 128;
 
 /// Frames and stacks are numbered after these, which need no memory and so are always there.
 pub const STAND_INS: [&str; 4] = [Site::ENGINE, Site::OTHER, Site::DEEPER, Site::UNSAMPLED];
-pub const ENGINE: StackId = 0;
+const ENGINE: StackId = 0;
 pub const OTHER: StackId = 1;
 const DEEPER: StackId = 2;
 pub const UNSAMPLED: StackId = 3;
@@ -60,6 +60,10 @@ impl Line {
             (None, [.., inner, outer]) => Self { frame: *outer, builtin: Some(*inner) },
             (None, _) => Self { frame: frames.first().copied().unwrap_or_default(), builtin: None },
         }
+    }
+
+    pub fn frame(self) -> FrameId {
+        self.frame
     }
 
     pub fn without_builtin(self) -> Self {
@@ -148,32 +152,33 @@ impl Tree {
     fn descend(
         &mut self,
         root: Option<StackId>,
-        frames: impl Iterator<Item = FrameId>,
+        frames: impl Iterator<Item = FrameId> + Clone,
         may_add: bool,
     ) -> Option<StackId> {
-        let mut stack = root;
-        let mut shared = (self.last_path.first())
+        let has_same_root = (self.last_path.first())
             .is_some_and(|&(_, first)| self.stacks.values[(first - FIRST_ID) as usize].0 == root);
-        for (depth, frame) in frames.enumerate() {
-            shared &= self.last_path.get(depth).is_some_and(|last| last.0 == frame);
-            if !shared {
-                self.last_path.truncate(depth);
-                let node = Node(stack, frame.index());
-                let id = if may_add { self.stacks.intern(node) } else { self.stacks.get(node) };
-                try_push(&mut self.last_path, (frame, id? + FIRST_ID))?;
-            }
-            stack = Some(self.last_path[depth].1);
+        let alike =
+            frames.clone().zip(self.last_path.iter()).take_while(|(frame, last)| *frame == last.0);
+        let shared = if has_same_root { alike.count() } else { 0 };
+        let mut stack = self.last_path[..shared].last().map(|last| last.1).or(root);
+        for (depth, frame) in frames.enumerate().skip(shared) {
+            self.last_path.truncate(depth);
+            let node = Node(stack, frame.index());
+            let id = if may_add { self.stacks.intern(node) } else { self.stacks.get(node) };
+            stack = Some(id? + FIRST_ID);
+            try_push(&mut self.last_path, (frame, stack?))?;
         }
         stack
     }
 
     /// The line's site, and the name of its builtin.
     pub fn describe(&self, line: Line) -> (Site, String) {
-        let builtin = line.builtin.map(|builtin| self.site(builtin.index()).function);
-        (self.site(line.frame.index()), builtin.unwrap_or_default())
+        let builtin = line.builtin.map(|builtin| self.site(builtin).function);
+        (self.site(line.frame), builtin.unwrap_or_default())
     }
 
-    fn site(&self, frame: u32) -> Site {
+    pub fn site(&self, frame: FrameId) -> Site {
+        let frame = frame.index();
         let Some(index) = frame.checked_sub(FIRST_ID) else {
             return Site::named(STAND_INS[frame as usize]);
         };
@@ -189,7 +194,7 @@ impl Tree {
         let frames = 0..FIRST_ID + self.frames.values.len() as u32;
         let stand_ins = (0..FIRST_ID).map(|frame| Node(None, frame));
         profile::Sites {
-            frames: frames.map(|frame| self.site(frame)).collect(),
+            frames: frames.map(|frame| self.site(FrameId::new(frame, false))).collect(),
             stacks: stand_ins.chain(self.stacks.values.iter().copied()).collect(),
             samples: Vec::new(),
         }

@@ -7,8 +7,6 @@ use crate::record::storage::lock::Lock;
 
 const CACHE_SLOTS: usize = 2048;
 
-pub type Source = Box<dyn FnMut(&mut Stack<'_>) + Send>;
-
 #[derive(Clone, Copy, Default)]
 struct Cached {
     key: (usize, u32),

@@ -6,8 +6,6 @@ use foldhash::fast::FixedState;
 use hashbrown::HashMap;
 use std::hash::Hash;
 use std::ptr::NonNull;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// An arena that its table owns. A table that borrowed one could not move between threads.
 #[derive(Default)]
@@ -236,37 +234,5 @@ impl<K: Copy + Hash + Eq, V: Default, const LIMIT: usize> Ledger<K, V, LIMIT> {
 
     pub fn iter(&self) -> impl Iterator<Item = (K, &V)> + Clone {
         self.keys.values.iter().copied().zip(self.values.iter())
-    }
-}
-
-/// A reference that any thread may read and replace: to a value of its own, or one that lasts.
-pub struct Remembered<T: Sync + 'static> {
-    own: Option<Arc<T>>,
-    last: AtomicPtr<T>,
-}
-
-impl<T: Sync> Remembered<T> {
-    pub fn owning(value: T) -> Self {
-        let own = Arc::new(value);
-        Self { last: Arc::as_ptr(&own).cast_mut().into(), own: Some(own) }
-    }
-
-    pub fn lasting(value: &'static T) -> Self {
-        Self { own: None, last: std::ptr::from_ref(value).cast_mut().into() }
-    }
-
-    pub fn own(&self) -> Option<&Arc<T>> {
-        self.own.as_ref()
-    }
-
-    #[allow(unsafe_code)]
-    #[inline(always)]
-    pub fn get(&self) -> &T {
-        // SAFETY: it points into `own`, which is never replaced, or was a reference that lives for ever.
-        unsafe { &*self.last.load(Ordering::Acquire) }
-    }
-
-    pub fn set(&self, value: &'static T) {
-        self.last.store(std::ptr::from_ref(value).cast_mut(), Ordering::Release);
     }
 }

@@ -4,7 +4,6 @@
 //! addresses have neighbouring chains, and a new entry takes the place that was last given up.
 
 use super::arena::{ArenaVec, Full, try_push};
-use std::hash::BuildHasher;
 
 /// A place in `entries`, or this.
 const NONE: u32 = u32::MAX;
@@ -18,24 +17,25 @@ struct Entry<V> {
     value: V,
 }
 
-/// It has at most `LIMIT` entries.
+/// It has at most `LIMIT` entries, and none for the id 0. Each keeps its place while it lives.
 pub struct IdMap<V, const LIMIT: usize = { 1 << 30 }> {
     /// There are a power of two, or none.
     chains: ArenaVec<u32>,
     entries: ArenaVec<Entry<V>>,
     vacant: u32,
+    len: usize,
 }
 
 impl<V, const LIMIT: usize> Default for IdMap<V, LIMIT> {
     fn default() -> Self {
-        Self { chains: ArenaVec::default(), entries: ArenaVec::default(), vacant: NONE }
+        Self { chains: ArenaVec::default(), entries: ArenaVec::default(), vacant: NONE, len: 0 }
     }
 }
 
 impl<V: Copy + Default, const LIMIT: usize> IdMap<V, LIMIT> {
     #[inline(always)]
     fn chain(&self, id: usize) -> usize {
-        let page = foldhash::fast::FixedState::default().hash_one(id & !0xff0) as usize;
+        let page = ((id as u64 & !0xff0).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
         page.wrapping_add(id >> 4) & self.chains.len().wrapping_sub(1)
     }
 
@@ -48,6 +48,38 @@ impl<V: Copy + Default, const LIMIT: usize> IdMap<V, LIMIT> {
                 entry if entry.id == id => return Some([place, before]),
                 entry => [place, before] = [entry.next, place],
             }
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn place(&self, id: usize) -> Option<u32> {
+        self.find(self.chain(id), id).map(|[place, _]| place)
+    }
+
+    pub fn at(&self, place: u32) -> Option<(usize, &V)> {
+        self.entries
+            .get(place as usize)
+            .filter(|entry| entry.id != 0)
+            .map(|entry| (entry.id, &entry.value))
+    }
+
+    pub fn at_mut(&mut self, place: u32) -> Option<&mut V> {
+        self.entries.get_mut(place as usize).map(|entry| &mut entry.value)
+    }
+
+    /// Each entry's place, id and value.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, usize, &V)> {
+        (0..self.entries.len() as u32)
+            .filter_map(|place| self.at(place).map(|(id, value)| (place, id, value)))
+    }
+
+    /// Gives an entry an id that no other has. It takes the place that it has just given up.
+    pub fn rename(&mut self, from: usize, to: usize) {
+        if let Some(&value) = self.remove(from) {
+            _ = self.replace(to, value);
         }
     }
 
@@ -74,21 +106,22 @@ impl<V: Copy + Default, const LIMIT: usize> IdMap<V, LIMIT> {
         let new =
             Entry { id, next: std::mem::replace(&mut self.chains[chain], self.vacant), value };
         self.vacant = std::mem::replace(&mut self.entries[self.vacant as usize], new).next;
+        self.len += 1;
         Ok(None)
     }
 
     #[inline(always)]
-    pub fn remove(&mut self, id: usize) -> Option<V> {
+    pub fn remove(&mut self, id: usize) -> Option<&V> {
         let chain = self.chain(id);
         let [place, before] = self.find(chain, id)?;
         let entry = &mut self.entries[place as usize];
         let next = std::mem::replace(&mut entry.next, std::mem::replace(&mut self.vacant, place));
-        let value = entry.value;
+        (entry.id, self.len) = (0, self.len - 1);
         match self.entries.get_mut(before as usize) {
             Some(before) => before.next = next,
             None => self.chains[chain] = next,
         }
-        Some(value)
+        Some(&self.entries[place as usize].value)
     }
 
     /// Adds a vacant entry to a table that has none.
@@ -124,16 +157,17 @@ mod tests {
                 (IdMap::<usize, 1500>::default(), std::collections::HashMap::new());
             let mut random = Random::default();
             for value in 0..30_000 {
-                let id = (random.unit() * 2500.0) as usize * step;
+                let id = (1.0 + random.unit() * 2500.0) as usize * step;
                 assert_eq!(map.get(id), model.get(&id));
                 if random.unit() < 0.3 {
-                    assert_eq!(map.remove(id), model.remove(&id));
+                    assert_eq!(map.remove(id).copied(), model.remove(&id));
                 } else if model.len() < 1500 || model.contains_key(&id) {
                     assert_eq!(map.replace(id, value).ok(), Some(model.insert(id, value)));
                 } else {
                     assert!(map.replace(id, value).is_err());
                 }
             }
+            assert_eq!((map.len(), map.iter().count()), (model.len(), model.len()));
         }
     }
 }

@@ -31,3 +31,11 @@ pub(crate) fn patiently<T>(try_lock: impl Fn() -> Option<T>) -> Option<T> {
         }
     }
 }
+
+/// Takes a lock in a child that has just been forked, whoever held it in the parent.
+#[allow(unsafe_code)]
+pub fn after_fork<T>(lock: &Lock<T>) -> Guard<'_, T> {
+    // SAFETY: only the forking thread is left, and it calls no host while it holds a lock.
+    unsafe { lock.force_unlock() };
+    lock.lock()
+}

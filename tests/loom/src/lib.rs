@@ -20,30 +20,36 @@ mod totals;
 use counter::Counter;
 use loom::sync::Arc;
 use loom::thread::{JoinHandle, spawn};
-use owner::Owner;
+use owner::{Mode, Owner, Pass};
 use strprof::profile;
 use totals::Counts;
 
 #[derive(Default)]
 struct Log {
     owner: Owner,
+    pass: Pass,
     counts: Counts,
 }
 
 /// It stands for the thread's address.
 fn address() -> usize {
-    owner::own_token() as usize
+    4 * owner::thread_id() as usize
 }
 
+/// In the order of `ThreadLog`'s own steps.
 impl Log {
     fn claim(&self) -> bool {
-        self.owner.claim(address(), false)
+        self.owner.claim().then(|| self.pass.grant(address(), Mode::Exact)).is_some()
     }
 
-    /// The pass must say what the token says.
+    fn leave(&self) -> bool {
+        self.owner.is_caller().then(|| self.pass.revoke()).is_some() && self.owner.release()
+    }
+
+    /// The pass must say what the owner says.
     fn record(&self) -> u64 {
-        let has_pass = self.owner.has_pass_to_count(address());
-        assert_eq!(has_pass, self.owner.may_record());
+        let has_pass = self.pass.is_for(address(), Mode::Exact);
+        assert_eq!(has_pass, self.owner.is_caller());
         has_pass.then(|| self.counts.strings.increment()).map_or(0, |()| 1)
     }
 }
@@ -60,7 +66,7 @@ fn a_hand_over_loses_no_count_and_a_snapshot_never_goes_back() {
         let take_a_turn = |log: &Log| {
             let has_claimed = log.claim();
             let recorded = log.record();
-            assert_eq!((recorded == 1, log.owner.release()), (has_claimed, has_claimed));
+            assert_eq!((recorded == 1, log.leave()), (has_claimed, has_claimed));
             recorded
         };
         let turns = [beside(&log, take_a_turn), beside(&log, take_a_turn)];
@@ -72,12 +78,11 @@ fn a_hand_over_loses_no_count_and_a_snapshot_never_goes_back() {
 }
 
 #[test]
-fn another_thread_can_neither_pause_nor_release_nor_record() {
+fn another_thread_can_neither_claim_nor_release_nor_record() {
     loom::model(|| {
         let log = Arc::new(Log::default());
         assert!(log.claim());
         let other = beside(&log, |log| {
-            log.owner.set_paused(true);
             (log.claim(), log.owner.release(), log.record())
         });
         assert_eq!(log.record() + log.record(), 2);
@@ -90,7 +95,7 @@ fn another_thread_can_neither_pause_nor_release_nor_record() {
 fn a_snapshot_sees_the_counts_of_nuls_in_a_valid_order() {
     loom::model(|| {
         let log = Arc::new(Log::default());
-        let owner = beside(&log, |log| (log.claim(), log.record(), log.counts.count_nuls(1)));
+        let owner = beside(&log, |log| (log.claim(), log.record(), log.counts.count_nuls(1, 1)));
         let (totals, strings) = (log.counts.totals(), log.counts.strings.get());
         assert!(totals.nul_strings <= totals.nul_chars.min(strings));
         owner.join().unwrap();

@@ -5,30 +5,16 @@ use crate::vtable::{JsStringVTable, SequenceString, SliceString};
 use crate::{JsStr, JsStrVariant, JsString};
 use std::mem::ManuallyDrop;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use strprof::{Block, Handle, Origin, Text};
 
-/// The descent of shorter strings is never followed.
-const MIN_FOLLOWED: usize = 512;
-
-/// Whether any string has an id. Until one has, a free need not look for the thread's profiler.
-static HAS_IDS: AtomicBool = AtomicBool::new(false);
+/// Copying a shorter string takes no time to speak of.
+const LONG: usize = 512;
 
 const HEADER: usize = size_of::<SequenceString<Latin1>>();
 const ALIGN: usize = align_of::<SequenceString<Latin1>>();
 
-fn block(handle: Handle, header: *const JsStringVTable, size: usize) -> Block {
-    if handle.tracks_lifetimes() {
-        HAS_IDS.store(true, Relaxed);
-    }
+fn block(header: *const JsStringVTable, size: usize) -> Block {
     Block { id: header.expose_provenance(), size }
-}
-
-fn chars(string: JsStr<'_>) -> *const u8 {
-    match string.variant() {
-        JsStrVariant::Latin1(bytes) => bytes.as_ptr(),
-        JsStrVariant::Utf16(units) => units.as_ptr().cast(),
-    }
 }
 
 #[inline]
@@ -39,8 +25,8 @@ fn record(string: &JsString, origin: Origin) {
         JsStrVariant::Utf16(units) => (Text::Utf16(units), size_of_val(units)),
     };
     let size = (HEADER + bytes).next_multiple_of(ALIGN);
-    handle.record_new(text, origin, block(handle, string.ptr.as_ptr(), size));
-    if bytes >= MIN_FOLLOWED {
+    handle.record_new(text, origin, block(string.ptr.as_ptr(), size));
+    if bytes >= LONG {
         // An operator has no return at which its time would be seen.
         handle.poll_time();
     }
@@ -53,28 +39,20 @@ pub(crate) fn made(ptr: NonNull<JsStringVTable>) {
 
 #[inline]
 pub(crate) fn concatenated(operands: &[JsStr<'_>], result: &JsString) {
-    let mut origin = Origin::concat(operands.first().map_or(0, JsStr::len));
-    if result.len() >= MIN_FOLLOWED
-        && let Some(longest) = (0..operands.len()).max_by_key(|&index| operands[index].len())
-    {
-        let position = operands[..longest].iter().map(JsStr::len).sum();
-        origin = origin.copying(chars(operands[longest]), operands[longest].len(), position);
-    }
-    record(result, origin);
+    record(result, Origin::concat(operands.first().map_or(0, JsStr::len)));
 }
 
 #[inline]
 pub(crate) fn sliced(slice: &SliceString, parent: &JsString, start: usize, end: usize) {
     let handle = Handle::current();
     let origin = Origin::slice(parent.ptr.addr().get(), parent.len(), start);
-    let block = block(handle, ptr::from_ref(slice).cast(), size_of_val(slice));
+    let block = block(ptr::from_ref(slice).cast(), size_of_val(slice));
     handle.record_new(Text::Unscanned(end - start), origin, block);
 }
 
 /// The copy belongs to the host, so its free is never seen.
 pub(crate) fn converted(string: &JsString) {
-    let origin = Origin::conversion().copying(chars(string.as_str()), string.len(), 0);
-    let handle = Handle::current();
+    let (handle, origin) = (Handle::current(), Origin::conversion());
     let record = |text: Text<'_>, size| handle.record_new(text, origin, Block { id: 0, size });
     match string.as_str().variant() {
         JsStrVariant::Latin1(bytes) if bytes.is_ascii() => record(Text::Latin1(bytes), bytes.len()),
@@ -88,13 +66,7 @@ pub(crate) fn converted(string: &JsString) {
 
 #[inline]
 pub(crate) fn freed(ptr: NonNull<JsStringVTable>) {
-    #[cold]
-    fn record(id: usize) {
-        strprof::record_freed!(id);
-    }
-    if HAS_IDS.load(Relaxed) {
-        record(ptr.addr().get());
-    }
+    strprof::record_freed!(ptr.addr().get());
 }
 
 /// States the layout, and lets the profiler find the strings that only slices keep alive.

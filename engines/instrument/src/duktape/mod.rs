@@ -37,16 +37,14 @@ const GROUPS: &[Group] = &[
 
         Hook("duk_heap_strtable_intern", BeforeAll("DUK_STATS_INC(heap, stats_strtab_intern_hit);"), "DUK_PROF(interned, heap, h, 0);"),
         Hook("duk_heap_strtable_intern", After("h = duk__strtable_do_intern("), "DUK_PROF(interned, heap, h, 1);"),
-        Hook("duk_free_hstring", Before("DUK_FREE(heap, (void *) h);"), "DUK_PROF_ONLY(if (heap->prof.lifetimes) strprof_record_freed(heap->prof.handle, (size_t) h))"),
+        Hook("duk_free_hstring", Before("DUK_FREE(heap, (void *) h);"), "DUK_PROF_ONLY(if (strprof_is_followed(&heap->prof.gate, (size_t) h)) strprof_record_freed(heap->prof.handle, (size_t) h))"),
 
         // What the next string is.
         Hook("duk_buffer_to_string", Before("res = duk_push_lstring("), "DUK_PROF_ONLY(thr->heap->prof.next |= DUK_PROF_BUILT)"),
         Hook("duk_regexp_compile", After("DUK_BW_COMPACT(thr, &re_ctx.bw);"), "DUK_PROF_ONLY(thr->heap->prof.next = DUK_PROF_BYTECODE)"),
         Hook("duk_concat_2", Before(BUILT), "DUK_PROF(concat, thr, 2);"),
         Hook("duk__concat_and_join_helper", Before("if (is_join) { duk_replace("), "DUK_PROF_ONLY(if (!is_join) duk_prof_concat(thr, count))"),
-        Hook("duk_substring", Before("res = duk_heap_strtable_intern_checked("), "DUK_PROF(substring, thr->heap, h, start_byte_offset, end_offset - start_offset);"),
-        Hook("duk_unicode_case_convert_string", Before(BUILT), "DUK_PROF(rewrite, thr->heap, h_input);"),
-        Hook("duk_bi_string_prototype_replace", Before(BUILT), "#ifdef DUK_USE_REGEXP_SUPPORT\nDUK_PROF(rewrite, thr->heap, is_global ? NULL : h_input);\n#endif\n"),
+        Hook("duk_substring", Before("res = duk_heap_strtable_intern_checked("), "DUK_PROF(substring, thr->heap, h, end_byte_offset - start_byte_offset, end_offset - start_offset);"),
 
         // Scripts, and which names are written in a source.
         Hook("duk_js_compile", Before("prev_ctx = thr->compile_ctx;"), "DUK_PROF(script, thr, src_buffer, src_length);"),

@@ -2,7 +2,7 @@
 /* A heap's life, its scripts and its strings. They are in CESU-8, but the host may pass
    in UTF-8, of which Duktape counts each code point once. */
 
-/* The descent of shorter strings is never followed. */
+/* Counting the characters of a shorter string, or copying it, takes no time to speak of. */
 enum { DUK_PROF_LONG = 512 };
 
 static void duk_prof_open(duk_heap *heap)
@@ -11,7 +11,7 @@ static void duk_prof_open(duk_heap *heap)
 
     DUK_SNPRINTF(engine, sizeof(engine), "duktape %ld.%ld.%ld", DUK_VERSION / 10000, DUK_VERSION / 100 % 100, DUK_VERSION % 100);
     heap->prof.handle = strprof_open(engine);
-    heap->prof.time_is_due = strprof_time_flag(heap->prof.handle);
+    strprof_set_gate(heap->prof.handle, &heap->prof.gate);
     heap->prof.lifetimes = strprof_tracks_lifetimes(heap->prof.handle);
     heap->prof.is_starting = 1;
     strprof_set_stack_source(heap->prof.handle, duk_prof_read_stack, heap);
@@ -41,8 +41,8 @@ static void duk_prof_record(duk_heap *heap, duk_hstring *h, int is_new, int know
         duk_prof_flag(heap, h);
     if (!(is_new || known & DUK_PROF_BUILT) || known & DUK_PROF_BYTECODE || DUK_HSTRING_HAS_SYMBOL(h))
         return;
-    if (heap->prof.origin.units > bytes)
-        heap->prof.origin.units = bytes;
+    if (!strprof_is_chosen(&heap->prof.gate, bytes))
+        return;
     strprof_record_new_code_points(heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(h), bytes, id,
                             sizeof(duk_hstring) + bytes + 1, known & DUK_PROF_ORIGIN ? &heap->prof.origin : NULL);
     if (bytes >= DUK_PROF_LONG)
@@ -58,9 +58,9 @@ static inline void duk_prof_interned(duk_heap *heap, duk_hstring *h, int is_new)
         duk_prof_record(heap, h, is_new, known);
 }
 
-static void duk_prof_expect(duk_heap *heap, uint32_t kind, size_t length, const void *source, size_t units, size_t position)
+static void duk_prof_expect(duk_heap *heap, uint32_t kind, size_t length, const duk_hstring *parent)
 {
-    strprof_origin origin = {kind, 0, length, source, units, position, 0};
+    strprof_origin origin = {kind, 0, length, 0, (size_t) parent};
 
     heap->prof.origin = origin;
     heap->prof.next = DUK_PROF_ORIGIN;
@@ -76,39 +76,26 @@ static size_t duk_prof_units(const duk_heap *heap, duk_hstring *h)
 static void duk_prof_concat(duk_hthread *thr, size_t count)
 {
     const duk_tval *operands = thr->valstack_top - 1 - count;
-    size_t i, start = 0;
+    size_t i, units = 0, bytes = DUK_HBUFFER_GET_SIZE(DUK_TVAL_GET_BUFFER(operands + count));
 
-    if (!thr->heap->prof.handle)
+    if (!strprof_will_be_chosen(&thr->heap->prof.gate, bytes))
         return;
-    duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, duk_prof_units(thr->heap, DUK_TVAL_GET_STRING(operands)), NULL, 0, 0);
-    if (DUK_HBUFFER_GET_SIZE(DUK_TVAL_GET_BUFFER(operands + count)) < DUK_PROF_LONG)
+    duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, duk_prof_units(thr->heap, DUK_TVAL_GET_STRING(operands)), NULL);
+    if (bytes < DUK_PROF_LONG)
         return;
-    for (i = 0; i < count; i++) {
-        duk_hstring *operand = DUK_TVAL_GET_STRING(operands + i);
-        size_t units = duk_prof_units(thr->heap, operand);
-        if (units > thr->heap->prof.origin.units)
-            duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, thr->heap->prof.origin.length, DUK_HSTRING_GET_DATA(operand), units, start);
-        start += units;
-    }
+    for (i = 0; i < count; i++)
+        units += duk_prof_units(thr->heap, DUK_TVAL_GET_STRING(operands + i));
     thr->heap->prof.sum = NULL;
-    thr->heap->prof.sum_units = start;
+    thr->heap->prof.sum_units = units;
     thr->heap->prof.next |= DUK_PROF_SUM;
 }
 
-static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t offset, size_t units)
+static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t bytes, size_t units)
 {
-    if (!heap->prof.handle)
-        return;
-    if (units == 0)
+    if (units == 0 && strprof_is_chosen(&heap->prof.gate, 0))
         strprof_record_empty_request(heap->prof.handle);
-    if (units == 1)
+    if (units == 1 && strprof_is_chosen(&heap->prof.gate, 0))
         strprof_record_single_char_request(heap->prof.handle);
-    duk_prof_expect(heap, STRPROF_ORIGIN_SUBSTRING, DUK_HSTRING_GET_CHARLEN(of), DUK_HSTRING_GET_DATA(of) + offset, units, 0);
-}
-
-/* The next string is this one, but for a change of case or of one part. */
-static void duk_prof_rewrite(duk_heap *heap, duk_hstring *of)
-{
-    if (heap->prof.handle && of && DUK_HSTRING_GET_BYTELEN(of) >= DUK_PROF_LONG)
-        duk_prof_expect(heap, STRPROF_ORIGIN_COPY, 0, DUK_HSTRING_GET_DATA(of), DUK_HSTRING_GET_CHARLEN(of), 0);
+    if (strprof_will_be_chosen(&heap->prof.gate, bytes))
+        duk_prof_expect(heap, STRPROF_ORIGIN_SUBSTRING, DUK_HSTRING_GET_CHARLEN(of), of);
 }

@@ -3,14 +3,14 @@
 
 #define DUK_PROF(event, ...) duk_prof_##event(__VA_ARGS__)
 #define DUK_PROF_ONLY(...) __VA_ARGS__;
-#define DUK_PROF_POLL(heap) (DUK_UNLIKELY(*(heap)->prof.time_is_due) ? strprof_poll_time((heap)->prof.handle) : (void) 0)
+#define DUK_PROF_POLL(heap) (DUK_UNLIKELY((heap)->prof.gate.time_is_due) ? strprof_poll_time((heap)->prof.handle) : (void) 0)
 
 /* What is known of the next string: it has an origin, was written to a buffer first, is none, or is a long sum. */
 enum { DUK_PROF_ORIGIN = 1, DUK_PROF_BUILT = 2, DUK_PROF_BYTECODE = 4, DUK_PROF_SUM = 8 };
 
 typedef struct duk_prof_state {
     strprof_profiler *handle;
-    const volatile uint8_t *time_is_due;
+    strprof_gate gate;
     int lifetimes, is_starting, next;
     strprof_origin origin;
     const duk_hstring *sum; /* the last long concatenation's result. Only compared: it may be gone */
@@ -20,8 +20,7 @@ typedef struct duk_prof_state {
 static void duk_prof_open(duk_heap *heap);
 static inline void duk_prof_interned(duk_heap *heap, duk_hstring *h, int is_new);
 static void duk_prof_concat(duk_hthread *thr, size_t count);
-static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t offset, size_t units);
-static void duk_prof_rewrite(duk_heap *heap, duk_hstring *of);
+static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t bytes, size_t units);
 static void duk_prof_script(duk_hthread *thr, const duk_uint8_t *text, size_t bytes);
 static void duk_prof_flag(duk_heap *heap, duk_hstring *name);
 #else

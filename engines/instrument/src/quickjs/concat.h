@@ -14,56 +14,30 @@ static no_inline void js_prof_record_concat(JSRuntime *rt, JSValueConst left, JS
 /* One that makes no flat string. */
 static inline void js_prof_concat(JSRuntime *rt, JSValueConst left, JSValueConst right, uint32_t kind)
 {
-    if (rt->prof.handle)
+    if (JS_PROF_IS_CHOSEN(rt, 0))
         js_prof_record_concat(rt, left, right, kind);
 }
 
-static no_inline void js_prof_rare_concat(JSRuntime *rt, const JSString *p, const JSString *left, const JSString *right)
+/* One whose other operands are empty. */
+static inline void js_prof_empty_concat(JSRuntime *rt, const JSString *left)
 {
-    JSProfSource source = {0};
-
-    js_prof_source(&source, left, 0, left->len, 0);
-    js_prof_source(&source, right, 0, right->len, left->len);
-    js_prof_rare_string(rt, p, &rt->prof.concat, &source);
+    if (JS_PROF_IS_CHOSEN(rt, 0))
+        strprof_record_concat(rt->prof.handle, left->len, 0, STRPROF_CONCAT_UNKNOWN);
 }
 
-static JS_PROF_INLINE void js_prof_flat_concat(JSRuntime *rt, const JSString *p, const JSString *left, const JSString *right)
+static JS_PROF_INLINE void js_prof_flat_concat(JSRuntime *rt, const JSString *p, const JSString *left)
 {
-    if (!rt->prof.handle)
-        return;
-    rt->prof.concat.length = left->len;
-    if (js_prof_is_common(rt, p))
-        js_prof_common(rt, p, &rt->prof.concat);
-    else
-        js_prof_rare_concat(rt, p, left, right);
+    if (JS_PROF_IS_CHOSEN(rt, p->len)) {
+        rt->prof.concat.length = left->len;
+        js_prof_chosen(rt, p, &rt->prof.concat);
+    }
 }
 
+/* The block keeps its size. So a sample's characters may be out of date, but never its memory. */
 static inline void js_prof_append(JSRuntime *rt, const JSString *p, const JSString *right)
 {
-    if (rt->prof.handle && rt->prof.concat.kind != STRPROF_ORIGIN_LEAF)
-        strprof_record_append(rt->prof.handle, p->len, right->len, ((size_t)p->len + right->len) << p->is_wide_char,
-                              (size_t)p, rt->prof.lifetimes ? js_prof_size(rt, p) : 0);
-}
-
-/* `p` is the first operand if the others are empty, and else the result. */
-static inline void js_prof_concat_many(JSRuntime *rt, const JSString *p, JSValueConst first, int argc, JSValueConst *argv)
-{
-    JSProfSource source = {0};
-    uint32_t position = 0;
-    int i;
-
-    if (p == JS_VALUE_GET_STRING(first)) {
-        strprof_record_concat(rt->prof.handle, p->len, 0, STRPROF_CONCAT_UNKNOWN);
-        return;
-    }
-    for (i = -1; unlikely(p->len >= JS_PROF_LONG) && i < argc; i++) {
-        const JSString *part = JS_VALUE_GET_STRING(i < 0 ? first : argv[i]);
-        js_prof_source(&source, part, 0, part->len, position);
-        position += part->len;
-    }
-    rt->prof.concat.length = JS_VALUE_GET_STRING(first)->len;
-    rt->prof.origin = &rt->prof.concat;
-    js_prof_string(rt, p, &source);
+    if (rt->prof.concat.kind != STRPROF_ORIGIN_LEAF && JS_PROF_IS_CHOSEN(rt, 0))
+        strprof_record_append(rt->prof.handle, p->len, right->len, ((size_t)p->len + right->len) << p->is_wide_char, (size_t)p, 0);
 }
 
 #ifdef JS_PROF_HAS_ROPES
@@ -81,7 +55,7 @@ static inline void js_prof_leaf_end(JSRuntime *rt)
 
 static inline void js_prof_node(JSRuntime *rt, const JSStringRope *r)
 {
-    if (rt->prof.handle)
+    if (JS_PROF_IS_CHOSEN(rt, 0))
         strprof_record_node(rt->prof.handle, (size_t)r, js_prof_block_size(rt, r, sizeof(*r)));
 }
 
@@ -98,8 +72,10 @@ static inline int js_prof_depth(JSValueConst string)
 
 static inline void js_prof_flatten(JSRuntime *rt, const JSStringRope *r)
 {
-    int lean = js_prof_depth(r->right) - js_prof_depth(r->left);
-    rt->prof.flatten = (strprof_origin){STRPROF_ORIGIN_FLATTEN, lean, r->depth, NULL, 0, 0, (size_t)r};
-    rt->prof.origin = &rt->prof.flatten;
+    if (strprof_will_be_chosen(&rt->prof.gate, r->len)) {
+        int lean = js_prof_depth(r->right) - js_prof_depth(r->left);
+        rt->prof.flatten = (strprof_origin){STRPROF_ORIGIN_FLATTEN, lean, r->depth, 0, (size_t)r};
+        rt->prof.origin = &rt->prof.flatten;
+    }
 }
 #endif

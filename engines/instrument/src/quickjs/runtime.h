@@ -35,8 +35,9 @@ static void js_prof_open(JSRuntime *rt)
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
     rt->prof.common_length = js_prof_is_scratch ? 0 : JS_PROF_LONG;
     js_prof_is_scratch = false;
-    rt->prof.time_is_due = strprof_time_flag(handle);
-    rt->prof.takes_time = *rt->prof.time_is_due; /* the first sample is due at once */
+    strprof_set_gate(handle, &rt->prof.gate);
+    rt->prof.muted.left = INT64_MAX;
+    rt->prof.takes_time = rt->prof.gate.time_is_due; /* the first sample is due at once */
     rt->prof.concat.kind = STRPROF_ORIGIN_CONCAT;
     rt->prof.substring.kind = STRPROF_ORIGIN_SUBSTRING;
 }
@@ -51,14 +52,18 @@ static void js_prof_close(JSRuntime *rt)
     strprof_free(rt->prof.handle);
     (free)(rt->prof.is_in_source);
     memset(&rt->prof, 0, sizeof(rt->prof));
-    rt->prof.time_is_due = strprof_time_flag(NULL);
+    strprof_set_gate(NULL, &rt->prof.gate);
 }
 
 static inline void js_prof_toggle_mute(JSRuntime *rt)
 {
     strprof_profiler *handle = rt->prof.handle;
-    rt->prof.handle = rt->prof.muted;
-    rt->prof.muted = handle;
+    int64_t left = rt->prof.gate.left;
+
+    rt->prof.handle = rt->prof.muted.handle;
+    rt->prof.gate.left = rt->prof.muted.left;
+    rt->prof.muted.handle = handle;
+    rt->prof.muted.left = left;
 }
 
 /* With no script running, strings are the host's, except in the functions that start with this. */

@@ -66,7 +66,10 @@ static inline size_t js_prof_size(JSRuntime *rt, const JSString *p)
 }
 
 static void js_prof_read_stack(strprof_stack *stack, void *rt);
-static const JSStackFrame *js_prof_caller(const JSRuntime *rt);
+
+/* Each recording call is behind one of these. */
+#define JS_PROF_IS_CHOSEN(rt, length) strprof_is_chosen(&(rt)->prof.gate, length)
+#define JS_PROF_IS_FOLLOWED(rt, block) unlikely(strprof_is_followed(&(rt)->prof.gate, (size_t)(block)))
 
 static inline size_t js_prof_length(JSValueConst string)
 {

@@ -10,15 +10,6 @@ static JSFunctionBytecode *js_prof_bytecode(const JSObject *f)
     return f && js_class_has_bytecode(f->class_id) ? f->u.func.function_bytecode : NULL;
 }
 
-/* The script's frame that called the running builtin. */
-static const JSStackFrame *js_prof_caller(const JSRuntime *rt)
-{
-    const JSStackFrame *sf = rt->current_stack_frame;
-    while (sf && !js_prof_bytecode(js_prof_function(sf)))
-        sf = sf->prev_frame;
-    return sf;
-}
-
 static JSString *js_prof_own_name(JSObject *f)
 {
     JSProperty *name;

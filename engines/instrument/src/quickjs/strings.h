@@ -1,8 +1,13 @@
 /* Strings, substrings, conversions, interning and frees. */
 
-/* Whether it is neither wide, nor long, nor of a runtime whose strings are only counted. */
+/* Whether it is neither wide, nor long, nor of a runtime whose strings are only counted. Where the
+   engine has an arena it is in that too, so that its size is known without a call. */
 static inline bool js_prof_is_common(const JSRuntime *rt, const JSString *p)
 {
+#ifdef JS_ARENA_FREE_NIL
+    if (unlikely(container_of(p, JSMallocBlockHeader, user_data)->u.block_idx == JS_ARENA_FREE_NIL))
+        return false;
+#endif
     return likely(!p->is_wide_char && p->len < rt->prof.common_length);
 }
 
@@ -12,7 +17,7 @@ static JS_PROF_INLINE void js_prof_common(JSRuntime *rt, const JSString *p, cons
     strprof_record_new_latin1(rt->prof.handle, (const uint8_t *)&p[1], len, (size_t)p, js_prof_size(rt, p), origin);
 }
 
-static void js_prof_record(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
+static JS_PROF_INLINE void js_prof_record(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
 {
     size_t id = rt->prof.common_length ? (size_t)p : 0, size = js_prof_size(rt, p);
     if (p->is_wide_char)
@@ -28,82 +33,82 @@ static inline const strprof_origin *js_prof_take_origin(JSRuntime *rt)
     return origin;
 }
 
-static no_inline void js_prof_rare_string(JSRuntime *rt, const JSString *p, const strprof_origin *origin,
-                                          const JSProfSource *source)
+static no_inline void js_prof_rare_string(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
 {
-    strprof_origin whole = {0};
-
-    if (p->len < JS_PROF_LONG) {
-        js_prof_record(rt, p, origin);
-        return;
-    }
-    /* A long value that is parsed out of a text starts a family of its own. */
-    if (origin && origin != &rt->prof.parsed)
-        whole = *origin;
-    if (source && source->units) {
-        whole.source = source->chars;
-        whole.units = source->units < p->len ? source->units : p->len;
-        whole.position = source->position;
-    }
-    if (rt->prof.written.awaits_result)
-        rt->prof.written.result = (JSProfSource){p->len, 0, p, &p[1]};
-    rt->prof.written.awaits_result = false;
-    js_prof_record(rt, p, &whole);
-    js_prof_poll(rt); /* an operator has no return at which its time would be seen */
+    js_prof_record(rt, p, origin);
+    if (p->len >= JS_PROF_LONG)
+        js_prof_poll(rt); /* an operator has no return at which its time would be seen */
 }
 
-static JS_PROF_INLINE void js_prof_string(JSRuntime *rt, const JSString *p, const JSProfSource *source)
+static JS_PROF_INLINE void js_prof_chosen(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
 {
-    if (!rt->prof.handle)
-        return;
     if (js_prof_is_common(rt, p))
-        js_prof_common(rt, p, js_prof_take_origin(rt));
+        js_prof_common(rt, p, origin);
     else
-        js_prof_rare_string(rt, p, js_prof_take_origin(rt), source);
+        js_prof_rare_string(rt, p, origin);
+}
+
+/* Apart, so that the engine's functions save no more registers than they do without it. */
+static no_inline void js_prof_chosen_string(JSRuntime *rt, const JSString *p)
+{
+    js_prof_chosen(rt, p, js_prof_take_origin(rt));
+}
+
+static JS_PROF_INLINE void js_prof_string_of(JSRuntime *rt, const JSString *p, size_t len)
+{
+    if (JS_PROF_IS_CHOSEN(rt, len))
+        js_prof_chosen_string(rt, p);
+}
+
+static JS_PROF_INLINE void js_prof_string(JSRuntime *rt, const JSString *p)
+{
+    js_prof_string_of(rt, p, p->len);
 }
 
 static inline void js_prof_empty_request(JSRuntime *rt, bool is_empty)
 {
-    if (is_empty && rt->prof.handle)
+    if (is_empty && JS_PROF_IS_CHOSEN(rt, 0))
         strprof_record_empty_request(rt->prof.handle);
 }
 
 static inline void js_prof_single_char_request(JSRuntime *rt)
 {
-    if (rt->prof.handle)
+    if (JS_PROF_IS_CHOSEN(rt, 0))
         strprof_record_single_char_request(rt->prof.handle);
 }
 
-static inline void js_prof_substring(JSRuntime *rt, const JSString *of, int start, int len)
+static inline void js_prof_substring(JSRuntime *rt, const JSString *of, int len)
 {
-    if (rt->prof.handle && len > 0) {
+    if (strprof_will_be_chosen(&rt->prof.gate, len) && len > 0) {
         rt->prof.substring.length = of->len;
-        rt->prof.substring.source = JS_PROF_CHARS(of) + (start << of->is_wide_char);
-        rt->prof.substring.units = len;
+        rt->prof.substring.parent = (size_t)JS_PROF_OWNER(of);
         rt->prof.origin = &rt->prof.substring;
     }
 }
 
 static inline void js_prof_slice(JSRuntime *rt, const JSString *slice, const JSString *parent, int start)
 {
-    if (rt->prof.handle) {
-        strprof_origin origin = {STRPROF_ORIGIN_SLICE, 0, parent->len, NULL, 0, start, (size_t)parent};
-        strprof_record_new_latin1(rt->prof.handle, NULL, slice->len, (size_t)slice, js_prof_block_size(rt, slice, sizeof(*slice) + 2 * sizeof(void *)), &origin);
+    if (JS_PROF_IS_FOLLOWED(rt, parent) || JS_PROF_IS_CHOSEN(rt, 0)) {
+        strprof_origin origin = {STRPROF_ORIGIN_SLICE, 0, parent->len, start, (size_t)parent};
+        size_t size = js_prof_block_size(rt, slice, sizeof(*slice) + 2 * sizeof(void *));
+        strprof_record_new_latin1(rt->prof.handle, NULL, slice->len, (size_t)slice, size, &origin);
     }
 }
 
-/* All strings until the next call are pieces of this text. */
-static inline void js_prof_parse(JSRuntime *rt, const char *text, size_t bytes)
+/* All strings until the next call are pieces of this text, which is of `bytes` in UTF-8. */
+static inline void js_prof_parse(JSRuntime *rt, JSValueConst text, size_t bytes)
 {
-    rt->prof.parsed.source = text;
-    rt->prof.parsed.units = bytes;
-    rt->prof.origin = rt->prof.usual_origin = bytes >= JS_PROF_LONG ? &rt->prof.parsed : NULL;
+    bool is_long = bytes >= JS_PROF_LONG && JS_VALUE_GET_TAG(text) == JS_TAG_STRING;
+
+    rt->prof.parsed.parent = is_long ? (size_t)JS_PROF_OWNER(JS_VALUE_GET_STRING(text)) : 0;
+    rt->prof.parsed.length = bytes;
+    rt->prof.origin = rt->prof.usual_origin = is_long ? &rt->prof.parsed : NULL;
 }
 
-static inline void js_prof_conversion(JSRuntime *rt, const JSString *to, const JSString *from)
+static inline void js_prof_conversion(JSRuntime *rt, const JSString *to)
 {
-    strprof_origin origin = {STRPROF_ORIGIN_CONVERSION, 0, 0, JS_PROF_CHARS(from), from->len, 0, 0};
-    if (rt->prof.handle)
+    static const strprof_origin origin = {STRPROF_ORIGIN_CONVERSION};
+    if (JS_PROF_IS_CHOSEN(rt, to->len))
         js_prof_record(rt, to, &origin);
 }
 
@@ -129,6 +134,6 @@ static inline void js_prof_new_atom(JSRuntime *rt, JSAtom atom, int atom_type)
 
 static inline void js_prof_freed(JSRuntime *rt, const void *block)
 {
-    if (unlikely(rt->prof.lifetimes))
+    if (JS_PROF_IS_FOLLOWED(rt, block))
         strprof_record_freed(rt->prof.handle, (size_t)block);
 }

@@ -5,10 +5,10 @@ use crate::{Group, Hook};
 
 const NEW_RUNTIME: &str = "JS_NewRuntime3 | JS_NewRuntime2";
 const RETURN_STR: &str = "return JS_MKPTR(JS_TAG_STRING, str);";
-const RECORD_STR: &str = "JS_PROF(string, ctx->rt, str, NULL);";
+const RECORD_STR: &str = "JS_PROF(string, ctx->rt, str);";
 const RETURN_OSTR: &str =
     "return JS_MKPTR(JS_TAG_STRING, ostr); | ret = JS_MKPTR(JS_TAG_STRING, ostr);";
-const RECORD_OSTR: &str = "JS_PROF(string, ctx->rt, ostr, NULL);";
+const RECORD_OSTR: &str = "JS_PROF(string, ctx->rt, ostr);";
 const ALLOCATES: &str = "js_alloc_string(";
 const POP_FRAME: &str = "rt->current_stack_frame = sf->prev_frame;";
 const IN_ENGINE: &str = "JS_PROF_ONLY(JS_PROF_IN_ENGINE(ctx->rt))";
@@ -33,8 +33,7 @@ pub const GROUPS: &[Group] = &[
     Group("strings", "js_alloc_string_rt", &[
         Hook("JSRuntime", Above, include_str!("switch.h")),
         Hook("JSRuntime", End, "JS_PROF_ONLY(JSProfState prof)"),
-        Hook("StringBuffer", End, "JS_PROF_ONLY(JSProfSource prof_source)"),
-        Hook(NEW_RUNTIME, Above, glue!("shared.h", "runtime.h", "time.h", "strings.h", "descent.h", "concat.h")),
+        Hook(NEW_RUNTIME, Above, glue!("shared.h", "runtime.h", "time.h", "strings.h", "concat.h")),
         Hook("", EndOfFile, glue!("stack.h")),
         Hook(NEW_RUNTIME, Before("if (JS_InitAtoms(rt))"), "JS_PROF(open, rt);"),
         Hook("JS_DetectModule ?", BeforeAllIf("rt = JS_NewRuntime();", "JSRuntime"), "JS_PROF_ONLY(js_prof_is_scratch = true)"),
@@ -42,30 +41,32 @@ pub const GROUPS: &[Group] = &[
         Hook("JS_FreeRuntime", Before("js_free_rt(rt, rt->atom_array);"), "JS_PROF(close, rt);"),
 
         // A string is complete.
-        Hook("js_new_string8_len", Before(RETURN_STR), RECORD_STR),
+        Hook("js_new_string8_len", Before(RETURN_STR), "JS_PROF(string_of, ctx->rt, str, len);"),
         Hook("js_new_string16_len", Before(RETURN_STR), RECORD_STR),
         Hook("JS_NewStringLen", BeforeAllIf(RETURN_STR, ALLOCATES), RECORD_STR),
         Hook("JS_NewStringUTF16 | JS_NewTwoByteString ?", Before(RETURN_STR), RECORD_STR),
         Hook("js_sub_string", Before(RETURN_STR), RECORD_STR),
-        Hook("string_buffer_end", Before(RETURN_STR), "JS_PROF(string, s->ctx->rt, str, &s->prof_source);"),
-        Hook("JS_ReadString", Before("return p;"), "JS_PROF(string, s->ctx->rt, p, NULL);"),
-        Hook("__JS_NewAtomInit", Before("return __JS_NewAtom("), "JS_PROF(string, rt, p, NULL);"),
-        Hook("__JS_NewAtom", Before("js_free_string(rt, str); }"), "JS_PROF(string, rt, p, NULL);"),
+        Hook("string_buffer_end", Before(RETURN_STR), "JS_PROF(string, s->ctx->rt, str);"),
+        Hook("JS_ReadString", Before("return p;"), "JS_PROF(string, s->ctx->rt, p);"),
+        Hook("__JS_NewAtomInit", Before("return __JS_NewAtom("), "JS_PROF(string, rt, p);"),
+        Hook("__JS_NewAtom", Before("js_free_string(rt, str); }"), "JS_PROF(string, rt, p);"),
         Hook("js_btoa ?", Before(RETURN_OSTR), RECORD_OSTR),
         Hook("js_atob ?", Before(RETURN_OSTR), RECORD_OSTR),
         Hook("js_uint8array_to_base64 ?", Before(RETURN_OSTR), RECORD_OSTR),
         Hook("js_uint8array_to_hex ?", Before(RETURN_OSTR), RECORD_OSTR),
-        Hook("JS_ToCStringLen2", After("str_new->len = q"), "JS_PROF(conversion, ctx->rt, str_new, str);"),
-        Hook("JS_ToCStringLenUTF16 ?", Before("JS_FreeValue(ctx, v); p = q;"), "JS_PROF(conversion, ctx->rt, q, p);"),
+        Hook("JS_ToCStringLen2", After("str_new->len = q"), "JS_PROF(conversion, ctx->rt, str_new);"),
+        Hook("JS_ToCStringLenUTF16 ?", Before("JS_FreeValue(ctx, v); p = q;"), "JS_PROF(conversion, ctx->rt, q);"),
 
         // A compiled regular expression is allocated like a string, but is none.
         Hook("js_compile_regexp", Before("ret = js_new_string8_len("), "JS_PROF(toggle_mute, ctx->rt);"),
         Hook("js_compile_regexp", After("ret = js_new_string8_len("), "JS_PROF(toggle_mute, ctx->rt);"),
 
-        // Requests, substrings and interning.
+        // Requests, pieces of other strings, and interning.
         Hook("js_empty_string ?", Start, "JS_PROF(empty_request, rt, true);"),
         Hook("js_new_string_char", Start, "JS_PROF(single_char_request, ctx->rt);"),
-        Hook("js_sub_string", Before("if (p->is_wide_char"), "JS_PROF(substring, ctx->rt, p, start, len);"),
+        Hook("js_sub_string", Before("if (p->is_wide_char"), "JS_PROF(substring, ctx->rt, p, len);"),
+        Hook("js_json_parse", Before("if (!str)"), "JS_PROF(parse, ctx->rt, argv[0], str && argc < 2 ? len : 0);"),
+        Hook("js_json_parse", BeforeAll("JS_FreeCString(ctx, str);"), "JS_PROF(parse, ctx->rt, JS_UNDEFINED, 0);"),
         Hook("__JS_NewAtom", Before("i = js_get_atom_index(rt, str);"), "JS_PROF(lookup, rt, 0, true);"),
         Hook("__JS_NewAtom", Before("len = str->len; if | len = str->len; h ="), "JS_PROF(intern, rt, str);"),
         Hook("__JS_NewAtom", Before("goto done;"), "JS_PROF(lookup, rt, rt->prof.hashed, true);"),
@@ -74,28 +75,14 @@ pub const GROUPS: &[Group] = &[
 
         // Concatenations.
         Hook("JS_ConcatString", After("if (p2->len == 0) {"), "JS_PROF(concat, ctx->rt, op1, op2, STRPROF_CONCAT_UNKNOWN);"),
-        Hook("JS_ConcatString1", Before("return JS_MKPTR(JS_TAG_STRING, p);"), "JS_PROF(flat_concat, ctx->rt, p, p1, p2);"),
+        Hook("JS_ConcatString1", Before("return JS_MKPTR(JS_TAG_STRING, p);"), "JS_PROF(flat_concat, ctx->rt, p, p1);"),
         Hook(
             "JS_ConcatStringInPlace | JS_ConcatString2 | JS_ConcatString",
             BeforeAll("memcpy(str16(p1) + | memcpy(str8(p1) + | memcpy(p1->u.str16 + | memcpy(p1->u.str8 + | for (i = 0; i < p2->len;"),
             "JS_PROF(append, ctx->rt, p1, p2);",
         ),
-        Hook("js_string_concat", BeforeAllIf("if (p->len == len)", ALLOCATES), "JS_PROF_ONLY(if (p->len == len) js_prof_concat_many(ctx->rt, p, this_val, argc, argv))"),
-        Hook("js_string_concat", BeforeAllIf("return JS_MKPTR(JS_TAG_STRING, q);", ALLOCATES), "JS_PROF(concat_many, ctx->rt, q, this_val, argc, argv);"),
-
-        // Which long string a new one is made from.
-        Hook("string_buffer_init2", Start, "JS_PROF_ONLY(s->prof_source.units = 0)"),
-        Hook("string_buffer_concat", Before("if (p->is_wide_char)"), "JS_PROF(source, &s->prof_source, p, from, to - from, s->len);"),
-        Hook("js_string_toLowerCase", Before("for(i = 0; i < p->len;)"), "JS_PROF(source, &b->prof_source, p, 0, p->len, 0);"),
-        Hook("js_json_parse", Before("if (!str)"), "JS_PROF(parse, ctx->rt, str, str && argc < 2 ? len : 0);"),
-        Hook("js_json_parse", BeforeAll("JS_FreeCString(ctx, str);"), "JS_PROF(parse, ctx->rt, NULL, 0);"),
-        Hook("js_json_parse", Start, "JS_PROF(take_apart, ctx->rt, argv[0]);"),
-        Hook("js_string_split", Start, "JS_PROF(take_apart, ctx->rt, this_val);"),
-        Hook("js_create_array_iterator", Start, "JS_PROF(take_apart, ctx->rt, this_val);"),
-        Hook("js_array_join", Before("JS_FreeValue(ctx, obj); return string_buffer_end(b);"), "JS_PROF(assemble, ctx->rt, obj, &b->prof_source, b->len, false);"),
-        Hook("JS_JSONStringify", Before("ret = string_buffer_end(jsc->b);"), "JS_PROF(assemble, ctx->rt, obj, &jsc->b->prof_source, jsc->b->len, true);"),
-        Hook("js_array_finalizer", Start, "JS_PROF(array_cut, rt, JS_VALUE_GET_OBJ(val), JS_UNDEFINED);"),
-        Hook("set_array_length", Start, "JS_PROF(array_cut, ctx->rt, p, val);"),
+        Hook("js_string_concat", BeforeAllIf("if (p->len == len)", ALLOCATES), "JS_PROF_ONLY(if (p->len == len) js_prof_empty_concat(ctx->rt, p))"),
+        Hook("js_string_concat", BeforeAllIf("return JS_MKPTR(JS_TAG_STRING, q);", ALLOCATES), "JS_PROF(flat_concat, ctx->rt, q, JS_VALUE_GET_STRING(this_val));"),
 
         // Scripts, frames, and which names are written in a source.
         Hook("JS_InitAtoms", Start, "JS_PROF_ONLY(JS_PROF_IN_ENGINE(rt))"),
@@ -176,7 +163,7 @@ pub const GROUPS: &[Group] = &[
     Group("", "js_alloc_string_rt !js_empty_string", &[Hook("JS_AtomToString", Start, "JS_PROF(empty_request, ctx->rt, atom == JS_ATOM_empty_string);")]),
     Group("", "js_alloc_string_rt malloc_ctx", &[has!("MALLOC_CONTEXT")]),
     Group("", "JS_ConcatStringInPlace", &[
-        Hook("JS_ConcatStringInPlace", Before("if (p2->len == 0)"), "JS_PROF_ONLY(if (p2->len == 0) strprof_record_concat(ctx->rt->prof.handle, p1->len, 0, STRPROF_CONCAT_UNKNOWN))"),
+        Hook("JS_ConcatStringInPlace", Before("if (p2->len == 0)"), "JS_PROF_ONLY(if (p2->len == 0) js_prof_empty_concat(ctx->rt, p1))"),
     ]),
 
     // A worker's error, for one, does not change the exit status.

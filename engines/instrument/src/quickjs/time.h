@@ -2,7 +2,7 @@
 
 static inline void js_prof_poll(JSRuntime *rt)
 {
-    if (unlikely(*rt->prof.time_is_due))
+    if (unlikely(rt->prof.gate.time_is_due))
         strprof_poll_time(rt->prof.handle);
 }
 
@@ -19,7 +19,7 @@ static no_inline void js_prof_sample_at(JSRuntime *rt, const uint8_t *pc)
 
 static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
 {
-    if (unlikely(*rt->prof.time_is_due))
+    if (unlikely(rt->prof.gate.time_is_due))
         js_prof_sample_at(rt, pc);
 }
 

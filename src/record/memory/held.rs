@@ -1,0 +1,46 @@
+//! What is kept of each block that is followed. With its place in the table, it fills a cache line.
+
+use super::fates::Fate;
+use super::pins::{Link, Role};
+use crate::profile::Holding;
+use crate::record::block::Made;
+use crate::record::storage::id_map::IdMap;
+
+pub type Blocks = IdMap<Held>;
+
+/// In [`Held::account`].
+pub const NOT_SAMPLED: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Default)]
+pub struct Held {
+    /// The bytes of the blocks that had been followed when it was made, itself included.
+    pub born: u64,
+    /// The bytes of its characters, and those of its header and slack. Each stops at 4 GiB.
+    pub chars: u32,
+    pub overhead: u32,
+    /// If it was sampled: the number of its stack's account, and how many blocks it stands for.
+    pub account: u32,
+    pub stands_for: f32,
+    pub link: Link,
+    /// That of its length.
+    pub bucket: u8,
+    pub holding: Holding,
+    pub fate: Fate,
+    pub role: Role,
+}
+
+impl Held {
+    #[inline(always)]
+    pub fn size(&self) -> u64 {
+        u64::from(self.chars) + u64::from(self.overhead)
+    }
+
+    /// Takes the length of `made`, and its size unless that is less than `least`.
+    #[inline(always)]
+    pub fn measure(&mut self, made: &Made<'_>, least: u64) {
+        let narrow = |bytes: u64| bytes.min(u32::MAX.into()) as u32;
+        (self.chars, self.overhead) =
+            (narrow(made.bytes), narrow(made.size().max(least) - made.bytes));
+        self.bucket = crate::profile::bucket(made.length) as u8;
+    }
+}

@@ -1,0 +1,160 @@
+//! The live blocks added up: by kind, by length and by stack, now, at the peak and at the end.
+
+use super::growth::Trend;
+use super::held::{Held, NOT_SAMPLED};
+use super::peaks::{END, Gauge, Moments, PEAK};
+use crate::profile::{BUCKETS, Cause, HeldRow, Holding, LiveRow, Sample, Weight, span};
+use crate::record::stacks::accounts::{Account, share};
+use crate::record::stacks::tree::UNSAMPLED;
+use crate::record::storage::arena::Ledger;
+use std::ops::Range;
+
+/// Blocks are counted in these parts, since a sample stands for no whole number of them.
+const BLOCK: u64 = 256;
+
+/// One account's characters, overhead and widened characters: those seen, and those inferred.
+#[derive(Clone, Copy, Default)]
+struct Share(Gauge<6>, Trend);
+
+fn size([chars, overhead, _, more_chars, more_overhead, _]: [u64; 6]) -> u64 {
+    chars + overhead + more_chars + more_overhead
+}
+
+/// Accounts are scaled to the total of their group: the kinds that one cause can make.
+/// Amounts are far below the limits of signed numbers, which convert more quickly.
+#[inline(always)]
+fn times(amount: u64, factor: f32) -> u64 {
+    (amount as i64 as f64 * f64::from(factor)) as i64 as u64
+}
+
+fn group(holding: Holding) -> Holding {
+    if holding < Holding::Slice { Holding::Latin1 } else { holding }
+}
+
+pub struct Sums {
+    /// Whether every block is followed, so that each stands only for itself.
+    pub is_exact: bool,
+    pub level: u64,
+    pub moments: Moments,
+    /// Blocks, characters and overhead.
+    by_holding: [Gauge<3>; Holding::ALL.len()],
+    by_length: [Gauge<1>; BUCKETS],
+    accounts: Ledger<(Account, Holding), Share, { usize::MAX }>,
+}
+
+impl Sums {
+    pub fn new(is_exact: bool) -> Self {
+        let (level, moments, by_holding, accounts) = Default::default();
+        Self {
+            is_exact,
+            level,
+            moments,
+            by_holding,
+            by_length: [Gauge::default(); BUCKETS],
+            accounts,
+        }
+    }
+
+    /// For [`Held::account`].
+    pub fn account(&mut self, account: Account, holding: Holding) -> Option<u32> {
+        self.accounts.index((account, group(holding)))
+    }
+
+    /// What an amount of this block stands for.
+    #[inline(always)]
+    pub fn scaled(&self, held: &Held, amount: u64) -> u64 {
+        if self.is_exact { amount } else { times(amount, held.stands_for) }
+    }
+
+    #[inline(always)]
+    pub fn count(&mut self, held: &Held, alive: bool) {
+        let (chars, overhead) = (u64::from(held.chars), u64::from(held.overhead));
+        let amounts = match self.is_exact {
+            true => [BLOCK, chars, overhead],
+            false => [BLOCK, chars, overhead].map(|amount| self.scaled(held, amount)),
+        };
+        let size = amounts[1] + amounts[2];
+        self.by_holding[held.holding as usize].change(amounts, alive, self.moments);
+        if held.holding != Holding::RopeNode {
+            self.by_length[usize::from(held.bucket)].change([size], alive, self.moments);
+        }
+        if held.account != NOT_SAMPLED {
+            self.count_sample(held, alive);
+        }
+        self.level = if alive { self.level + size } else { self.level - size };
+    }
+
+    #[cold]
+    fn count_sample(&mut self, held: &Held, alive: bool) {
+        let widened = if held.holding == Holding::Widened { held.chars } else { 0 };
+        let seen = [held.chars, held.overhead, widened].map(u64::from);
+        let inferred = seen.map(|bytes| times(bytes, held.stands_for - 1.0));
+        let share = self.accounts.at(held.account);
+        share.0.change(bytemuck::cast([seen, inferred]), alive, self.moments);
+        share.1.count_blocks(if alive { held.stands_for } else { -held.stands_for });
+    }
+
+    /// Adds what each stack holds now to its history.
+    pub fn note_levels(&mut self, run: &Range<u64>) {
+        for account in 0..self.accounts.len() as u32 {
+            let Share(gauge, trend) = self.accounts.at(account);
+            trend.note(size(gauge.levels), run);
+        }
+    }
+
+    pub fn lengths(&self, moments: Moments) -> Vec<LiveRow> {
+        let rows = self.by_length.iter().zip(0..).map(|(gauge, bucket)| {
+            let [[peak_bytes], [end_bytes]] = gauge.at(moments);
+            LiveRow { length: span(bucket), peak_bytes, end_bytes }
+        });
+        rows.filter(|row| row.peak_bytes > 0 || row.end_bytes > 0).collect()
+    }
+
+    pub fn holdings(&self, moments: Moments) -> Vec<HeldRow> {
+        let rows = Holding::ALL.into_iter().zip(&self.by_holding).map(|(holding, gauge)| {
+            let [[blocks, peak_chars, overhead], end] = gauge.at(moments);
+            let (peak_bytes, end_bytes) = (peak_chars + overhead, end[1] + end[2]);
+            HeldRow { holding, peak_blocks: blocks / BLOCK, peak_bytes, peak_chars, end_bytes }
+        });
+        rows.filter(|row| row.peak_blocks > 0 || row.end_bytes > 0).collect()
+    }
+
+    /// What each stack holds, scaled so that the stacks add up to the totals. They get histories if
+    /// there is the last part of a `run`, since levels were noted.
+    pub fn samples(&self, moments: Moments, run: Option<Range<u64>>) -> Vec<Sample> {
+        let mut samples = Vec::new();
+        for kind in Holding::ALL.into_iter().filter(|&holding| group(holding) == holding) {
+            let accounts = self.accounts.iter().filter(|((_, of), _)| *of == kind);
+            let shares = |moment: usize, figure: usize| {
+                let total = |holding: Holding| {
+                    let [_, chars, overhead] =
+                        self.by_holding[holding as usize].at(moments)[moment];
+                    [chars, overhead, if holding == Holding::Widened { chars } else { 0 }][figure]
+                };
+                let total = Holding::ALL.into_iter().filter(|&of| group(of) == kind).map(total);
+                let levels = accounts.clone().map(|(_, share)| share.0.at(moments)[moment]);
+                share(total.sum(), levels.map(|levels| (levels[figure], levels[3 + figure] as f64)))
+            };
+            let [chars, overhead, widened] = [0, 1, 2].map(|figure| shares(PEAK, figure));
+            let [end_chars, end_overhead] = [0, 1].map(|figure| shares(END, figure));
+            let rises = accounts.clone().map(|((account, _), Share(gauge, trend))| {
+                (
+                    account,
+                    run.as_ref().and_then(|run| trend.rise(size(gauge.at(moments)[END]), run)),
+                )
+            });
+            let rest = ((UNSAMPLED, Cause::Other), None);
+            samples.extend(rises.chain([rest]).enumerate().map(|(row, ((stack, cause), rise))| {
+                let weight = Weight {
+                    peak_bytes: chars[row] + overhead[row],
+                    peak_chars: chars[row],
+                    peak_widened: widened[row],
+                    end_bytes: end_chars[row] + end_overhead[row],
+                    ..Weight::default()
+                };
+                Sample { stack, cause, weight, rise }
+            }));
+        }
+        samples
+    }
+}
