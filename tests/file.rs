@@ -9,6 +9,7 @@ use strprof_testing::{assert_golden, load, repository, to_json};
 /// One file per version of the format. None is ever rewritten.
 const VERSION_1: &str = "tests/fixtures/version-1.json";
 const VERSION_2: &str = "tests/fixtures/version-2.json";
+const VERSION_3: &str = "tests/fixtures/version-3.json";
 
 fn text() -> String {
     std::fs::read_to_string(repository(VERSION_2)).unwrap()
@@ -46,11 +47,14 @@ fn version_1_opens_whole_and_is_known_to_count_only_characters() {
 }
 
 #[test]
-fn version_2_opens_whole() {
-    assert_eq!(
-        to_json(&load(repository(VERSION_2))),
-        text().replace("\"version\":2", "\"version\":3")
-    );
+fn later_versions_open_whole() {
+    for path in [VERSION_2, VERSION_3] {
+        let mut old: Value =
+            serde_json::from_str(&std::fs::read_to_string(repository(path)).unwrap()).unwrap();
+        old["version"] = json!(3);
+        assert_keeps(&old, &serde_json::from_str(&to_json(&load(repository(path)))).unwrap(), "");
+    }
+    assert!(!load(repository(VERSION_2)).meta.sampled && load(repository(VERSION_3)).meta.sampled);
 }
 
 #[test]
