@@ -116,12 +116,13 @@ fn a_budget_that_cannot_be_judged_never_passes() {
     folder.strprof("run -o threw.json -e missing()").outcome();
     assert!(folder.strprof("check --max bytes=1TB threw.json").refuses().contains("cut short"));
     folder.run_script("live", "--live", &case("slices-pin-parents"));
+    // Hosts that report no frees, as this one of an earlier release, have no live bytes.
+    let mut json: serde_json::Value = serde_json::from_str(&folder.read("a.json")).unwrap();
+    json["live"].take();
+    folder.write("a.json", json.to_string());
     folder.strprof("merge -o mixed.json live.json a.json").succeeds();
     assert!(
-        folder
-            .strprof("check --max peak_bytes=1TB mixed.json")
-            .refuses()
-            .contains("--live in every run")
+        folder.strprof("check --max peak_bytes=1TB mixed.json").refuses().contains("in every run")
     );
     assert!(folder.strprof("report mixed.json").succeeds().stdout.contains("only 1 of the 2 runs"));
     // Nor is a finding gone because it was not looked for.

@@ -29,14 +29,14 @@ fn every_case_gets_just_its_findings() {
                 .zip(1..)
                 .filter_map(|(text, line)| Some((line, text.split_once("// finding: ")?.1)))
         };
-        for (options, source) in [
-            ("", source.clone()),
-            (EVERYTHING, source.clone()),
-            (EVERYTHING, in_a_function(&source)),
+        for (options, source, unless) in [
+            ("", source.clone(), "duplicates"),
+            ("--sampled", source.clone(), "duplicates"),
+            (EVERYTHING, source.clone(), ""),
+            // What a function held is freed when it returns, so it is no leak.
+            (EVERYTHING, in_a_function(&source), "growing-memory"),
         ] {
-            let expected = Vec::from_iter(
-                marked().filter(|finding| options == EVERYTHING || finding.1.ends_with("-copy")),
-            );
+            let expected = Vec::from_iter(marked().filter(|finding| finding.1 != unless));
             let found = found(&folder.run_script("case", &format!("--std {options}"), &source));
             if found != expected {
                 wrong.push(format!("{} {options}: {found:?}", path.display()));

@@ -123,7 +123,7 @@ fn the_summary_has_the_old_size_and_the_report_has_the_id() {
     let [old, new] = [2100, 13_000].map(|count| [format_in("csv.js", &replacing(count))]);
     let change = Change::new(&old, &new);
     let summary = change.check(&format!("{BASELINE} --format markdown")).stdout;
-    assert!(summary.contains("| grown |") && summary.contains("| 30.9 MB | 1.2 GB |"), "{summary}");
+    assert!(summary.contains("| grown |") && summary.contains("| 30.8 MB | 1.2 GB |"), "{summary}");
     let id = &strprof_testing::load(change.0.join("new.json")).findings()[0].id;
     assert!(change.0.strprof("report new.json").succeeds().stdout.contains(id));
 }

@@ -86,7 +86,7 @@ fn memory_that_levels_off_is_no_leak() {
 fn a_diff_of_two_moments_ranks_leaks_above_churn() {
     let folder = Folder::default();
     let source = r#"const kept = []; function serve(requests) { while (requests--) {
-        'c'.repeat(50000);
+        String(1e9 + requests).repeat(5000);
         kept.push('k'.repeat(1000));
     } }
     serve(2000), 'm'.repeat(777);
@@ -142,4 +142,38 @@ fn no_line_holds_more_duplicates_than_there_are() {
     let (line, all) = (profile.findings()[0].bytes, profile.duplicates.unwrap().peak_bytes);
     assert_near(all, 60_000 * 88, 0.01);
     assert!(line <= all, "{line} of {all}");
+}
+
+#[test]
+fn workers_that_each_hold_a_little_and_end_are_no_leak() {
+    let folder = Folder::default();
+    folder.write(
+        "worker.js",
+        "import * as os from 'qjs:os';
+        globalThis.kept = Array.from({ length: 100 }, (_, i) => String(i).padEnd(1000, i));
+        os.Worker.parent.postMessage('done');",
+    );
+    let source = "let left = 300;
+        (function next() {
+            const worker = new os.Worker('./worker.js');
+            worker.onmessage = () => { worker.onmessage = null; if (--left) next(); };
+        })();";
+    folder.write("main.js", source);
+    for options in ["", "--live"] {
+        folder.strprof(&format!("run --std -m -q -o a.json {options} main.js")).succeeds();
+        let profile = strprof_testing::load(folder.join("a.json"));
+        assert!(profile.totals.bytes > 30_000_000 && profile.findings().is_empty(), "{options}");
+    }
+}
+
+#[test]
+fn the_default_estimates_the_peak_that_live_counts() {
+    let folder = Folder::default();
+    for (count, length) in [(250_000, 24), (16_000, 1000), (40, 400_000)] {
+        let source = format!(
+            "const kept = []; for (let i = 0; i < {count}; i++) kept.push(String(i).padEnd({length}, i));"
+        );
+        let peak = |options| folder.run_script("a", options, &source).live.unwrap().peak_bytes;
+        assert_near(peak(""), peak("--live"), 0.1);
+    }
 }

@@ -136,7 +136,7 @@ fn names_stay_right_when_functions_are_collected() {
     let source = "for (let i = 1; i <= 200; i++) { (0, eval)(`(function made${i}() { return 'x'.repeat(${i}00); })`)(); gc(); }
         const arrow = () => JSON.stringify(['y'.repeat(50000)]);\narrow();
         new (class { get label() { return 'z'.repeat(7); } })().label; [...{ *[Symbol.iterator]() { yield 'z'.repeat(8); } }];";
-    let lines = Folder::default().run_script("a", "", source).sites.lines();
+    let lines = Folder::default().run_script("a", "--sample-bytes 0", source).sites.lines();
     let figures = |name: &str| lines.iter().find(|line| line.site.function == name).unwrap();
     assert_eq!([figures("get label").own.bytes, figures("[Symbol.iterator]").own.bytes], [7, 8]);
     (1..=200).for_each(|i| assert_eq!(figures(&format!("made{i}")).own.bytes, i * 100));

@@ -4,7 +4,7 @@ for (let page = 0; page < 500; page++) {
   let html = template;
   for (const key of ["{a}", "{b}", "{c}"]) html = html.replace(key, "v".repeat(page));
   (template + page).charCodeAt(0);
-  (template.slice(0, 10000 + 20 * page) + "...").charCodeAt(0);
+  (page + template.slice(0, 10000 + (7919 * page) % 20000) + "...").charCodeAt(0);
 }
 let text = template.repeat(5);
 for (let rule = 0; rule < 40; rule++) text = text.replaceAll(rule % 2 ? "TEXT" : "text", rule % 2 ? "text" : "TEXT");

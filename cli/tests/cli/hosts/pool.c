@@ -49,7 +49,7 @@ int main(int argc, char **argv)
     context = JS_NewContext(runtime);
     JS_FreeValue(context, JS_NewStringLen(context, memset(request, 'r', sizeof(request)), sizeof(request)));
     run("var text = '{}lorem'.repeat(3000), kept = [];\n"
-        "function step() { text = text.replace('{}', 'x'); kept[text.length % 50] = 'k'.repeat(20000); }");
+        "function step() { text = text.replace('{}', 'x'); kept[text.length % 50] = String(text.length).padEnd(20000, text.length); }");
     for (long i = 0; i < threads; i++)
         pthread_create(&pool[i], NULL, work, (void *)i);
     for (long i = 0; i < threads; i++)
