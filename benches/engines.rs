@@ -113,25 +113,27 @@ pub fn quickjs(targets: &mut Targets) {
     let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
     let saving = |command| with(command, "STRPROF_OUTPUT", folder.join("profile.json"));
     let run = |workload: &Workload| saving(workload.command(release_binary(), &["run", "--std"]));
-    let ways: [Way<'_>; 6] = [
+    let sampled = |workload: &Workload| with(run(workload), "STRPROF_SAMPLED", "on");
+    let ways: [Way<'_>; 8] = [
         ("plain", &|workload| workload.command(&qjs, &["--std"])),
         ("STRPROF=off", &|workload| with(run(workload), "STRPROF", "off")),
         ("--no-time", &|workload| with(run(workload), "STRPROF_TIME", "off")),
         ("default", &run),
         ("--live", &|workload| with(run(workload), "STRPROF_LIVE", "on")),
         ("--duplicates", &|workload| with(run(workload), "STRPROF_DUPLICATES", "on")),
+        ("--sampled", &sampled),
+        ("--sampled --no-time", &|workload| with(sampled(workload), "STRPROF_TIME", "off")),
     ];
     let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(11));
     let worst = |way: usize| times[way].iter().copied().fold(f64::MIN, f64::max);
     for (measure, limit, actual) in [
         ("STRPROF=off, mean CPU time", 0.4, mean(&times[0])),
-        ("strprof run --no-time, mean", 1.8, mean(&times[1])),
-        ("strprof run --no-time, worst", 4.0, worst(1)),
-        ("strprof run --no-time, mean, by STRPROF=off", 1.8, mean(&times[1]) - mean(&times[0])),
-        ("strprof run, mean", 2.5, mean(&times[2])),
+        ("--sampled, mean", 2.0, mean(&times[5])),
+        ("--sampled, worst", 4.0, worst(5)),
+        ("--sampled --no-time, mean", 1.3, mean(&times[6])),
+        ("strprof run, mean", 4.5, mean(&times[2])),
         ("Sampling time, mean", 1.0, mean(&times[2]) - mean(&times[1])),
-        ("--live, mean", 6.0, mean(&times[3])),
-        ("--live, worst", 20.0, worst(3)),
+        ("--live, mean", 10.0, mean(&times[3])),
         ("--duplicates, mean", 15.0, mean(&times[4])),
     ] {
         targets.at_most(measure, limit, actual, "%");

@@ -56,9 +56,14 @@ fn assert_finds(
     folder.write("a.js", source);
     let outcome = run(folder, program, "a.js");
     let profile = load(folder.join("out.json"));
-    let found =
-        Vec::from_iter(profile.findings().iter().map(|found| (found.kind(), found.site.line)));
-    assert_eq!(found, [finding], "{}", outcome.stderr);
+    folder.command(program).arg("a.js").env("STRPROF_SAMPLED", "on").succeeds();
+    let sampled = folder.profile();
+    for profile in [&profile, &sampled] {
+        let found = profile.findings().into_iter().map(|found| (found.kind(), found.site.line));
+        assert_eq!(Vec::from_iter(found), [finding], "{}", outcome.stderr);
+    }
+    assert!(sampled.meta.sampled);
+    strprof_testing::assert_near(sampled.totals.bytes, profile.totals.bytes, 0.1);
     assert!(
         profile.sites.total().time_samples > 0 && profile.live.as_ref().unwrap().unfreed_bytes == 0,
         "{}",

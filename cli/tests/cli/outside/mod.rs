@@ -2,6 +2,7 @@
 
 mod boa;
 mod bundles;
+mod collector;
 mod engines;
 mod packaging;
 mod readers;

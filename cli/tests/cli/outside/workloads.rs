@@ -4,6 +4,23 @@ use crate::{BINARY, Strprof, engine};
 use strprof_testing::build::c_host;
 use strprof_testing::{Folder, Run, assert_near, load, quickjs, repository, workloads};
 
+/// Totals, and rows with a twentieth of the strings, are within four times their stated error.
+fn assert_estimates(sampled: &strprof::Profile, exact: &strprof::Profile, name: &str) {
+    let (strings, bytes) = (exact.totals.strings, exact.totals.bytes);
+    let rows = exact.length_rows().filter(|row| row.strings() >= strings / 20).map(|row| {
+        let estimate = sampled.length_rows().find(|sampled| sampled.length == row.length);
+        (estimate.map_or(0, |row| row.strings()), row.strings(), sampled.row_error(&row))
+    });
+    let totals = [
+        (sampled.totals.strings, strings, sampled.strings_error()),
+        (sampled.totals.bytes, bytes, sampled.bytes_error(bytes)),
+    ];
+    for (estimate, count, error) in rows.chain(totals) {
+        println!("{name}: off by {:.2} errors", estimate.abs_diff(count) as f64 / error);
+        assert!(estimate.abs_diff(count) as f64 <= 4.0 * error, "{name}: {estimate}, not {count}");
+    }
+}
+
 #[test]
 #[ignore = "needs npm"]
 fn workloads_give_their_output_counts_and_shares() {
@@ -19,6 +36,10 @@ fn workloads_give_their_output_counts_and_shares() {
         };
         let (sampled, exact) = (run(&[]), run(&["--sample-bytes", "0"]));
         assert_eq!(sampled.findings(), [], "{name}");
+
+        let estimated = run(&["--sampled"]);
+        assert_eq!(estimated.findings(), [], "{name}");
+        assert_estimates(&estimated, &exact, name);
 
         let (all, concats) = (sampled.all_lengths(), sampled.all_concats());
         let strings = [
