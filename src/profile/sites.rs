@@ -81,6 +81,7 @@ impl Site {
     pub fn location(&self) -> String {
         match self.column {
             _ if !self.is_script() => self.function.clone(),
+            _ if self.line == 0 => self.file.clone(),
             0 => format!("{}:{}", self.file, self.line),
             column => format!("{}:{}:{column}", self.file, self.line),
         }
@@ -246,6 +247,9 @@ pub struct Rise {
     pub held: [u64; 8],
     /// The most blocks that it held.
     pub blocks: u64,
+    /// Whether `held` counts only what survived the last collection.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub of_survivors: bool,
 }
 
 impl Rise {
@@ -260,6 +264,7 @@ impl Rise {
     pub(crate) fn add(&mut self, other: &Self) {
         self.held = std::array::from_fn(|part| self.held[part].saturating_add(other.held[part]));
         self.blocks = self.blocks.saturating_add(other.blocks);
+        self.of_survivors |= other.of_survivors;
     }
 }
 

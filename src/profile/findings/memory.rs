@@ -43,7 +43,9 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
 fn keeps_growing(rise: &Rise) -> bool {
     let [.., from, _, before, last] = rise.held;
     let risen = last.saturating_sub(from);
-    last >= MIN_GROWN_BYTES
+    // Among survivors a cache that turns over seems to grow too, but has nothing left from the start.
+    (!rise.of_survivors || rise.held[1] > 0)
+        && last >= MIN_GROWN_BYTES
         && rise.blocks >= MIN_GROWN_BLOCKS
         && risen >= last / 5
         && last.saturating_sub(before) >= risen / 6

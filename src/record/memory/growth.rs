@@ -36,6 +36,8 @@ pub struct Trend {
     last: f32,
     blocks: f32,
     most_blocks: f32,
+    /// What survived the last collection, by the eighth of the run in which it was made.
+    pub survivors: [u64; 8],
 }
 
 impl Trend {
@@ -58,6 +60,13 @@ impl Trend {
         self.last = level as f32;
     }
 
+    /// Its history under a tracing collector, which may tell only once what is held.
+    pub fn rise_of_survivors(&self) -> Option<Box<Rise>> {
+        let held: [u64; 8] = std::array::from_fn(|eighth| self.survivors[..=eighth].iter().sum());
+        (held[7] >= MIN_SAVED_BYTES)
+            .then(|| Box::new(Rise { held, blocks: self.most_blocks as u64, of_survivors: true }))
+    }
+
     /// Its history, if the `run` ends with the stack holding `level`.
     pub fn rise(mut self, level: u64, run: &std::ops::Range<u64>) -> Option<Box<Rise>> {
         self.note(level, run);
@@ -71,6 +80,7 @@ impl Trend {
             if eighth == 7 { level } else { (before + (after - before) * step.fract()) as u64 }
         });
         let is_large = held.iter().any(|&bytes| bytes >= MIN_SAVED_BYTES);
-        is_large.then(|| Box::new(Rise { held, blocks: self.most_blocks as u64 }))
+        is_large
+            .then(|| Box::new(Rise { held, blocks: self.most_blocks as u64, of_survivors: false }))
     }
 }

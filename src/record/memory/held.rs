@@ -13,7 +13,7 @@ pub const NOT_SAMPLED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
 pub struct Held {
-    /// The bytes of the blocks that had been followed when it was made, itself included.
+    /// The bytes that had been allocated when it was made, itself included.
     pub born: u64,
     /// The bytes of its characters, and those of its header and slack. Each stops at 4 GiB.
     pub chars: u32,

@@ -18,8 +18,6 @@ use crate::record::stacks::tree::{Line, Tree};
 
 /// The most samples that are followed. At the usual gap they stand for 2 GB.
 const MAX_SAMPLES: usize = 1 << 17;
-/// Fewer collections show no trend.
-const MIN_COLLECTIONS: u64 = 4;
 
 /// What the engine is to be asked, once no lock is held.
 #[derive(Default)]
@@ -49,13 +47,11 @@ struct Run {
     /// The rest of the engine's heap, and the peak above which it is to be measured again.
     other_heap: Option<u64>,
     measured_peak: u64,
-    /// The bytes of all blocks that have been followed, and of those that could not be.
+    /// The bytes that the blocks which have been followed stand for, and those that could not be.
     allocated: u64,
     untracked: u64,
-    /// How far it has come, when that was last so after a collection, when levels were last noted,
-    /// and when they are next.
+    /// How far it has come, when levels were last noted, and when they are next.
     progress: u64,
-    collected_at: u64,
     noted_at: u64,
     next_note: u64,
 }
@@ -103,7 +99,8 @@ impl Live {
             let fate = rope.fate.flattened(rope.born == self.run.allocated);
             self.fates.change(&mut rope.fate, fate);
         }
-        self.run.allocated += made.size().max(1);
+        let stands_for = sample.filter(|_| !self.sums.is_exact).map_or(1, |it| it.1.recip() as u64);
+        self.run.allocated += made.size().max(1) * stands_for;
         self.run.has_ended = false;
         let mut held = Held {
             born: self.run.allocated,
@@ -212,7 +209,8 @@ impl Live {
         }
         self.run.collections += 1;
         if !self.run.has_ended {
-            (self.run.survived, self.run.collected_at) = (self.sums.level, self.run.progress);
+            self.run.survived = self.sums.level;
+            self.sums.note_survivors(self.blocks.iter().map(|(.., held)| held), self.run.allocated);
             self.sums.moments[END] = self.sums.moments[END].wrapping_add(1);
             self.take_level();
         }
@@ -321,12 +319,7 @@ impl Live {
     }
 
     pub fn samples(&self) -> Vec<Sample> {
-        let Run { collections, noted_at, progress, collected_at, .. } = self.run;
-        let end = if collections == 0 {
-            Some(progress)
-        } else {
-            (collections >= MIN_COLLECTIONS).then_some(collected_at)
-        };
-        self.sums.samples(self.last_moments(), end.map(|end| noted_at..end))
+        let Run { collections, noted_at, progress, .. } = self.run;
+        self.sums.samples(self.last_moments(), (collections == 0).then_some(noted_at..progress))
     }
 }

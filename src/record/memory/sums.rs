@@ -102,6 +102,16 @@ impl Sums {
         }
     }
 
+    /// A collection has left these `blocks`, of all the `allocated` bytes.
+    pub fn note_survivors<'a>(&mut self, blocks: impl Iterator<Item = &'a Held>, allocated: u64) {
+        (0..self.accounts.len() as u32).for_each(|at| self.accounts.at(at).1.survivors = [0; 8]);
+        for held in blocks.filter(|held| held.account != NOT_SAMPLED) {
+            let eighth = ((held.born - 1) / allocated.div_ceil(8)) as usize;
+            self.accounts.at(held.account).1.survivors[eighth] +=
+                times(held.size(), held.stands_for);
+        }
+    }
+
     pub fn lengths(&self, moments: Moments) -> Vec<LiveRow> {
         let rows = self.by_length.iter().zip(0..).map(|(gauge, bucket)| {
             let [[peak_bytes], [end_bytes]] = gauge.at(moments);
@@ -138,10 +148,11 @@ impl Sums {
             let [chars, overhead, widened] = [0, 1, 2].map(|figure| shares(PEAK, figure));
             let [end_chars, end_overhead] = [0, 1].map(|figure| shares(END, figure));
             let rises = accounts.clone().map(|((account, _), Share(gauge, trend))| {
-                (
-                    account,
-                    run.as_ref().and_then(|run| trend.rise(size(gauge.at(moments)[END]), run)),
-                )
+                let rise = match &run {
+                    Some(run) => trend.rise(size(gauge.at(moments)[END]), run),
+                    None => trend.rise_of_survivors(),
+                };
+                (account, rise)
             });
             let rest = ((UNSAMPLED, Cause::Other), None);
             samples.extend(rises.chain([rest]).enumerate().map(|(row, ((stack, cause), rise))| {
