@@ -132,6 +132,12 @@ impl Origin {
         Self { lean, parent: rope, ..Self::new(kinds::FLATTEN, depth) }
     }
 
+    /// A rope was flattened, of which no more is known. Its depth is given as 0.
+    #[inline(always)]
+    pub fn flatten_of_unknown_depth() -> Self {
+        Self::new(kinds::FLATTEN, 0)
+    }
+
     /// It holds a reference to the string with the id `parent`, and starts at `start` in it.
     #[inline(always)]
     pub fn slice(parent: usize, parent_length: usize, start: usize) -> Self {

@@ -13,7 +13,9 @@ impl Profile {
 
     /// Of a `count` of events that have at least this `length` each.
     pub fn count_error(&self, count: u64, length: u64) -> f64 {
-        (count as f64 * self.gap() / (length as f64 + STRING_COST as f64)).sqrt()
+        // A host that takes its own samples goes by a string's real size, which may be less.
+        let cost = if self.meta.header_bytes > 0 { self.meta.header_bytes } else { STRING_COST };
+        (count as f64 * self.gap() / (length as f64 + cost.min(STRING_COST) as f64)).sqrt()
     }
 
     /// Of the strings of one row. A slice is sampled as if it were empty.

@@ -84,6 +84,7 @@ impl StringProfiler {
             self.log_in(Mode::Sampled).or_else(|| self.own_log(event.call).map(|log| &**log))?;
         let (gate, is_certain) = (self.runtime.gate.get(), &self.runtime.is_certain);
         let times = match self.mode {
+            Mode::Sampled if self.runtime.stated_times.get() > 0 => self.runtime.stated_times.get(),
             Mode::Sampled if gate.skips(event.length) => 0,
             Mode::Sampled => {
                 let sampler = &mut log.samples.lock().sampler;

@@ -11,6 +11,7 @@
 mod snapshot;
 
 mod fast_path;
+mod own_samples;
 
 mod lifetimes;
 mod slow_path;

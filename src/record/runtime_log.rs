@@ -40,6 +40,8 @@ pub struct RuntimeLog {
     pub(super) gate: GateRef,
     /// Whether the gate's countdown was set to choose the next event for certain.
     pub(super) is_certain: AtomicBool,
+    /// What the next event stands for, if the host has chosen it, or else 0.
+    pub(super) stated_times: Counter,
     pub(super) alarm: Alarm,
     /// The length from which strings are compared: `u64::MAX` while there is no stack to read.
     pub(super) compared_length: Counter,
@@ -62,6 +64,7 @@ impl Default for RuntimeLog {
         Self {
             gate,
             is_certain,
+            stated_times: Counter::new(0),
             alarm,
             compared_length,
             rope_threshold,

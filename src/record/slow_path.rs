@@ -179,6 +179,12 @@ impl StringProfiler {
         &self.runtime.gate.get().time_is_due
     }
 
+    pub(super) fn charge_time(&self, log: &ThreadLog, microseconds: u64) {
+        let place = (self.place(log), &self.recording.shared.tree);
+        log.samples.lock().accounts.charge_time(place, microseconds);
+        log.counts.other_changes.increment();
+    }
+
     #[cold]
     extern "C" fn sample_time(&self) {
         let (alarm, now_us) = (&self.runtime.alarm, self.recording.now_us());
@@ -198,9 +204,7 @@ impl StringProfiler {
             let spent = samples.stopwatch.lap(alarm, moment, now_us);
             drop(samples);
             if let Some(spent) = spent.filter(|_| !log.is_paused.load(Ordering::Relaxed)) {
-                let place = (self.place(log), &self.recording.shared.tree);
-                log.samples.lock().accounts.charge_time(place, spent);
-                log.counts.other_changes.increment();
+                self.charge_time(log, spent);
             }
             self.recording.hooks.as_ref().map(|hooks| (hooks.set_alarm)(self.runtime.clone()))
         });

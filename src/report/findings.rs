@@ -156,6 +156,7 @@ impl Profile {
     /// Whether a site is in no dependency, by its path and by its source map's word.
     fn is_own_code(&self, site: &Site) -> bool {
         !site.file.starts_with('<')
+            && !site.file.starts_with("node:")
             && !site.file.contains("node_modules")
             && !self.scripts.iter().any(|script| script.ignored && script.file == site.file)
     }

@@ -13,7 +13,7 @@ mod text;
 
 pub use advice::{ADVICE_IDS, Layout, advice};
 pub use findings::Explanation;
-pub(crate) use summary::saved_to;
+pub use summary::saved_to;
 pub use summary::{text, warnings};
 pub use table::{Cell, Rows, Table};
 // For the `strprof` command's own formats.

@@ -195,7 +195,8 @@ pub fn excerpt(line: &str, column: u32) -> (String, Option<usize>) {
 }
 
 /// The end of a report: where the profile is, and what to type next.
-pub(crate) fn saved_to(path: &Path, profile: &Profile) -> String {
+#[doc(hidden)]
+pub fn saved_to(path: &Path, profile: &Profile) -> String {
     let path = escape(&path.to_string_lossy());
     let is_plain = path.chars().all(|c| c.is_alphanumeric() || "/._-+=:,@%".contains(c));
     let argument =

@@ -1,0 +1,22 @@
+//! For a host that cannot tell of every string, and takes samples by itself. These are not public
+//! names: only the addon for Node.js calls them.
+
+use super::StringProfiler;
+use super::recording::Call;
+use crate::fault::contain;
+
+impl StringProfiler {
+    /// In a sampled recording, each event of `record` stands for as many `times`.
+    #[doc(hidden)]
+    pub fn record_sample(&self, times: u64, record: impl FnOnce()) {
+        self.runtime.stated_times.set(times.max(1));
+        record();
+        self.runtime.stated_times.set(0);
+    }
+
+    /// Charges CPU time to the stack that the source gives.
+    #[doc(hidden)]
+    pub fn record_time(&self, microseconds: u64) {
+        contain(|| self.own_log(Call::Other).map(|log| self.charge_time(log, microseconds)));
+    }
+}
