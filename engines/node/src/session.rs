@@ -1,0 +1,188 @@
+//! One isolate's recording, from its first sample to its end.
+
+use crate::clock::Clock;
+use crate::places::Places;
+use crate::strings::{Sample, Sampler};
+use crate::v8::{Events, Handle, Isolate, Object, Observers, Shape, Walker};
+use crate::watcher::{Watch, stop_if_ending};
+use hashbrown::HashMap;
+use std::cell::RefCell;
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::Ordering::Relaxed;
+use strprof::{Options, StringProfiler};
+
+/// For when V8 asks before the session is there.
+const IDLE_GAP: usize = 1024;
+/// The library tells ids apart most quickly if they are spaced like addresses.
+const ID_STEP: usize = 16;
+
+thread_local! {
+    /// It is ended with its isolate. By the time that the thread ends, it could not be.
+    static SESSION: RefCell<Option<ManuallyDrop<Session>>> = const { RefCell::new(None) };
+}
+
+struct Followed {
+    handle: Handle,
+    is_node: bool,
+}
+
+pub struct Session {
+    isolate: Isolate,
+    profiler: &'static StringProfiler,
+    places: Places,
+    /// For old or large objects, and for young ones.
+    samplers: [Sampler; 2],
+    /// Whether the last sample may be a rope's node, whose sides are lost once it is flattened.
+    may_be_node: bool,
+    unread: Vec<Sample>,
+    followed: HashMap<usize, Followed>,
+    last_id: usize,
+    clock: Option<Clock>,
+    watch: Watch,
+    observers: Option<Observers>,
+}
+
+/// Does nothing if there is no session, or if it is in use or has panicked.
+fn with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
+    SESSION.with(|session| {
+        let mut session = session.try_borrow_mut().ok()?;
+        let work = std::panic::AssertUnwindSafe(|| session.as_deref_mut().map(work));
+        std::panic::catch_unwind(work).ok()?
+    })
+}
+
+impl Session {
+    pub fn begin(isolate: Isolate, walker: Walker, places: Places, profiler: &'static StringProfiler, options: &Options) {
+        profiler.set_layout(Object::LAYOUT.0, Object::LAYOUT.1);
+        profiler.set_heap_meter(move || isolate.heap_bytes());
+        profiler.record_collected();
+        let watch = Watch::new(isolate, pass_on);
+        let session = Self {
+            isolate,
+            profiler,
+            places,
+            samplers: [false, true].map(|is_young| Sampler::new(options.sample_bytes, is_young)),
+            may_be_node: false,
+            unread: Vec::new(),
+            followed: HashMap::new(),
+            last_id: 0,
+            clock: options.time.then(|| Clock::start(walker, watch.0.clone())).flatten(),
+            watch,
+            observers: None,
+        };
+        SESSION.set(Some(ManuallyDrop::new(session)));
+        let observers = isolate.observe::<Self>();
+        with(|session| session.observers = Some(observers));
+        isolate.at_exit(end);
+    }
+
+    /// By now they have been written. Nothing may allocate on V8's heap meanwhile.
+    fn read_samples(&mut self, from: usize) {
+        for sample in self.unread.drain(from..) {
+            let id = sample.id;
+            let Some(followed) = self.followed.get_mut(&id) else { continue };
+            let object = followed.handle.get();
+            followed.is_node = matches!(object.shape(), Some(Shape::Rope(..)));
+            if !sample.record(object, self.profiler) {
+                self.followed.remove(&id);
+            }
+        }
+    }
+
+    fn read_ticks(&mut self) {
+        let Self { clock: Some(clock), places, profiler, .. } = self else { return };
+        clock.take(|tick| {
+            let stack = match tick.is_in_collection {
+                true => places.named("(garbage collector)"),
+                false => places.resolve(tick.stack.iter().copied()),
+            };
+            stack.charge(|| profiler.record_time(tick.microseconds));
+        });
+    }
+
+    fn set_collecting(&self, is_collecting: bool) {
+        self.clock.iter().for_each(|clock| clock.set_collecting(is_collecting));
+    }
+
+    /// Of a rope that has been flattened, the collector keeps only the text, and points us to that.
+    fn drop_replaced_nodes(&mut self) {
+        let is_node = |followed: &Followed| matches!(followed.handle.get().shape(), Some(Shape::Rope(..)));
+        let replaced = self.followed.extract_if(|_, it| it.is_node && !is_node(it));
+        replaced.for_each(|(id, _)| self.profiler.record_freed(id));
+    }
+}
+
+impl Events for Session {
+    fn allocating(object: Object, size: usize, is_young: bool) {
+        with(|session| {
+            // A node is complete at once. A flat string may still be being filled.
+            if std::mem::take(&mut session.may_be_node) {
+                session.read_samples(session.unread.len().saturating_sub(1));
+            }
+            let Some(times) = session.samplers[usize::from(is_young)].weigh(size) else { return };
+            session.last_id += ID_STEP;
+            let (id, stack) = (session.last_id, session.places.here());
+            let handle = session.isolate.follow::<Self>(object, id);
+            session.followed.insert(id, Followed { handle, is_node: false });
+            session.unread.push(Sample { id, size, times, stack });
+            session.may_be_node = is_young && size == Object::NODE_BYTES;
+            session.watch.0.store(true, Relaxed);
+        });
+    }
+
+    fn next_gap(is_young: bool) -> usize {
+        let gap = |session: &mut Session| {
+            session.samplers[usize::from(is_young)].next_gap(session.may_be_node && is_young)
+        };
+        with(gap).unwrap_or(IDLE_GAP)
+    }
+
+    fn before_collection() {
+        with(|session| {
+            session.set_collecting(true);
+            session.read_ticks();
+            session.read_samples(0);
+        });
+    }
+
+    fn died(id: usize) {
+        with(|session| session.followed.remove(&id).map(|_| session.profiler.record_freed(id)));
+    }
+
+    fn after_collection(is_full: bool) {
+        with(|session| {
+            if is_full {
+                session.places.forget();
+                session.drop_replaced_nodes();
+                session.profiler.record_collected();
+            }
+            session.set_collecting(false);
+        });
+    }
+}
+
+extern "C" fn pass_on(_: *mut c_void) {
+    stop_if_ending(finish);
+    with(|session| (session.read_ticks(), session.read_samples(0)));
+}
+
+pub extern "C" fn end(_: *mut c_void) {
+    stop_if_ending(finish);
+    finish();
+}
+
+/// The program is over. What is still held is what survives one more collection.
+fn finish() {
+    let Some(isolate) = with(|session| {
+        session.read_ticks();
+        session.clock = None;
+        session.isolate
+    }) else {
+        return;
+    };
+    isolate.collect();
+    if let Some(session) = SESSION.take().map(ManuallyDrop::into_inner) {
+        session.profiler.record_script_end();
+    }
+}

@@ -1,0 +1,111 @@
+//! Which allocations are samples, and what a sampled string is to the profiler.
+
+use crate::places::Stack;
+use crate::v8::{Object, Shape};
+use strprof::{Block, ConcatKind, Origin, StringProfiler, Text};
+
+/// At first the mean gap is this, and then this part of all that has been allocated, until it reaches
+/// the setting. So a short script gets enough samples too.
+const FIRST_GAP: f64 = 4096.0;
+const GAPS_SO_FAR: f64 = 256.0;
+
+/// Builtins that make no long flat string but by flattening one that they are given. Nothing else
+/// marks a flatten. The same is true of a script's own operators.
+const READERS: &str = "at charAt charCodeAt codePointAt endsWith exec get has add set delete includes \
+    indexOf lastIndexOf localeCompare match matchAll search slice split startsWith substr substring test \
+    trim trimEnd trimStart";
+/// An operator may make a shorter one of a number, or by joining two.
+const MIN_FLATTENED: usize = 32;
+
+/// Chooses among the allocations of one of V8's observers, each byte with the same chance.
+pub struct Sampler {
+    mean: f64,
+    most: f64,
+    allocated: f64,
+    /// The bytes until the next sample, while V8 has been asked to stop sooner than that.
+    left: Option<usize>,
+    random: fastrand::Rng,
+}
+
+impl Sampler {
+    /// Gaps can widen only for a single space, as V8 keeps a gap for each.
+    pub fn new(mean: u64, widens: bool) -> Self {
+        let most = mean.max(1) as f64;
+        let mean = if widens { most.min(FIRST_GAP) } else { most };
+        Self { mean, most, allocated: 0.0, left: None, random: fastrand::Rng::new() }
+    }
+
+    fn draw(&mut self) -> usize {
+        (-(1.0 - self.random.f64()).ln() * self.mean) as usize + 1
+    }
+
+    /// V8 has stopped at an allocation. If that is a sample, how many like it it stands for, which is
+    /// rounded up or down by chance.
+    pub fn weigh(&mut self, size: usize) -> Option<u64> {
+        self.left = self.left.and_then(|left| left.checked_sub(size)).filter(|&left| left > 0);
+        self.left.is_none().then(|| {
+            let probability = -(-(size as f64) / self.mean).exp_m1();
+            self.allocated += size as f64 / probability;
+            (probability.recip() + self.random.f64()) as u64
+        })
+    }
+
+    /// The bytes after which V8 is to stop again. With `at_next` that is at the next allocation,
+    /// which has no more chance of being a sample for it.
+    pub fn next_gap(&mut self, at_next: bool) -> usize {
+        if let Some(left) = self.left.take() {
+            return left;
+        }
+        self.mean = (self.allocated / GAPS_SO_FAR).clamp(self.mean, self.most);
+        let gap = self.draw();
+        self.left = at_next.then_some(gap);
+        if at_next { 1 } else { gap }
+    }
+}
+
+/// An allocation that was chosen, and has yet to be read.
+pub struct Sample {
+    pub id: usize,
+    pub size: usize,
+    pub times: u64,
+    pub stack: Stack,
+}
+
+impl Sample {
+    /// Records it if it is a string. Returns whether it is then to be followed until it dies.
+    pub fn record(self, object: Object, profiler: &StringProfiler) -> bool {
+        let Some(shape) = object.shape() else { return false };
+        let Self { id, size, times, stack } = self;
+        let is_kept = !matches!(shape, Shape::Thin(_));
+        let block = |size| Block { id: if is_kept { id } else { 0 }, size };
+        let reads = |builtin| READERS.split(' ').any(|reader| reader == builtin);
+        let is_flatten = object.length() >= MIN_FLATTENED
+            && !object.is_interned()
+            && stack.places().next().is_some()
+            && stack.builtin().is_none_or(reads);
+        let flat = |text: Text<'_>| {
+            let bytes = object.length() << u8::from(matches!(text, Text::Utf16(_)));
+            let origin = if is_flatten { Origin::flatten_of_unknown_depth() } else { Origin::default() };
+            // A string that was built up gives back the room that it did not need.
+            let (header, align) = Object::LAYOUT;
+            profiler.record_new(text, origin, block(size.min((header + bytes).next_multiple_of(align))));
+        };
+        let unscanned = |origin| profiler.record_new(Text::Unscanned(object.length()), origin, block(size));
+        let record = || match shape {
+            Shape::Flat(text) => flat(text),
+            Shape::Rope(first, second) => {
+                let kind = if second.length() > 0 { ConcatKind::Tree } else { ConcatKind::Unknown };
+                profiler.record_concat(first.length(), second.length(), kind);
+                profiler.record_node(block(size));
+            }
+            Shape::Slice(parent, start) => unscanned(Origin::slice(0, parent.length(), start)),
+            Shape::Thin(actual) => match actual.shape() {
+                Some(Shape::Flat(text)) if size > object.length() => flat(text),
+                _ => unscanned(Origin::default()),
+            },
+            Shape::External(_) => unscanned(Origin::default()),
+        };
+        stack.charge(|| profiler.record_sample(times, record));
+        is_kept
+    }
+}
