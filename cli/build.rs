@@ -1,6 +1,41 @@
-//! Notes where the library is, for `strprof instrument`, and links the engine as `qjs` is linked.
+//! Notes where the library is, for `strprof instrument`, builds the addon for Node.js, and links the
+//! engine as `qjs` is linked.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+/// Cargo cannot give one crate another's shared library, so this runs it again. `STRPROF_NODE_ADDON`
+/// names one that has been built already.
+fn addon() -> PathBuf {
+    const TARGET: &str = "x86_64-unknown-linux-gnu";
+    println!("cargo::rerun-if-env-changed=STRPROF_NODE_ADDON");
+    let out = PathBuf::from(variable("OUT_DIR"));
+    if let Some(built) = std::env::var_os("STRPROF_NODE_ADDON") {
+        return built.into();
+    } else if variable("TARGET") != TARGET {
+        std::fs::write(out.join("none"), "").expect("the output folder is writable");
+        return out.join("none");
+    }
+    let folder = variable("DEP_STRPROF_NODE_FOLDER");
+    println!("cargo::rerun-if-changed={folder}/src");
+    println!("cargo::rerun-if-changed={}/../src", variable("DEP_STRPROF_INCLUDE"));
+    // Beside `debug` and `release`, so that all kinds of build share it.
+    let target = out.ancestors().nth(4).unwrap_or(&out).join("node-addon");
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["rustc", "--release", "--lib", "--crate-type", "cdylib", "--target", TARGET]);
+    cargo.arg("--manifest-path").arg(Path::new(&folder).join("Cargo.toml"));
+    cargo.arg("--target-dir").arg(&target).args(["--", "-C", "strip=symbols"]);
+    let status = cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").status();
+    assert!(status.is_ok_and(|status| status.success()), "the addon for Node.js did not build");
+    target.join(TARGET).join("release/libstrprof_node.so")
+}
 
 fn main() {
+    println!("cargo::rustc-env=STRPROF_ADDON_FILE={}", addon().display());
     println!("cargo::rerun-if-changed=build.rs");
     println!(
         "cargo::rustc-env=STRPROF_LIBRARY={}/..",

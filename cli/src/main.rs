@@ -9,6 +9,7 @@ mod growth;
 mod html;
 mod input;
 mod metrics;
+mod node;
 mod output;
 mod sources;
 
@@ -26,11 +27,12 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  strprof record -- node app.js
   strprof run -o before.json app.js
   strprof report --format html -o report.html before.json
   strprof diff before.json after.json
 
-Exit status: 0 done, 1 over budget, 2 could not do it. `run` exits as the script does.";
+Exit status: 0 done, 1 over budget, 2 could not do it. `run` and `record` exit as the program does.";
 
 fn main() -> ExitCode {
     if strprof_quickjs::shell::is_started_as_qjs() {

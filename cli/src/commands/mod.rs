@@ -6,6 +6,7 @@ mod export;
 mod growth;
 mod instrument;
 mod merge;
+mod record;
 mod report;
 mod run;
 
@@ -18,6 +19,8 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run a command, and report the strings that each Node.js under it makes
+    Record(record::Record),
     /// Run a script on QuickJS-ng and report the strings that it makes
     Run(run::Run),
     /// Print the report of saved profiles
@@ -45,6 +48,7 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Check(check) => return check.run(),
+            Self::Record(record) => return record.run(),
             Self::Growth(growth) => return growth.run(),
             Self::Run(run) => run.run(),
             Self::Report(report) => report.run(),

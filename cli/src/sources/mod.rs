@@ -24,6 +24,7 @@ use std::rc::Rc;
 use strprof::Columns;
 use strprof::profile::{Profile, Script, Site, fingerprint};
 use strprof::report::{self, Rows};
+use strprof_node::TRANSFORMED;
 
 /// The largest script or source map that is read.
 const MAX_BYTES: u64 = 256 << 20;
@@ -48,6 +49,8 @@ type NameAndHash = (String, String);
 #[derive(Default)]
 pub struct Sources {
     roots: Vec<PathBuf>,
+    /// Where scripts that a loader has rewritten are, each under its hash.
+    transformed: Option<PathBuf>,
     /// The file that the command is about to replace, if any.
     replaced: Option<PathBuf>,
     /// The scripts that are known not to lead to it.
@@ -95,6 +98,11 @@ impl Sources {
         }
     }
 
+    /// For `strprof record`, with the folder that its processes have written to.
+    pub fn recorded(folder: PathBuf) -> Self {
+        Self { roots: vec![PathBuf::new()], transformed: Some(folder), ..Self::default() }
+    }
+
     /// Where a file may be now. A moved one keeps some end of its path.
     fn places(&self, file: &str) -> Vec<PathBuf> {
         let parts = Vec::from_iter(Path::new(file).components());
@@ -127,9 +135,11 @@ impl Sources {
     fn find(&self, script: &Script) -> Option<Rc<Found>> {
         let search = || {
             self.places(&script.file).into_iter().find_map(|path| {
-                let bytes = read(&path, MAX_BYTES)
-                    .ok()
-                    .filter(|bytes| fingerprint(bytes) == script.hash)?;
+                let kept = self.transformed.as_ref().filter(|_| script.file.ends_with(TRANSFORMED));
+                let bytes =
+                    read(&kept.map_or(path.clone(), |kept| kept.join(&script.hash)), MAX_BYTES)
+                        .ok()
+                        .filter(|bytes| fingerprint(bytes) == script.hash)?;
                 Some(Rc::new(Found {
                     path,
                     text: Rc::new(Text::new(bytes)),
@@ -153,6 +163,7 @@ impl Sources {
         let exists = self.roots.iter().any(|root| root.join(&script.file).exists());
         let cause = match script.bundle.as_str() {
             _ if exists => "has changed since the run".into(),
+            "" if script.file.ends_with(TRANSFORMED) => "was made by a loader, and is gone".into(),
             "" => "was not found (see --source-root)".into(),
             bundle => {
                 format!("came through {bundle}, which with its source map is gone or has changed")
