@@ -124,7 +124,8 @@ pub fn quickjs(targets: &mut Targets) {
         ("--sampled", &sampled),
         ("--sampled --no-time", &|workload| with(sampled(workload), "STRPROF_TIME", "off")),
     ];
-    let times = cpu_time("QuickJS-ng", &workloads, &ways, rounds(11));
+    let workloads = workloads.into_iter().map(|workload| workload.lasting(5.0, &qjs, &["--std"]));
+    let times = cpu_time("QuickJS-ng", &Vec::from_iter(workloads), &ways, rounds(3));
     let worst = |way: usize| times[way].iter().copied().fold(f64::MIN, f64::max);
     for (measure, limit, actual) in [
         ("STRPROF=off, mean CPU time", 0.4, mean(&times[0])),
@@ -224,15 +225,10 @@ pub fn thresholds(_: &mut Targets) {
 
 pub fn peers(_: &mut Targets) {
     let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
-    let (trace, heap) = (folder.join("trace"), format!("--heap-prof-dir={}", folder.display()));
+    let trace = folder.join("trace");
     let plain = |workload: &Workload| workload.command(&qjs, &["--std"]);
     let heaptrack = |workload: &Workload| {
         under("heaptrack", &["-o", trace.to_str().unwrap()], &plain(workload))
     };
     cpu_time("heaptrack", &workloads, &[("plain", &plain), ("heaptrack", &heaptrack)], rounds(3));
-    let ways: [Way<'_>; 2] = [
-        ("node", &|workload| workload.command("node", &[])),
-        ("--heap-prof", &|workload| workload.command("node", &["--heap-prof", &heap])),
-    ];
-    cpu_time("Node", &workloads, &ways, rounds(5));
 }

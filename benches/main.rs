@@ -10,6 +10,7 @@ mod engines;
 mod html;
 mod limits;
 mod measure;
+mod node;
 mod other_engines;
 mod recording;
 mod service;
@@ -59,7 +60,7 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 13] = [
+const PARTS: [Part; 14] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
@@ -72,6 +73,7 @@ const PARTS: [Part; 13] = [
     ("instructions", engines::quickjs_instructions),
     ("budget", budget::run),
     ("thresholds", engines::thresholds),
+    ("node", node::run),
     ("peers", engines::peers),
 ];
 

@@ -3,6 +3,7 @@
 pub mod boa;
 pub mod build;
 pub mod model;
+pub mod node;
 mod process;
 pub mod quickjs;
 pub mod workloads;

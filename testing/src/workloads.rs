@@ -1,5 +1,6 @@
 //! Real npm libraries at work: the scripts in `benches/workloads`.
 
+use crate::Run;
 use crate::build::with_npm_packages;
 use serde_json::Value;
 use std::fs;
@@ -14,6 +15,8 @@ pub struct Workload {
     pub expected: Value,
     /// Where it and its libraries are.
     pub folder: PathBuf,
+    /// How many times its usual work it does, if not that.
+    scale: Option<f64>,
 }
 
 /// Installs the libraries with `npm` if need be.
@@ -23,7 +26,7 @@ pub fn all() -> Vec<Workload> {
         serde_json::from_slice(&fs::read(folder.join("expected.json")).unwrap()).unwrap();
     expected
         .into_iter()
-        .map(|(name, expected)| Workload { name, expected, folder: folder.clone() })
+        .map(|(name, expected)| Workload { name, expected, folder: folder.clone(), scale: None })
         .collect()
 }
 
@@ -32,7 +35,24 @@ impl Workload {
     pub fn command(&self, program: impl AsRef<Path>, options: &[&str]) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(&self.folder).args(options).arg(format!("{}.js", self.name));
+        command.args(self.scale.map(|scale| scale.to_string()));
         command
+    }
+
+    /// The same with as much work as takes `program` about that long. Its checksum is then not known.
+    pub fn lasting(mut self, seconds: f64, program: impl AsRef<Path>, options: &[&str]) -> Self {
+        self.expected["stdout"] = "checksum".into();
+        // Starting takes its own time, and a JIT gets faster, so one guess is too little.
+        for _ in 0..4 {
+            let start = std::time::Instant::now();
+            self.command(&program, options).succeeds();
+            let factor = seconds / start.elapsed().as_secs_f64();
+            self.scale = Some(self.scale.unwrap_or(1.0) * factor);
+            if factor < 1.5 {
+                break;
+            }
+        }
+        self
     }
 
     /// What it must print.

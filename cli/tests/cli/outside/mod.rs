@@ -4,6 +4,7 @@ mod boa;
 mod bundles;
 mod collector;
 mod engines;
+mod node;
 mod packaging;
 mod readers;
 mod workloads;

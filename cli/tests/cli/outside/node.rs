@@ -1,0 +1,329 @@
+//! `strprof record` on each version of Node.js.
+
+use crate::{Strprof, case};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+use strprof::Profile;
+use strprof_testing::{Folder, Run, assert_near, load, node, wait_until, workloads};
+
+/// A folder, and the Node that is first on the path there.
+struct Node(Folder, u32);
+
+fn on_each_version(check: impl Fn(&Node)) {
+    for version in node::VERSIONS {
+        println!("Node {version}");
+        check(&Node(Folder::default(), version));
+    }
+}
+
+impl Node {
+    fn with_path(&self, mut command: Command) -> Command {
+        let (program, path) = (node::program(self.1), std::env::var("PATH").unwrap());
+        command.env("PATH", format!("{}:{path}", program.parent().unwrap().display()));
+        command.env("XDG_CACHE_HOME", self.0.join("a \"cache\""));
+        command
+    }
+
+    fn record(&self, options_and_command: &str) -> Command {
+        self.with_path(self.0.strprof(&format!("record -o a.json {options_and_command}")))
+    }
+
+    fn run(&self, options: &str, source: &str) -> Profile {
+        self.0.write("a.js", source);
+        self.record(&format!("{options} a.js")).succeeds();
+        self.profile()
+    }
+
+    fn profile(&self) -> Profile {
+        load(self.0.join("a.json"))
+    }
+
+    fn found(&self) -> Vec<String> {
+        let name = |it: strprof::profile::Finding| {
+            format!("{} {}:{}", it.kind(), it.site.file, it.site.line)
+        };
+        let mut found = Vec::from_iter(self.profile().findings().into_iter().map(name));
+        found.sort();
+        found
+    }
+}
+
+/// It flattens 30 MB on its second line.
+const QUADRATIC: &str = "let log = '';
+for (let i = 0; i < 2500; i++) log += 'entry ' + i, log.charCodeAt(0);";
+
+#[test]
+#[ignore = "needs Node"]
+fn each_case_gets_its_verdict_for_v8() {
+    let as_marked = "append-then-read capped-log edit-in-place edit-with-plus jittering-lengths \
+        join-every-step lowercase-per-tag mask-by-splicing read-a-temporary reparse-closed-prefix \
+        reparse-wide-text shrink-by-replace shrink-until-encoded-fits sliding-window window-starts-empty";
+    // The controls, and then those that copy nothing on V8.
+    let silent = "copied-headers distinct-values doubling-and-slicing kept-parents plain-append \
+        many-large-documents one-template-many-pages passing-peak rising-but-unlike \
+        flat-plus-rope line-number-by-split shared-helper small-growth-on-large-base template-accumulator";
+    on_each_version(|node| {
+        for (names, is_found) in [(as_marked, true), (silent, false)] {
+            for name in names.split(' ') {
+                let source = case(name);
+                let marked = source.lines().zip(1..).filter_map(|(text, line)| {
+                    Some(format!("{} a.js:{line}", text.split_once("// finding: ")?.1))
+                });
+                node.run("-- node", &format!("const print = console.log; {source}"));
+                assert_eq!(node.found(), Vec::from_iter(marked.filter(|_| is_found)), "{name}");
+            }
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn lines_are_right_in_every_tier_and_through_inlining() {
+    on_each_version(|node| {
+        node.0.write(
+            "last.js",
+            "// é\nexports.last = (text) =>\n  text.charCodeAt(text.length - 1);",
+        );
+        let source = "const { last } = require('./last.js');
+            function build() {
+                let log = '', sum = 0;
+                for (let i = 0; i < 3000; i++) {
+                    log += 'e' + i;
+                    sum += last(log);
+                }
+                return sum;
+            }
+            for (let round = 0; round < 20; round++) build();";
+        for tier in ["--no-opt --no-sparkplug", "--no-opt --always-sparkplug", ""] {
+            let profile = node.run(&format!("-- node {tier}"), source);
+            let (line, finding) = (&profile.sites.lines()[0], &profile.findings()[0]);
+            assert_eq!(line.site.location(), "last.js:3:8", "{tier}");
+            assert_near(line.own.bytes, profile.totals.bytes, 0.01);
+            assert_eq!(finding.stack.iter().find(|it| it.function == "build").unwrap().line, 6);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn figures_agree_with_what_the_script_made_and_with_a_snapshot() {
+    let source = "globalThis.kept = [];
+        for (let i = 0; i < 20000; i++) {
+            kept.push(Buffer.alloc(1000, 'a').toString('latin1'));
+            Buffer.alloc(2000, 'é\\0', 'latin1').toString('latin1');
+            Buffer.alloc(6000, '€', 'utf16le').toString('utf16le');
+        }
+        if (process.argv[2]) {
+            const heap = JSON.parse(require('fs').readFileSync(require('v8').writeHeapSnapshot()));
+            const { node_fields: fields, node_types: [types] } = heap.snapshot.meta;
+            let held = 0;
+            for (let at = 0; at < heap.nodes.length; at += fields.length)
+                if (types[heap.nodes[at]] === 'string' && heap.nodes[at + fields.indexOf('self_size')] === 1016) held += 1016;
+            console.log(held);
+        }";
+    on_each_version(|node| {
+        let profile = node.run("--sample-bytes 4096 -- node", source);
+        let row = |length| profile.lengths.iter().find(|row| row.length == length).unwrap();
+        for count in
+            [row(1000).ascii, row(2000).latin1, row(3000).utf16, profile.totals.nul_chars / 1000]
+        {
+            assert_near(count, 20_000, 0.06);
+        }
+        let plain = node.0.command(node::program(node.1)).args(["a.js", "snapshot"]).succeeds();
+        assert_near(profile.live.unwrap().end_bytes, plain.stdout.trim().parse().unwrap(), 0.06);
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn time_goes_where_a_clock_says() {
+    let source = "const text = 'word '.repeat(40000), spent = [0, 0], now = () => process.cpuUsage().user + process.cpuUsage().system;
+        function count(n) { let x = 1; while (n--) x = Math.imul(x, 31) + n | 0; return x; }
+        for (let i = 0; i < 40; i++) {
+            const start = now();
+            for (let k = 0; k < 20; k++) /z+y|q$/.test(text);
+            const middle = now();
+            count(6e6);
+            spent[0] += middle - start, spent[1] += now() - middle;
+        }
+        console.log(spent[1]);";
+    on_each_version(|node| {
+        node.0.write("a.js", source);
+        let by_clock = node.record("-q -- node a.js").succeeds().stdout.trim().parse().unwrap();
+        let lines = node.profile().sites.lines();
+        let counting = lines.iter().filter(|line| line.site.function == "count");
+        assert_near(counting.map(|line| line.own.time_us).sum(), by_clock, 0.25);
+    });
+}
+
+#[test]
+#[ignore = "needs Node and npm"]
+fn workers_children_modules_and_npm_make_one_profile() {
+    on_each_version(|node| {
+        for name in ["worker.js", "child.cjs", "forked.js", "module.mjs"] {
+            node.0.write(name, QUADRATIC);
+        }
+        node.0.write("package.json", r#"{"scripts": {"test": "node main.js && node module.mjs"}}"#);
+        node.0.write(
+            "main.js",
+            "const cluster = require('cluster');
+            new (require('worker_threads').Worker)('./worker.js');
+            require('child_process').execSync('node child.cjs');
+            cluster.setupPrimary({ exec: 'forked.js' });
+            const forked = cluster.fork().on('online', () => setTimeout(() => forked.process.kill(), 1000));",
+        );
+        node.record("-- npm test").succeeds();
+        let names = ["child.cjs", "forked.js", "module.mjs", "worker.js"];
+        assert_eq!(node.found(), names.map(|name| format!("quadratic-copy {name}:2")));
+        assert_eq!(node.profile().meta.runs, 4);
+        node.0.strprof("check --max bytes=1TB a.json").succeeds();
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_loader_s_source_map_is_followed_and_typescript_keeps_its_lines() {
+    on_each_version(|node| {
+        node.0.write("typed.ts", format!("const unused: number = 1; {QUADRATIC}"));
+        if node.1 >= 24 {
+            assert!(node.record("-- node typed.ts").succeeds().stderr.contains("| for (let i"));
+            assert_eq!(node.found(), ["quadratic-copy typed.ts:2"]);
+        }
+        node.0.write("loaded.xs", QUADRATIC);
+        let map = "{ version: 3, sources: ['loaded.xs'], names: [], mappings: ';;;AAAA;AACA' }";
+        let loader = |comment: &str| {
+            let source = format!(
+                "require.extensions['.xs'] = (module, name) => module._compile('\\n\\n\\n' + require('fs').readFileSync(name) + {comment}, name);
+                require('./loaded.xs');"
+            );
+            node.run("-- node", &source);
+            node.found()
+        };
+        assert_eq!(loader("''"), ["quadratic-copy loaded.xs (transformed):5"]);
+        let comment = format!(
+            "'\\n//# source' + 'MappingURL=data:application/json;base64,' + btoa(JSON.stringify({map}))"
+        );
+        assert_eq!(loader(&comment), ["quadratic-copy loaded.xs:2"]);
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn the_program_behaves_as_without_us() {
+    let scripts = [
+        "console.log(process.title.length > 0, Object.keys(require.cache).length, process.listenerCount('exit'), Object.keys(globalThis))",
+        "process.exitCode = 3",
+        "process.on('exit', () => console.log('bye')); process.exit(4)",
+        "throw new Error('uncaught')",
+        "process.kill(process.pid, 'SIGTERM'); for (;;);",
+        "process.kill(process.pid, 'SIGINT'); setInterval(() => {}, 1000)",
+        "process.on('SIGTERM', () => process.exit(5)); process.kill(process.pid); setInterval(() => {}, 1000)",
+        "new (require('worker_threads').Worker)('for (let s = 0;;) s = `${s}`.slice(-99) + 1', { eval: true }).on('online', () => setTimeout(process.exit, 50, 6))",
+        "console.log(globalThis.preloaded)",
+    ];
+    on_each_version(|node| {
+        node.0.write("own.js", "globalThis.preloaded = true");
+        let runs = scripts.map(|script| ("", script));
+        let others =
+            ["--cpu-prof", "--heap-prof", "--inspect-publish-uid=http --inspect=127.0.0.1:0"];
+        for (option, script) in runs.into_iter().chain(others.map(|option| (option, QUADRATIC))) {
+            node.0.write("a.js", script);
+            let mut plain = node.with_path(node.0.command("node"));
+            plain.args(option.split_whitespace()).arg("a.js");
+            let [plain, recorded] = [plain, node.record(&format!("-q -- node {option} a.js"))]
+                .map(|mut command| command.env("NODE_OPTIONS", "-r ./own.js").outcome())
+                .map(|it| (it.status.code(), it.status.signal(), it.stdout, it.stderr));
+            assert_eq!(recorded, plain, "{option} {script}");
+            let meta = node.profile().meta;
+            assert_eq!(meta.failure.is_empty() && !meta.is_cut_short(), plain.0 == Some(0));
+        }
+    });
+}
+
+/// Each request keeps 10 kB, on line 2.
+const LEAK: &str = "globalThis.kept = [];
+const page = (i) => Buffer.alloc(10000, i + ' ').toString('latin1');
+let i = 0;
+setInterval(() => { for (let k = 0; k < 10; k++) kept.push(page(i++)); if (i === 3000) require('fs').writeFileSync('ready', ''); }, 1);";
+
+#[test]
+#[ignore = "needs Node"]
+fn a_leak_is_named_when_the_process_is_stopped_or_runs_out_of_memory() {
+    let assert_names_the_leak = |node: &Node| {
+        let findings = node.profile().findings();
+        assert_eq!(Vec::from_iter(findings.iter().map(|it| it.kind())), ["growing-memory"]);
+        assert_eq!(node.profile().all_flattens().units / 1_000_000, 0);
+        assert!(findings[0].stack.iter().any(|site| site.function == "page" && site.line == 2));
+    };
+    on_each_version(|node| {
+        node.0.write("a.js", LEAK);
+        let mut running = node.record("-q -- node a.js").spawn().unwrap();
+        wait_until(|| node.0.join("ready").exists());
+        Command::new("kill").arg(running.id().to_string()).succeeds();
+        assert_eq!(running.wait().unwrap().signal(), Some(libc::SIGTERM));
+        assert_names_the_leak(node);
+
+        let cache = LEAK.replace("kept.push(page(i++))", "kept[i % 1500] = page(i++)");
+        node.run(
+            "-- node",
+            &cache.replace("require('fs').writeFileSync('ready', '')", "process.exit()"),
+        );
+        assert_eq!(node.found(), [""; 0]);
+
+        node.0.write("a.js", LEAK.replace("}, 1);", "}, 4);"));
+        let outcome = node
+            .record("-q -- node --max-old-space-size=80 --max-semi-space-size=1 a.js")
+            .outcome();
+        assert_eq!(outcome.status.signal(), Some(libc::SIGABRT), "{}", outcome.stderr);
+        assert_names_the_leak(node);
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn what_cannot_be_profiled_says_why_and_still_runs() {
+    let node = Node(Folder::default(), 24);
+    node.0.write("a.js", "console.log('ran')");
+    let outcome = node.record("-- node --no-addons a.js").outcome();
+    assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(2), "ran\n"));
+    assert!(outcome.stderr.contains("runs unprofiled: ") && outcome.stderr.contains("nothing was"));
+    assert!(node.record("-- no-such-program").refuses().contains("cannot run no-such-program"));
+    assert!(node.record("-o a.js -- node a.js").refuses().contains("is no profile"));
+    assert!(node.record("-o missing/a.json -- node a.js").refuses().contains("cannot write"));
+}
+
+#[test]
+#[ignore = "needs Node and npm"]
+fn the_workloads_keep_their_output_and_raise_no_alarm() {
+    on_each_version(|node| {
+        for workload in workloads::all() {
+            let mut command = node.record("-q -o");
+            command.arg(node.0.join("a.json")).args([
+                "--",
+                "node",
+                &format!("{}.js", workload.name),
+            ]);
+            assert_eq!(command.current_dir(&workload.folder).succeeds().stdout, workload.stdout());
+            assert_eq!(node.found(), [""; 0], "{}", workload.name);
+        }
+    });
+}
+
+/// `STRESS_SECONDS` sets how long each version runs.
+#[test]
+#[ignore = "needs Node"]
+fn small_heaps_workers_and_forced_collections_do_not_crash() {
+    let seconds = std::env::var("STRESS_SECONDS").unwrap_or("5".into());
+    on_each_version(|node| {
+        node.0.write("a.js", include_str!("../hosts/stress.js"));
+        let flags = "--expose-gc --max-semi-space-size=1 --stress-compaction";
+        let run = node
+            .record(&format!("-q --sample-bytes 2048 -- node {flags} a.js {seconds}"))
+            .succeeds();
+        assert!(
+            run.stdout == "done\n"
+                && run.stderr.is_empty()
+                && node.profile().totals.strings > 100_000
+        );
+    });
+}
