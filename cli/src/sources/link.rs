@@ -2,7 +2,8 @@
 
 use memchr::memmem::rfind;
 
-/// The value in the last comment such as `//# KEY=value`. Only comments may follow that.
+/// The value in the last comment such as `//# KEY=value`. Only comments may follow that, and
+/// the end of a [wrapper](is_wrapped).
 pub fn comment(bundle: &[u8], key: &str) -> Option<String> {
     let at = rfind(bundle, format!("{key}=").as_bytes())?;
     let before = bundle[..at].trim_ascii_end();
@@ -18,7 +19,17 @@ pub fn comment(bundle: &[u8], key: &str) -> Option<String> {
     let follows_code = !matches!(before[..opening].last(), None | Some(b'\n' | b' ' | b'\t'));
     let is_quoted = value.contains(['"', '`'])
         || (follows_code && value.contains('\'') && !value.ends_with(".map"));
-    (!is_quoted && without_comments(rest).is_empty()).then(|| value.into())
+    (!is_quoted && without_comments(rest).chars().all(ends_wrapper)).then(|| value.into())
+}
+
+fn ends_wrapper(c: char) -> bool {
+    c.is_whitespace() || "});".contains(c)
+}
+
+/// Whether a test runner has put the bundle, with its comment, in a function. That moves its first line.
+pub fn is_wrapped(bundle: &[u8]) -> bool {
+    let last_line = bundle.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
+    last_line.is_some_and(|line| line.iter().all(|&byte| ends_wrapper(byte.into())))
 }
 
 /// What follows the comment that `text` starts with, after any white space.

@@ -111,6 +111,9 @@ impl Map {
         let paths = through_links(name.as_ref(), path, &address);
         let load = || {
             let mut map = address.load(&paths[1])?;
+            if link::is_wrapped(bundle.bytes()) {
+                map.mappings.retain(|mapping| mapping.generated.line > 0);
+            }
             ensure!(
                 fit::align(&mut map, bundle),
                 "it is stale: its positions are those of another build"
