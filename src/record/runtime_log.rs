@@ -167,8 +167,7 @@ impl RuntimeLog {
             });
             references.collect()
         };
-        if let Some(references) =
-            self.call(|all| &mut all.reference_counter, |counter| count(counter))
+        if let Some(references) = self.call(|all| &mut all.reference_counter, count)
             && let Some(live) = self.lock().strings.live.get_mut()
         {
             live.survey(&references, occasion);

@@ -137,7 +137,8 @@ impl Finding {
     }
 
     fn callers(&self, profile: &Profile) -> String {
-        let mut callers: Vec<&Site> = self.stack.iter().skip(1).filter(|s| s.is_script()).collect();
+        let is_shown = |site: &&Site| site.is_script() && !site.file.starts_with("node:");
+        let mut callers: Vec<&Site> = self.stack.iter().skip(1).filter(is_shown).collect();
         callers.dedup();
         let (nearest, further) = callers.split_at(callers.len().min(NEAREST_CALLERS));
         let mut names = Vec::from_iter(nearest.iter().map(|site| site.to_string()));

@@ -13,7 +13,7 @@ const NATIVE: &str = "(native)";
 
 /// V8's names for builtins, and scripts' names for them. Optimised code calls most of these directly,
 /// in place of the function that the script has named.
-const BUILTINS: [(&str, &str); 14] = [
+const BUILTINS: [(&str, &str); 12] = [
     ("JsonStringify", "JSON.stringify"),
     ("stringify", "JSON.stringify"),
     ("JsonParse", "JSON.parse"),
@@ -26,8 +26,6 @@ const BUILTINS: [(&str, &str); 14] = [
     ("NumberToString", "toString"),
     ("ToString", "toString"),
     ("FindOrderedHashMapEntry", "get"),
-    ("CallApiCallback", NATIVE),
-    ("CallApiGetter", NATIVE),
 ];
 
 /// One frame of the profile's.
@@ -151,6 +149,7 @@ impl Places {
                     Some(vec![(Function::of(frame)?, frame.interpreted_position())])
                 }),
             (Kind::Native, _) => self.name(NATIVE),
+            (Kind::Other, Code::Builtin(own)) if own.starts_with("CallApi") => self.name(NATIVE),
             (Kind::Other, Code::Builtin(own)) => self.name(renamed(own)?),
             _ => None,
         };

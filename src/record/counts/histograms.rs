@@ -145,11 +145,15 @@ impl<const N: usize> Pairs<N> {
     }
 
     fn rows(&self) -> impl Iterator<Item = (Span, Span, [u64; N])> {
-        let cells =
-            self.used_cells().map(|(first, second, cell)| (first, second, Counter::get_all(cell)));
-        cells
-            .filter(|(.., counts)| *counts != [0; N])
-            .map(|(first, second, counts)| (span(first), span(second), counts))
+        let (used, mut rows) = (bucket(self.reach.get()) + 1, Vec::new());
+        for (first, cells) in self.cells.iter().enumerate().take(used) {
+            for (second, cell) in cells[..used].iter().enumerate() {
+                if cell.iter().fold(0, |any, count| any | count.get()) != 0 {
+                    rows.push((span(first), span(second), Counter::get_all(cell)));
+                }
+            }
+        }
+        rows.into_iter()
     }
 
     fn counters(&self) -> impl Iterator<Item = &Counter> {
