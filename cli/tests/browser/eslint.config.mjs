@@ -8,7 +8,7 @@ export default [
   js.configs.recommended,
   { files: ["cli/src/**", "cli/tests/browser/**", "cli/tests/bundlers/**", "engines/**"], languageOptions: { globals: { ...globals.browser, ...globals.node } } },
   {
-    files: ["examples/**", "benches/**", "cli/tests/cli/**"],
+    files: ["examples/**", "benches/**", "cli/tests/cli/**", "cli/tests/tools/**"],
     languageOptions: { sourceType: "script", globals: { ...globals.node, ...readonly("std", "os", "print", "scriptArgs", "W") } },
   },
   // To hold a value that is never read is what many cases are for.

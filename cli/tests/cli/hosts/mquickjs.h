@@ -5,8 +5,6 @@
 static strprof_profiler *profiler;
 static strprof_gate gate;
 static int get_mblock_size(const void *ptr);
-static int find_line_col(int *column, JSFunctionBytecode *b, uint32_t pc);
-static const char *get_func_name(JSContext *ctx, JSValue function, JSCStringBuf *buffer, JSFunctionBytecode **b);
 
 typedef struct {
     JSContext *ctx;
@@ -43,6 +41,12 @@ static void port_start(JSContext *ctx) {
 static void port_made(JSString *p) {
     if (strprof_is_chosen(&gate, p->len))
         strprof_record_new_utf8(profiler, (char *)p->buf, p->len, (size_t)p, get_mblock_size(p), NULL);
+}
+
+static void port_end(JSContext *ctx) {
+    JS_GC(ctx);
+    strprof_record_script_end(profiler);
+    strprof_set_stack_source(profiler, NULL, NULL);
 }
 
 static void port_swept(void *block) {

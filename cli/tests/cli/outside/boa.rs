@@ -34,8 +34,9 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     );
     assert_eq!(run(&case("replace-one-by-one"), "off"), [("quadratic-copy", 4)]);
     let exact = load(folder.join("a.json"));
-    folder.command(&boa).arg("a.js").env("STRPROF_SAMPLED", "on").succeeds();
-    let sampled = folder.profile();
+    let settings = [("STRPROF_SAMPLED", "on"), ("STRPROF_OUTPUT", "sampled.json")];
+    folder.command(&boa).arg("a.js").envs(settings).succeeds();
+    let sampled = load(folder.join("sampled.json"));
     assert!(sampled.meta.sampled && sampled.findings()[0].id == exact.findings()[0].id);
     strprof_testing::assert_near(sampled.totals.bytes, exact.totals.bytes, 0.1);
     assert_eq!(run(&case("slices-pin-parents"), "off"), [("pinned-by-slices", 5)]);

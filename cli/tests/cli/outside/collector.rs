@@ -5,11 +5,12 @@ use strprof::Profile;
 use strprof_instrument::At::{Above, After, Before, Start};
 use strprof_instrument::{Hook, add};
 use strprof_testing::build::{copy_into, static_link};
-use strprof_testing::{Folder, Run, assert_near, quickjs, repository};
+use strprof_testing::{Folder, Run, assert_near, load, quickjs, repository};
 
 #[rustfmt::skip]
 const PORT: &[Hook] = &[
-    Hook("js_alloc_string", Above, include_str!("../hosts/mquickjs.h")),
+    Hook("js_alloc_string", Above, "static void port_made(JSString *p);\nstatic void port_start(JSContext *ctx), port_end(JSContext *ctx);\n"),
+    Hook("build_backtrace", Above, include_str!("../hosts/mquickjs.h")),
     Hook("js_sub_string_utf8", Before("return JS_VALUE_FROM_PTR(p);"), "port_made(p);"),
     Hook("JS_NewStringLen", Before("return JS_VALUE_FROM_PTR(p);"), "port_made(p);"),
     Hook("js_byte_array_to_string", Before("return val;"), "port_made(p);"),
@@ -18,7 +19,7 @@ const PORT: &[Hook] = &[
     Hook("gc_compact_heap", Before("memmove(new_ptr, ptr, size);"), "port_moved(ptr, new_ptr);"),
     Hook("JS_GC2", After("gc_compact_heap(ctx);"), "strprof_record_collected(profiler);"),
     Hook("JS_NewContext2", Before("return ctx;"), "port_start(ctx);"),
-    Hook("JS_FreeContext", Start, "JS_GC(ctx); strprof_record_script_end(profiler); strprof_set_stack_source(profiler, NULL, NULL);"),
+    Hook("JS_FreeContext", Start, "port_end(ctx);"),
 ];
 
 fn build() -> Folder {
@@ -45,8 +46,9 @@ fn a_moving_collector_gives_right_figures() {
     let run = |heap: &str, setting: (&str, &str), source: &str| {
         folder.write("a.js", source);
         let mut command = folder.command(folder.join("mqjs"));
-        command.args(["--memory-limit", heap, "a.js"]).env(setting.0, setting.1).succeeds();
-        folder.profile()
+        command.args(["--memory-limit", heap, "a.js"]);
+        command.envs([setting, ("STRPROF_OUTPUT", "a.json")]).succeeds();
+        load(folder.join("a.json"))
     };
     for mode in ["STRPROF", "STRPROF_LIVE", "STRPROF_SAMPLED"].map(|variable| (variable, "on")) {
         let appends = "var text = '';\nfor (var i = 0; i < 3000; i++) text += 'a line of text, ' + (10000 + i);";

@@ -56,8 +56,9 @@ fn assert_finds(
     folder.write("a.js", source);
     let outcome = run(folder, program, "a.js");
     let profile = load(folder.join("out.json"));
-    folder.command(program).arg("a.js").env("STRPROF_SAMPLED", "on").succeeds();
-    let sampled = folder.profile();
+    let mut command = shell(folder, &format!("'{}' a.js", program.display()));
+    command.envs([("STRPROF_SAMPLED", "on"), ("STRPROF_OUTPUT", "sampled.json")]).succeeds();
+    let sampled = load(folder.join("sampled.json"));
     for profile in [&profile, &sampled] {
         let found = profile.findings().into_iter().map(|found| (found.kind(), found.site.line));
         assert_eq!(Vec::from_iter(found), [finding], "{}", outcome.stderr);

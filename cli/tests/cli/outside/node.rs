@@ -309,6 +309,55 @@ fn the_workloads_keep_their_output_and_raise_no_alarm() {
     });
 }
 
+#[test]
+#[ignore = "needs Node and npm"]
+fn real_tools_keep_their_output_and_test_runners_their_lines() {
+    let tools = strprof_testing::build::with_npm_packages("cli/tests/tools");
+    on_each_version(|node| {
+        let in_tools = |mut command: Command, line: &str| {
+            let outcome = command.args(line.split(' ')).current_dir(&tools).outcome();
+            (outcome.status.code(), outcome.stdout)
+        };
+        let record = |line| {
+            let mut command = node.record("-q -o");
+            command.arg(node.0.join("a.json")).args(["--", "npx"]);
+            in_tools(command, line)
+        };
+        for line in [
+            "tsc --noEmit --lib es5 --types ./none slow.test.ts",
+            "eslint --no-config-lookup --rule no-plusplus:2 slow.spec.js",
+            "prettier slow.test.ts",
+        ] {
+            let plain = in_tools(node.with_path(node.0.command("npx")), line);
+            assert!(
+                record(line) == plain && !plain.1.is_empty() && node.found().is_empty(),
+                "{line}"
+            );
+        }
+        for (line, at) in [
+            ("vitest run --globals slow.test", "slow.test.ts:9"),
+            ("jest slow.spec", "slow.spec.js:7"),
+        ] {
+            assert_eq!(record(line).0, Some(0));
+            assert_eq!(node.found(), [format!("quadratic-copy {at}")]);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Node and npm"]
+fn the_npm_package_works_with_npx() {
+    let node = Node(Folder::default(), 22);
+    let pack = strprof_testing::repository("engines/node/pack");
+    let package = node.0.command(pack).arg(crate::BINARY).succeeds().stdout;
+    node.0.write("package.json", "{}");
+    node.0.write("a.js", QUADRATIC);
+    node.0.command("npm").args(["install", "--no-audit", package.trim()]).succeeds();
+    let mut npx = node.with_path(node.0.command("npx"));
+    let report = npx.args("strprof record -- node a.js".split(' ')).succeeds().stderr;
+    assert!(report.contains("quadratic-copy at a.js:2"), "{report}");
+}
+
 /// `STRESS_SECONDS` sets how long each version runs.
 #[test]
 #[ignore = "needs Node"]

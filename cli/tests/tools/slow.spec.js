@@ -1,0 +1,11 @@
+/* global test, expect */
+
+function build(entries) {
+  let text = "";
+  for (let i = 0; i < entries; i++) {
+    text += "entry " + i;
+    text.charCodeAt(0);
+  }
+  return text;
+}
+test("it builds", () => expect(build(4000)).toContain("entry"));
