@@ -59,7 +59,7 @@ fn a_moving_collector_gives_right_figures() {
         }
 
         let churn =
-            "for (var i = 0; i < 40000; i++) { var row = ('row ' + i + ' ').repeat(99); KEEP }";
+            "for (var i = 0; i < 40000; i++) { var row = Array(100).join('row ' + i + ' '); KEEP }";
         let profile = run("2m", mode, &churn.replace("KEEP", ""));
         assert!(kinds(&profile).is_empty() && profile.live.unwrap().peak_bytes < 300_000);
         let leak = format!(
@@ -74,7 +74,7 @@ fn a_moving_collector_gives_right_figures() {
     // Functions move too, and others take their addresses.
     let function = |at| format!("all.push(function () {{ return text + 'end of {at}'; }});\n");
     let source = format!(
-        "var all = [], text = 'x'.repeat(500);\n{}while (all.length) {{ for (var f = all.shift(), i = 0; i < 120; i++) f(); }}",
+        "var all = [], text = Array(501).join('x');\n{}while (all.length) {{ for (var f = all.shift(), i = 0; i < 120; i++) f(); }}",
         String::from_iter((0..300).map(function))
     );
     let lines = run("512k", ("STRPROF_SAMPLE_BYTES", "0"), &source).sites.lines();

@@ -106,6 +106,7 @@ pub const GROUPS: &[Group] = &[
         Hook("js_free_string0 | js_free_string", Before("switch (str->kind) | if (str->kind == | js_free_rt(rt, str); } } }"), "JS_PROF(freed, rt, str);"),
         Hook("js_free_value_rt | __JS_FreeValueRT", BeforeAllIf("js_free_rt(rt, p); } } break;", "atom_type"), "JS_PROF(freed, rt, p);"),
         Hook("JS_FreeAtomStruct", Before("js_free_rt(rt, p);"), "JS_PROF(freed, rt, p);"),
+        Hook("js_weakref_free ?", Before("js_free_rt(rt, p); } } }"), "JS_PROF(freed, rt, p);"),
         Hook("JS_FreeRuntime", BeforeAll("js_free_rt(rt, p);"), "JS_PROF(freed, rt, p);"),
     ]),
 
@@ -192,5 +193,5 @@ pub const ALLOCATORS: &[(&str, usize)] = &[
 #[rustfmt::skip]
 pub const FREERS: &[(&str, usize)] = &[
     ("js_free_string", 1), ("js_free_string0", 1), ("js_free_value_rt", 2), ("__JS_FreeValueRT", 2),
-    ("JS_FreeAtomStruct", 1), ("JS_FreeRuntime", 2),
+    ("JS_FreeAtomStruct", 1), ("js_weakref_free", 1), ("JS_FreeRuntime", 2),
 ];
