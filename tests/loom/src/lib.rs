@@ -82,9 +82,7 @@ fn another_thread_can_neither_claim_nor_release_nor_record() {
     loom::model(|| {
         let log = Arc::new(Log::default());
         assert!(log.claim());
-        let other = beside(&log, |log| {
-            (log.claim(), log.owner.release(), log.record())
-        });
+        let other = beside(&log, |log| (log.claim(), log.owner.release(), log.record()));
         assert_eq!(log.record() + log.record(), 2);
         assert_eq!((other.join().unwrap(), log.counts.strings.get()), ((false, false, 0), 2));
     });
