@@ -28,7 +28,7 @@ async function workFlame(page) {
   // A function of the table has the same total in the graph, and leads there.
   const sheet = page.locator("#table-functions");
   await sheet.scrollIntoViewIfNeeded();
-  const row = sheet.locator("tbody tr", { hasText: /\.js:/ }).first();
+  const row = sheet.locator("tbody tr", { hasText: /:\d+:\d+$/ }).first();
   const total = await row.locator("td").nth(4).textContent();
   await page.fill("#search", `${await row.locator("td").first().textContent()} (`);
   if (kind === "large") assert.match(await page.locator("#matches").textContent(), new RegExp(`${total}.*Called from`));

@@ -44,7 +44,9 @@ fn build(folder: &Folder, steps: &str, tools: &[&str]) -> PathBuf {
 
 fn run(folder: &Folder, program: &Path, script: &str) -> strprof_testing::Outcome {
     let mut command = shell(folder, &format!("'{}' {script}", program.display()));
-    command.envs([("STRPROF_OUTPUT", "out.json"), ("STRPROF_LIVE", "on")]).outcome()
+    // An engine's test starts `cat` and kills it. With an input that has ended, it may exit first.
+    let (input, _open_end) = std::io::pipe().unwrap();
+    command.stdin(input).envs([("STRPROF_OUTPUT", "out.json"), ("STRPROF_LIVE", "on")]).outcome()
 }
 
 fn assert_finds(
