@@ -50,6 +50,14 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     assert!(sites.lines()[0].site.line == 4 && sites.total().time_samples > 0);
     assert_eq!(run(&case("many-large-documents").replace("300", "40"), "off"), []);
 
+    // Too few objects for Boa to collect them, each with a long string.
+    let objects = |then: &str| {
+        format!("const kept = [];\nfor (let i = 0; i < 300; i++) {{\n  const row = {{ text: String(Math.random()).repeat(5000) }};\n  {then}\n}}")
+    };
+    assert_eq!(run(&objects(""), "off"), []);
+    assert!(load(folder.join("a.json")).live.unwrap().end_bytes < 1_000_000);
+    assert_eq!(run(&objects("kept.push(row);"), "off"), [("growing-memory", 3)]);
+
     let workload =
         workloads::all().into_iter().find(|workload| workload.name == "mustache").unwrap();
     for (name, mut command) in [

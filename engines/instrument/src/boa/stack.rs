@@ -29,15 +29,25 @@ thread_local! {
     static CALLS: RefCell<ManuallyDrop<Calls>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
     /// The last known position in the innermost function.
     static PC: Cell<u32> = const { Cell::new(0) };
+    /// The box gives it a destructor, so that it is gone once the thread's collector is.
+    static CONTEXTS: Box<Cell<usize>> = Box::default();
 }
 
 pub(crate) fn start() {
+    _ = CONTEXTS.try_with(|count| count.set(count.get() + 1));
     let handle = strprof::start(concat!("boa ", env!("CARGO_PKG_VERSION")));
     handle.set_stack_source(read);
     boa_string::profile::describe_strings(handle);
 }
 
+/// Boa collects by the size of its objects, so garbage may hold any amount of strings. That is no
+/// leak, and is collected before the end is noted: once, when no script is left that could notice.
 pub(crate) fn end() {
+    let is_last = CONTEXTS.try_with(|count| count.replace(count.get().saturating_sub(1)) == 1);
+    let is_recording = strprof::Handle::current().profiler().is_some();
+    if is_recording && is_last == Ok(true) && boa_gc::finalizer_safe() {
+        boa_gc::force_collect();
+    }
     strprof::record_script_end!();
     CALLS.with_borrow_mut(|calls| calls.shrink_to_fit());
 }
