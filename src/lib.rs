@@ -59,7 +59,7 @@ pub use {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::os::without_signals;
-    pub use crate::runtime::{Presenter, is_enabled, set_presenter, write_atomically};
+    pub use crate::runtime::{Presenter, is_enabled, set_presenter, with_pid, write_atomically};
 }
 
 #[cfg(feature = "capi")]

@@ -29,7 +29,7 @@ pub(crate) fn span(bucket: usize) -> Span {
 }
 
 /// The range from just above one power of two up to the next that holds `length`.
-pub(crate) fn power_span(length: u64) -> Span {
+pub fn power_span(length: u64) -> Span {
     match length.saturating_sub(1).checked_ilog2() {
         None => [0, 1],
         Some(log) => [(1 << log) + 1, (1u64 << log).saturating_mul(2)],
@@ -169,7 +169,7 @@ impl<L> LengthRow<L> {
     }
 
     /// The same counts under another key.
-    pub(crate) fn with_length<K>(&self, length: K) -> LengthRow<K> {
+    pub fn with_length<K>(&self, length: K) -> LengthRow<K> {
         let Self { ascii, latin1, utf16, unscanned, widened, bytes, .. } = *self;
         let Self { stored_latin1, stored_utf16, stored_utf8, .. } = *self;
         LengthRow {
@@ -184,6 +184,12 @@ impl<L> LengthRow<L> {
             widened,
             bytes,
         }
+    }
+}
+
+impl std::ops::AddAssign<&Self> for LengthRow<Span> {
+    fn add_assign(&mut self, other: &Self) {
+        super::Row::add(self, other);
     }
 }
 

@@ -35,12 +35,50 @@ pub struct Live {
     pub estimated: bool,
     /// Whether the engine reported no string's id, so that nothing could be tracked.
     pub unreported: bool,
+    /// Whether, in any run, it could not be told which strings only slices keep alive.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pins_unknown: bool,
     /// The same by length.
     pub lengths: Vec<LiveRow>,
     /// The same by what the blocks hold.
     pub holdings: Vec<HeldRow>,
     /// Strings that only slices kept alive.
     pub pinned: Vec<PinnedRow>,
+    /// Ropes that had not been flattened.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ropes: Vec<RopeRow>,
+    /// What held the strings at the end, where a heap snapshot was taken then.
+    #[serde(skip_serializing_if = "is_default")]
+    pub holders: Vec<HolderRow>,
+}
+
+/// The strings that one path from a root of the heap held.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HolderRow {
+    /// The line that made most of them, or the holder itself if that is not known.
+    pub site: Site,
+    /// The path.
+    pub held_by: Vec<String>,
+    /// Their size.
+    pub bytes: u64,
+}
+
+/// The ropes of one line or holder, when they took the most.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RopeRow {
+    /// The line that made most of the nodes, or else the holder.
+    pub site: Site,
+    /// The path from a root of the heap to the ropes, if a heap snapshot showed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_by: Vec<String>,
+    /// Their nodes.
+    pub nodes: u64,
+    /// The size of those, and of the strings that only they held.
+    pub bytes: u64,
+    /// What they would take as flat strings, at most.
+    pub text_bytes: u64,
 }
 
 /// The live bytes of one range of lengths.
@@ -117,14 +155,19 @@ pub struct LifetimeRow {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct PinnedRow {
-    /// The line that took the slices.
+    /// The line that took the slices. From a heap snapshot it is the line that made the parents, or
+    /// else the holder.
     pub site: Site,
+    /// The path from a root of the heap to the slices, if a heap snapshot showed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_by: Vec<String>,
     /// The parents' bytes.
     pub bytes: u64,
     /// How many parents there were.
     pub parents: u64,
-    /// The bytes of them that the slices covered.
-    pub slice_bytes: u64,
+    /// The bytes of them that the slices covered. A heap snapshot does not tell.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub slice_bytes: Option<u64>,
 }
 
 /// Strings that were made while an equal one was alive.
@@ -152,8 +195,11 @@ pub struct Duplicates {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DuplicateRow {
-    /// The line.
+    /// The line, or else the holder.
     pub site: Site,
+    /// The path from a root of the heap to the surplus copies, if a heap snapshot showed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_by: Vec<String>,
     /// The builtin that it called, if any.
     pub builtin: String,
     /// The bytes of the duplicates that it made.
@@ -179,16 +225,18 @@ pub struct DuplicateValue {
 rows! {
     Live {
         sum(end_bytes unfreed_bytes untracked_bytes parts runs)
-        max(peak_bytes heap_bytes together_bytes estimated)
+        max(peak_bytes heap_bytes together_bytes estimated pins_unknown)
         min(unreported)
-        tables(lengths holdings pinned)
+        tables(lengths holdings pinned ropes holders)
     }
     LiveRow { key(length) sum(end_bytes) max(peak_bytes) }
     HeldRow { key(holding) sum(end_bytes) max(peak_blocks peak_bytes peak_chars) }
     LifetimeRow { key(length age) sum(strings) }
-    PinnedRow { sites(site) max(bytes parents slice_bytes) }
+    PinnedRow { sites(site) key(held_by) max(bytes parents slice_bytes) }
+    RopeRow { sites(site) key(held_by) max(nodes bytes text_bytes) }
+    HolderRow { sites(site) key(held_by) sum(bytes) }
     Duplicates { sum(strings bytes untracked_bytes runs) max(peak_bytes) tables(lines values) }
-    DuplicateRow { sites(site) key(builtin) sum(bytes) max(peak_bytes largest_bytes) }
+    DuplicateRow { sites(site) key(held_by builtin) sum(bytes) max(peak_bytes largest_bytes) }
     DuplicateValue { key(preview bytes) max(copies) }
 }
 

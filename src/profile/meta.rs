@@ -29,6 +29,9 @@ pub struct Meta {
     /// How many runs were merged.
     #[serde(default = "one")]
     pub runs: u64,
+    /// How many of them were heap snapshots, which tell only what was alive at one moment.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub snapshots: u64,
     /// A random name for each run. The checkpoints of one process have the same.
     #[serde(default)]
     pub run_ids: BTreeSet<String>,
@@ -64,6 +67,11 @@ impl Meta {
         !self.complete || !self.interrupted_by.is_empty()
     }
 
+    /// Whether it comes from heap snapshots alone.
+    pub fn is_snapshot(&self) -> bool {
+        self.snapshots >= self.runs.max(1)
+    }
+
     /// Whether sizes are those that the engine's allocator counts, in every run.
     pub fn has_real_sizes(&self) -> bool {
         self.sized_runs >= self.runs.max(1)
@@ -90,6 +98,7 @@ impl Section for Meta {
             interrupted_by: union(&self.interrupted_by, &other.interrupted_by),
             failure: union(&self.failure, &other.failure),
             runs: self.runs.saturating_add(other.runs),
+            snapshots: self.snapshots.saturating_add(other.snapshots),
             run_ids: other.run_ids,
             sized_runs: self.sized_runs.saturating_add(other.sized_runs),
             header_bytes: self.header_bytes.max(other.header_bytes),

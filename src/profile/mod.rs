@@ -17,7 +17,9 @@ mod sites;
 mod time;
 
 pub use copying::{CopyRow, Shape};
-pub(crate) use counts::{BUCKETS, EXACT, bucket, power_span, span};
+#[doc(hidden)]
+pub use counts::power_span;
+pub(crate) use counts::{BUCKETS, EXACT, bucket, span};
 pub use counts::{
     ConcatRow, Discarded, FlattenRow, Interning, Lean, LengthRow, Ropes, SliceRow, Span, Totals,
 };
@@ -25,7 +27,7 @@ pub use file::{LoadError, MAX_FILE_BYTES};
 pub use findings::{Copies, Evidence, Finding};
 pub use lines::{Maker, SiteTotals};
 pub use memory::{DuplicateRow, DuplicateValue, Duplicates};
-pub use memory::{HeldRow, Holding, LifetimeRow, Live, LiveRow, PinnedRow};
+pub use memory::{HeldRow, HolderRow, Holding, LifetimeRow, Live, LiveRow, PinnedRow, RopeRow};
 pub(crate) use meta::hash;
 pub use meta::{Meta, Script, fingerprint};
 pub(crate) use section::{Row, Section};

@@ -8,7 +8,7 @@ use std::fmt;
 /// slack take, so that each sample stands for about as much memory.
 pub const STRING_COST: u64 = 48;
 
-/// A line of a script, a builtin, or a stand-in such as `(other)`.
+/// A line of a script, a builtin, a stand-in such as `(other)`, or a holder in a heap snapshot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Site {
@@ -26,6 +26,9 @@ pub struct Site {
     /// The column at which it starts.
     #[serde(default, skip_serializing_if = "is_default")]
     pub function_column: u32,
+    /// Whether `function` is a path from a root of the heap, such as `global.cache.ids[]`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_holder: bool,
 }
 
 impl Site {
@@ -41,6 +44,11 @@ impl Site {
     /// A builtin or a stand-in.
     pub fn named(function: &str) -> Self {
         Self { function: function.into(), ..Self::default() }
+    }
+
+    /// What is reached from a root of the heap by these names. An element's name is `[]`.
+    pub fn holder(path: &[String]) -> Self {
+        Self { function: path.join(".").replace(".[]", "[]"), is_holder: true, ..Self::default() }
     }
 
     /// What a profile may keep of a script's name, in two parts. A URL loses its password and its
@@ -313,12 +321,13 @@ impl Sites {
         self.path(stack).map(|frame| self.frames[frame].clone()).collect()
     }
 
-    /// The stack up to its innermost line of script, or its outermost frame if it has none; and the
+    /// The stack up to its innermost line of script or holder, or its outermost frame if it has none; and the
     /// frame of the builtin called there. That one matters, and not its helpers.
     pub fn line_of(&self, mut stack: u32) -> (u32, Option<usize>) {
         let mut builtin = None;
         while let Node(Some(caller), frame) = self.stacks[stack as usize]
-            && !self.frames[frame as usize].is_script()
+            && let site = &self.frames[frame as usize]
+            && !(site.is_script() || site.is_holder)
         {
             (stack, builtin) = (caller, Some(frame as usize));
         }

@@ -28,6 +28,7 @@ impl Finding {
     /// Puts a finding of `profile` in words.
     pub fn explain(&self, profile: &Profile) -> Explanation {
         let bytes = Bytes(self.bytes);
+        let made_here = if self.site.is_holder { "" } else { " made here" };
         let (evidence, cure) = match &self.evidence {
             Evidence::QuadraticCopy(copies) | Evidence::RepeatedCopy(copies) => {
                 (self.copied(copies), cure_for_copying(copies))
@@ -44,19 +45,40 @@ impl Finding {
                             oldest entry when a new one comes, or let each go when it has been used.";
                 (evidence, cure)
             }
-            Evidence::PinnedBySlices { parents, slice_bytes } => (
+            Evidence::PinnedBySlices { parents, slice_bytes } => {
+                let parents = counted(*parents, "string");
+                let evidence = match *slice_bytes {
+                    Some(covered) => format!(
+                        "Slices of {} in all are the only thing that keeps {bytes} alive, in {parents}. \
+                         Copying them would free {}.",
+                        Bytes(covered),
+                        Bytes(self.bytes.saturating_sub(covered))
+                    ),
+                    None => format!(
+                        "Slices are the only thing that keeps {bytes} alive, in {parents}{made_here}. \
+                         Copying them would free that, less their own length, which V8 does not tell."
+                    ),
+                };
+                (
+                    evidence,
+                    "Copy the part that is kept, for example with part.split(\"\").join(\"\").",
+                )
+            }
+            Evidence::RopeOverhead { nodes, text_bytes } => (
                 format!(
-                    "Slices of {} in all are the only thing that keeps {bytes} alive, in {}.",
-                    Bytes(*slice_bytes),
-                    counted(*parents, "string")
+                    "Ropes{made_here} hold {bytes} for at most {} of text: each + has left a node, {} \
+                     in all. Flat strings would free {}.",
+                    Bytes(*text_bytes),
+                    Count(*nodes),
+                    Bytes(self.bytes.saturating_sub(*text_bytes)),
                 ),
-                "Copy the part that is kept, for example with part.split(\"\").join(\"\"). In the \
-                 engine, copy a substring that is much shorter than its parent.",
+                "Build the text from fewer, longer parts: take one slice of the source, convert it in \
+                 chunks, or collect the parts in an array and join them.",
             ),
             Evidence::Duplicates { builtin } => (
                 format!(
-                    "About {bytes} of the strings made here{} were alive at once as surplus \
-                     copies of equal strings.",
+                    "About {bytes} of the strings{made_here}{} were alive at once as surplus \
+                     copies of equal strings. Sharing them would free that.",
                     within(builtin)
                 ),
                 if ["JSON.parse", "parse", "split", "match"].contains(&builtin.as_str()) {
@@ -64,12 +86,13 @@ impl Finding {
                      input a batch at a time, and pass each batch's values through a Map that \
                      keeps one copy of each."
                 } else {
-                    "Pass the values through a Map that keeps one copy of each, or intern them in \
-                     the engine."
+                    "Pass the values through a Map that keeps one copy of each."
                 },
             ),
         };
         let function = self.site.is_script().then(|| format!(", in {}", self.site.function));
+        let holder = (!self.held_by.is_empty() && !self.site.is_holder)
+            .then(|| format!(" The holder is {}.", Site::holder(&self.held_by)));
         Explanation {
             title: format!(
                 "{} at {}{}",
@@ -78,7 +101,7 @@ impl Finding {
                 function.unwrap_or_default()
             ),
             callers: self.callers(profile),
-            evidence,
+            evidence: evidence + &holder.unwrap_or_default(),
             time: self.time(profile),
             cure: cure.into(),
         }

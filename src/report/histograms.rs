@@ -12,6 +12,9 @@ const TOP_ROWS: usize = 20;
 const TOP_MINOR_ROWS: usize = 8;
 
 pub fn totals(profile: &Profile, _rows: Rows) -> Table {
+    if let Some(live) = profile.live.as_ref().filter(|_| profile.meta.is_snapshot()) {
+        return super::snapshot::totals(profile, live);
+    }
     let (totals, strings, concats) =
         (&profile.totals, profile.all_lengths(), profile.all_concats());
     let mut table = Table::new("totals", "Totals", &["figure", "count", "detail"]);

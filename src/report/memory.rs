@@ -2,7 +2,7 @@
 
 use super::Cell::{Bytes, Count, Lengths, Text};
 use super::{Cell, Rows, Table, sites};
-use crate::profile::{Cause, HeldRow, Holding, Profile, Row, SiteTotals, sum};
+use crate::profile::{Cause, HeldRow, Holding, Profile, Row, Site, SiteTotals, sum};
 use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 10;
@@ -172,47 +172,77 @@ pub fn lifetimes(profile: &Profile, _rows: Rows) -> Table {
     table
 }
 
+/// A line, and below it the path that holds its strings, if that is known.
+fn place(site: &Site, held_by: &[String]) -> Cell {
+    match held_by.is_empty() || site.is_holder {
+        true => Text(site.label()),
+        false => Cell::List(vec![site.label(), format!("held by {}", Site::holder(held_by))]),
+    }
+}
+
 pub fn pinned(profile: &Profile, rows: Rows) -> Table {
-    let items = profile.live.iter().flat_map(|live| &live.pinned);
-    let table = Table::new(
-        "pinned",
-        "Kept alive only by slices",
-        &["line", "kept alive", "in the slices", "parents"],
-    );
-    by_size(
-        table,
-        items.map(|row| (Text(row.site.label()), [row.bytes, row.slice_bytes], Count(row.parents))),
-        rows,
-    )
+    let pinned = || profile.live.iter().flat_map(|live| &live.pinned);
+    let columns = ["line", "kept alive", "in the slices", "parents"];
+    let items = pinned().map(|row| {
+        (
+            place(&row.site, &row.held_by),
+            [row.bytes, row.slice_bytes.unwrap_or(0)],
+            Count(row.parents),
+        )
+    });
+    let table = by_size(Table::new("pinned", "Kept alive only by slices", &columns), items, rows);
+    table.without(if pinned().all(|row| row.slice_bytes.is_some()) { &[] } else { &columns[2..3] })
+}
+
+pub fn held_ropes(profile: &Profile, rows: Rows) -> Table {
+    let items = (profile.live.iter().flat_map(|live| &live.ropes))
+        .filter(|row| row.bytes > row.text_bytes)
+        .map(|row| (place(&row.site, &row.held_by), [row.bytes, row.text_bytes], Count(row.nodes)));
+    let columns = ["line", "held", "if flat", "nodes"];
+    by_size(Table::new("held-ropes", "Ropes that hold more than their text", &columns), items, rows)
+}
+
+pub fn holders(profile: &Profile, rows: Rows) -> Table {
+    let items = profile.live.iter().flat_map(|live| &live.holders).map(|row| {
+        let made_at = if row.site.is_holder { Cell::Empty } else { Text(row.site.label()) };
+        (Text(Site::holder(&row.held_by).function), [row.bytes], made_at)
+    });
+    let columns = ["holder", "held", "mostly made at"];
+    by_size(Table::new("holders", "Held at the end, by holder", &columns), items, rows)
 }
 
 pub fn duplicates(profile: &Profile, rows: Rows) -> Table {
-    let mut table = Table::new(
-        "duplicates",
-        "Duplicates, by line (estimates)",
-        &["line", "held at peak", "made", "made by"],
-    );
+    let columns = ["line", "held at peak", "made", "made by"];
+    let mut table = Table::new("duplicates", "Duplicates, by line", &columns);
     let Some(duplicates) = &profile.duplicates else { return table };
-    let error = match duplicates.untracked_bytes {
-        0 => "The totals are exact".into(),
-        bytes => format!(
-            "Strings of {} in all could not be followed, so the totals may be low by as much",
-            Bytes(bytes)
-        ),
-    };
-    table.notes.push(format!(
-        "A duplicate is made while a string with the same 64-bit hash is alive. {error}. A line \
-         is charged for one stack in every 2 KiB of duplicates, so its standard error is at most \
-         the square root of 2,048 times its bytes."
-    ));
+    let untracked = Bytes(duplicates.untracked_bytes);
+    let is_from_snapshots =
+        profile.meta.is_snapshot() || duplicates.lines.iter().any(|row| !row.held_by.is_empty());
+    table.notes.push(if is_from_snapshots {
+        format!("A heap snapshot cuts long strings short, so {untracked} could not be compared.")
+    } else {
+        table.title += " (estimates)";
+        let error = match duplicates.untracked_bytes {
+            0 => "The totals are exact".into(),
+            _ => format!(
+                "Strings of {untracked} in all could not be followed, so the totals may be low by as much"
+            ),
+        };
+        format!(
+            "A duplicate is made while a string with the same 64-bit hash is alive. {error}. A line \
+             is charged for one stack in every 2 KiB of duplicates, so its standard error is at most \
+             the square root of 2,048 times its bytes."
+        )
+    });
     let items = duplicates.lines.iter();
     by_size(
         table,
         items.map(|row| {
-            (Text(row.site.label()), [row.peak_bytes, row.bytes], Text(row.builtin.clone()))
+            (place(&row.site, &row.held_by), [row.peak_bytes, row.bytes], Text(row.builtin.clone()))
         }),
         rows,
     )
+    .without(if is_from_snapshots { &columns[2..] } else { &[] })
 }
 
 pub fn duplicate_values(profile: &Profile, rows: Rows) -> Table {

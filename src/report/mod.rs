@@ -7,6 +7,7 @@ mod histograms;
 mod memory;
 mod ropes;
 mod sites;
+mod snapshot;
 mod summary;
 mod table;
 mod text;
@@ -50,7 +51,8 @@ tables! {
     live:
         "live-parts" memory::live_parts, "live-lines" memory::live_lines,
         "live-lengths" memory::live_lengths, "live-widths" memory::live_widths,
-        "widened-lines" memory::widened_lines, "pinned" memory::pinned;
+        "widened-lines" memory::widened_lines, "pinned" memory::pinned,
+        "held-ropes" memory::held_ropes, "holders" memory::holders;
     lifetimes: "lifetimes" memory::lifetimes;
     duplicates: "duplicates" memory::duplicates, "duplicate-values" memory::duplicate_values;
     // These are in the heading, the findings, the totals, the lengths, or a chart.
@@ -59,7 +61,10 @@ tables! {
 
 /// The table with one of [`TABLE_IDS`].
 pub fn table(profile: &Profile, id: &str, rows: Rows) -> Option<Table> {
-    TABLES.iter().find(|table| table.0 == id).map(|(_, make)| make(profile, rows))
+    TABLES
+        .iter()
+        .find(|table| table.0 == id)
+        .map(|(_, make)| snapshot::reworded(make(profile, rows), profile))
 }
 
 /// The tables of the report. Totals, lengths and concatenations are always there; the others only
@@ -70,5 +75,6 @@ pub fn tables(profile: &Profile, rows: Rows) -> Vec<Table> {
     let is_brief = rows == Rows::Top && profile.live.as_ref().is_some_and(|live| live.estimated);
     let details = ["live-parts", "live-lengths", "live-widths", "widened-lines"];
     let wanted = TABLES.iter().filter(|(id, _)| !(is_brief && details.contains(id)));
-    wanted.map(|(_, make)| make(profile, rows)).filter(is_shown).collect()
+    let wanted = wanted.filter(|(id, _)| snapshot::can_tell(id, profile));
+    wanted.filter_map(|(id, _)| table(profile, id, rows)).filter(is_shown).collect()
 }

@@ -1,7 +1,7 @@
 //! The report as text. It leads with the answer: the findings and the top lines fit one screen.
 
 use super::{Cell, Rows, Table, counted, escape, paragraph, tables};
-use crate::profile::{Finding, Profile, Site};
+use crate::profile::{Finding, Profile, Site, sum};
 use std::path::Path;
 use textwrap::core::display_width;
 
@@ -26,7 +26,15 @@ pub fn headline(profile: &Profile) -> String {
     let options = (!meta.engine_options.is_empty()).then(|| format!(" ({})", meta.engine_options));
     let runs = (meta.runs > 1).then(|| counted(meta.runs, "run") + ", ");
     let [options, runs] = [options, runs].map(Option::unwrap_or_default);
-    format!("{engine}{options}, {runs}{}", Cell::Micros(meta.duration_us))
+    match profile.live.as_ref().filter(|_| meta.is_snapshot()) {
+        Some(live) => format!(
+            "{} of {engine}: {} of strings in a heap of {}",
+            counted(meta.snapshots, "snapshot"),
+            Cell::Bytes(live.peak_bytes),
+            Cell::Bytes(live.heap_bytes)
+        ),
+        None => format!("{engine}{options}, {runs}{}", Cell::Micros(meta.duration_us)),
+    }
 }
 
 /// What a reader must know before trusting the figures.
@@ -85,6 +93,12 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
         "Live bytes were asked for, but the engine does not report its strings' ids and frees."
             .into(),
     );
+    warn(
+        live.is_some_and(|live| live.pins_unknown) && may_have_pins(profile),
+        "Long strings stay alive. Try --live, which tells what holds them, and whether \
+         only short slices do."
+            .into(),
+    );
     let untracked = live.map_or(0, |live| live.untracked_bytes);
     warn(
         untracked > 0,
@@ -94,6 +108,14 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
         ),
     );
     warnings
+}
+
+fn may_have_pins(profile: &Profile) -> bool {
+    const LONG: u64 = 1024;
+    const MUCH: u64 = 4_000_000;
+    let rows =
+        profile.live.iter().flat_map(|live| &live.lengths).filter(|row| row.length[0] > LONG);
+    sum(rows.map(|row| row.peak_bytes.max(row.end_bytes))) >= MUCH
 }
 
 /// The [`headline`] and the [`warnings`], as text.
@@ -112,7 +134,8 @@ pub fn text_with(profile: &Profile, rows: Rows, sources: Sources<'_>) -> String 
     let mut out = heading(profile);
     out.extend(sources.notes.iter().map(|note| escape(note) + "\n"));
     let mut tables = tables(profile, rows);
-    let lines = tables.iter().position(|table| table.id == "lines").map(|at| tables.remove(at));
+    let first = if profile.meta.is_snapshot() { "live-lines" } else { "lines" };
+    let lines = tables.iter().position(|table| table.id == first).map(|at| tables.remove(at));
     let lines = lines.map(|table| format!("\n{table}")).unwrap_or_default();
 
     let findings = profile.findings();

@@ -185,7 +185,8 @@ impl Output {
     }
 }
 
-fn with_pid(pattern: &Path, pid: &str) -> PathBuf {
+/// `pattern` with `pid` in place of `%p`.
+pub fn with_pid(pattern: &Path, pid: &str) -> PathBuf {
     let mut bytes = Vec::new();
     for &byte in pattern.as_os_str().as_encoded_bytes() {
         match bytes.pop_if(|last| (*last, byte) == (b'%', b'p')) {

@@ -16,12 +16,13 @@ pub fn name(findings: &mut [Finding], frames: &[Site]) {
             Evidence::QuadraticCopy(copies) | Evidence::RepeatedCopy(copies) => &copies.builtin,
             Evidence::Duplicates { builtin } => builtin,
             Evidence::GrowingMemory { through: Some(caller), .. } => function(caller, frames),
-            Evidence::GrowingMemory { .. } | Evidence::PinnedBySlices { .. } => "",
+            _ => "",
         };
         let site = &finding.site;
         // A callback without a name goes by the builtin that calls it.
         let builtin = finding.stack.get(1).filter(|caller| !caller.is_script());
         let named = match function(site, frames) {
+            _ if site.is_holder => &site.function,
             "" => builtin.map_or("", |builtin| &builtin.function),
             name => name,
         };

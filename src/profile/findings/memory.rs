@@ -1,40 +1,78 @@
-//! `growing-memory`, `pinned-by-slices` and `duplicates`.
+//! `growing-memory`, `pinned-by-slices`, `duplicates` and `rope-overhead`.
 
 use super::{Evidence, Finding};
-use crate::profile::{Profile, Rise, Site, Sites, sum};
+use crate::profile::{Live, PinnedRow, Profile, Rise, RopeRow, Site, Sites, sum};
 use std::collections::BTreeMap;
 
 /// The least that a growing stack must hold, and in how many blocks. A few are no trend.
 const MIN_GROWN_BYTES: u64 = 8_000_000;
 const MIN_GROWN_BLOCKS: u64 = 64;
-/// The least that one line's slices must waste.
-const MIN_PINNED_BYTES: u64 = 1_000_000;
+/// The least that one line's slices or ropes must waste.
+const MIN_WASTED_BYTES: u64 = 1_000_000;
 /// The least that one line's duplicates must hold at once.
 const MIN_DUPLICATE_BYTES: u64 = 250_000;
+/// A heap snapshot shows every small waste. One that is less than this part of the heap is left out.
+const MIN_PART_OF_HEAP: u64 = 20;
+/// How many times their text ropes must hold.
+const MIN_ROPE_FACTOR: u64 = 3;
 
 pub fn findings(profile: &Profile) -> Vec<Finding> {
-    let pinned = profile.live.iter().flat_map(|live| &live.pinned);
-    let mut findings: Vec<Finding> = pinned
-        .filter(|row| row.bytes.saturating_sub(row.slice_bytes) >= MIN_PINNED_BYTES)
-        .map(|row| {
-            let (parents, slice_bytes) = (row.parents, row.slice_bytes);
-            Finding::new(&row.site, row.bytes, Evidence::PinnedBySlices { parents, slice_bytes })
-        })
-        .collect();
-    // Parents that slices keep alive pile up too, and their cause is already named.
-    let pinned = sum(findings.iter().map(|finding| finding.bytes));
-    let is_pinned = |bytes: u64| bytes.abs_diff(pinned) <= pinned / 4;
-    let is_leak = |found: &Finding| !is_pinned(found.bytes);
-    findings.extend(growing(profile).into_iter().filter(is_leak));
+    let none = Live::default();
+    let live = profile.live.as_ref().unwrap_or(&none);
+    let wasteful = |site, held_by: &[String], [bytes, wasted]: [u64; 2], evidence| {
+        let matters = held_by.is_empty() || wasted >= live.heap_bytes / MIN_PART_OF_HEAP;
+        matters.then(|| Finding { held_by: held_by.into(), ..Finding::new(site, bytes, evidence) })
+    };
+    let pinned = live.pinned.iter().filter_map(|row| {
+        let PinnedRow { bytes, parents, slice_bytes, .. } = *row;
+        let wasted = bytes.saturating_sub(slice_bytes.unwrap_or(0));
+        let evidence = Evidence::PinnedBySlices { parents, slice_bytes };
+        wasteful(&row.site, &row.held_by, [bytes, wasted], evidence)
+            .filter(|_| wasted >= MIN_WASTED_BYTES)
+    });
+    let ropes = live.ropes.iter().filter_map(|row| {
+        let RopeRow { nodes, bytes, text_bytes, .. } = *row;
+        let wasted = bytes.saturating_sub(text_bytes);
+        let evidence = Evidence::RopeOverhead { nodes, text_bytes };
+        wasteful(&row.site, &row.held_by, [bytes, wasted], evidence)
+            .filter(|_| wasted >= MIN_WASTED_BYTES && bytes / MIN_ROPE_FACTOR >= text_bytes)
+    });
+    let mut findings = once_each(pinned.chain(ropes));
 
-    for row in profile.duplicates.iter().flat_map(|duplicates| &duplicates.lines) {
-        // One large copy may have been alive for only that instant.
-        let several = row.largest_bytes.saturating_add(row.largest_bytes / 2);
-        if row.peak_bytes >= MIN_DUPLICATE_BYTES.max(several) {
-            let evidence = Evidence::Duplicates { builtin: row.builtin.clone() };
-            findings.push(Finding::new(&row.site, row.peak_bytes, evidence));
+    // What slices and ropes hold piles up too, and its cause is already named.
+    let explained = sum(findings.iter().map(|finding| finding.bytes));
+    for mut found in growing(profile) {
+        let holders = live.holders.iter().filter(|row| row.site == found.site);
+        found.held_by.extend(
+            holders.max_by_key(|row| row.bytes).into_iter().flat_map(|row| row.held_by.clone()),
+        );
+        if found.bytes.abs_diff(explained) > explained / 4 {
+            findings.push(found);
         }
     }
+
+    let duplicates = profile.duplicates.iter().flat_map(|duplicates| &duplicates.lines);
+    findings.extend(once_each(duplicates.filter_map(|row| {
+        // One large copy may have been alive for only that instant.
+        let several = row.largest_bytes.saturating_add(row.largest_bytes / 2);
+        let evidence = Evidence::Duplicates { builtin: row.builtin.clone() };
+        wasteful(&row.site, &row.held_by, [row.peak_bytes; 2], evidence)
+            .filter(|_| row.peak_bytes >= MIN_DUPLICATE_BYTES.max(several))
+    })));
+    findings
+}
+
+/// Snapshots at two moments may reach the same strings by different paths. The larger counts.
+fn once_each(findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(findings);
+    findings.dedup_by(|next, kept| {
+        let is_same =
+            (next.kind(), &next.site) == (kept.kind(), &kept.site) && next.held_by != kept.held_by;
+        if is_same && next.bytes > kept.bytes {
+            std::mem::swap(next, kept);
+        }
+        is_same
+    });
     findings
 }
 

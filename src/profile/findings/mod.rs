@@ -27,6 +27,9 @@ pub struct Finding {
     pub time_share: Option<f64>,
     /// The place and its callers, innermost first, on the path that made the most.
     pub stack: Vec<Site>,
+    /// The path from a root of the heap to what holds the strings, if a heap snapshot showed it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub held_by: Vec<String>,
 }
 
 /// The figures behind a [`Finding`].
@@ -49,13 +52,21 @@ pub enum Evidence {
     PinnedBySlices {
         /// How many strings.
         parents: u64,
-        /// The bytes that the slices cover.
-        slice_bytes: u64,
+        /// The bytes that the slices cover. A heap snapshot does not tell.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        slice_bytes: Option<u64>,
     },
     /// The line makes strings that are already in memory, and they stay alive.
     Duplicates {
         /// The builtin that made them, if any.
         builtin: String,
+    },
+    /// Ropes hold several times the memory that their text would.
+    RopeOverhead {
+        /// Their nodes.
+        nodes: u64,
+        /// What they would take as flat strings, at most.
+        text_bytes: u64,
     },
 }
 
@@ -81,12 +92,18 @@ pub struct Copies {
 
 impl Finding {
     /// The names of all kinds.
-    pub const KINDS: [&str; 5] =
-        ["quadratic-copy", "repeated-copy", "growing-memory", "pinned-by-slices", "duplicates"];
+    pub const KINDS: [&str; 6] = [
+        "quadratic-copy",
+        "repeated-copy",
+        "growing-memory",
+        "pinned-by-slices",
+        "duplicates",
+        "rope-overhead",
+    ];
 
     fn new(site: &Site, bytes: u64, evidence: Evidence) -> Self {
-        let (id, time_share, stack) = Default::default();
-        Self { id, evidence, site: site.clone(), bytes, time_share, stack }
+        let (id, time_share, stack, held_by) = Default::default();
+        Self { id, evidence, site: site.clone(), bytes, time_share, stack, held_by }
     }
 
     /// One of [`KINDS`](Self::KINDS).
@@ -97,6 +114,7 @@ impl Finding {
             Evidence::GrowingMemory { .. } => 2,
             Evidence::PinnedBySlices { .. } => 3,
             Evidence::Duplicates { .. } => 4,
+            Evidence::RopeOverhead { .. } => 5,
         }]
     }
 }
@@ -134,8 +152,8 @@ impl Profile {
             finding.time_share = found.map_or(Weight::default(), |found| found.0).time_share(&all);
             if finding.stack.is_empty() {
                 finding.stack = match found {
-                    Some(&(_, (_, stack))) => sites.sites_of(stack),
-                    None => vec![finding.site.clone()],
+                    Some(&(_, (_, stack))) if !finding.site.is_holder => sites.sites_of(stack),
+                    _ => vec![finding.site.clone()],
                 };
             }
         }

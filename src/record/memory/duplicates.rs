@@ -238,6 +238,7 @@ impl Duplicates {
             let (site, builtin) = tree.describe(line);
             DuplicateRow {
                 site,
+                held_by: Vec::new(),
                 builtin,
                 bytes: bytes.min(self.totals.bytes),
                 largest_bytes,

@@ -304,17 +304,16 @@ impl Live {
         profile::Live {
             peak_bytes: run.peak,
             heap_bytes: run.other_heap.map_or(0, |other| other.saturating_add(run.peak)),
-            together_bytes: 0,
             untracked_bytes: run.untracked,
             end_bytes: holdings.iter().map(|row| row.end_bytes).sum(),
             unfreed_bytes: self.sums.level,
             parts: 1,
             runs: 1,
             estimated: !self.sums.is_exact,
-            unreported: false,
             lengths: self.sums.lengths(moments),
             holdings,
             pinned: self.pins.rows(tree),
+            ..Default::default()
         }
     }
 

@@ -295,7 +295,8 @@ impl Pins {
             site: tree.site(line),
             bytes,
             parents,
-            slice_bytes,
+            slice_bytes: Some(slice_bytes),
+            ..PinnedRow::default()
         };
         self.worst.iter().map(row).collect()
     }

@@ -186,7 +186,7 @@ impl Tree {
         let ([line, column], [function_line, function_column]) =
             (key.position, key.function_position);
         let (function, file) = (self.names.get(key.function), self.names.get(key.file));
-        Site { file, line, column, function, function_line, function_column }
+        Site { file, line, column, function, function_line, function_column, is_holder: false }
     }
 
     /// The tree in the order in which it grew, without samples.
