@@ -39,11 +39,11 @@ fn main() -> ExitCode {
         commands::run_unprofiled();
     }
     Cli::parse().command.run().unwrap_or_else(|error| {
-        _ = writeln!(
-            std::io::stderr(),
-            "strprof: {}",
-            strprof::report::escape(&format!("{error:#}"))
-        );
+        complain(&error);
         ExitCode::from(2)
     })
+}
+
+fn complain(error: &anyhow::Error) {
+    _ = writeln!(std::io::stderr(), "strprof: {}", strprof::report::escape(&format!("{error:#}")));
 }

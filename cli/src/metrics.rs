@@ -55,39 +55,48 @@ pub const METRICS: &[Metric] = {
         metric(Totals, "allocations", |p| Ok(sized(p)?.allocations)),
         metric(Totals, "allocated_bytes", |p| Ok(sized(p)?.allocated_bytes)),
         metric(Totals, "rope_nodes", |p| Ok(sized(p)?.rope_nodes)),
-        metric(Totals, "conversions", |p| Ok(sized(p)?.conversions)),
-        metric(Totals, "converted_bytes", |p| Ok(sized(p)?.converted_bytes)),
+        metric(Totals, "conversions", |p| Ok(sized(run(p)?)?.conversions)),
+        metric(Totals, "converted_bytes", |p| Ok(sized(run(p)?)?.converted_bytes)),
         metric(Totals, "max_length", |p| (!p.meta.sampled).then_some(p.totals.max_length).ok_or("a run without --sampled")),
-        metric(Totals, "nul_strings", |p| Ok(p.totals.nul_strings)),
-        metric(Totals, "nul_chars", |p| Ok(p.totals.nul_chars)),
-        metric(Totals, "empty_requests", |p| Ok(p.totals.empty_requests)),
-        metric(Totals, "single_char_requests", |p| Ok(p.totals.single_char_requests)),
-        metric(Totals, "concats", |p| Ok(p.totals.concats)),
-        metric(Totals, "flattens", |p| Ok(p.all_flattens().count)),
-        metric(Totals, "slices", |p| Ok(p.all_slices().count)),
+        metric(Totals, "nul_strings", |p| Ok(run(p)?.totals.nul_strings)),
+        metric(Totals, "nul_chars", |p| Ok(run(p)?.totals.nul_chars)),
+        metric(Totals, "empty_requests", |p| Ok(run(p)?.totals.empty_requests)),
+        metric(Totals, "single_char_requests", |p| Ok(run(p)?.totals.single_char_requests)),
+        metric(Totals, "concats", |p| Ok(run(p)?.totals.concats)),
+        metric(Totals, "flattens", |p| Ok(run(p)?.all_flattens().count)),
+        metric(Totals, "slices", |p| Ok(run(p)?.all_slices().count)),
         metric(Memory, "peak_bytes", |p| Ok(live(p)?.peak_bytes)),
         metric(Memory, "end_bytes", |p| Ok(live(p)?.end_bytes)),
         metric(Memory, "unfreed_bytes", |p| Ok(live(p)?.unfreed_bytes)),
         metric(Memory, "heap_bytes", |p| Some(live(p)?.heap_bytes).filter(|&bytes| bytes > 0).ok_or("an engine that gives its heap's size")),
-        metric(Memory, "pinned_bytes", |p| Ok(sum(live(p)?.pinned.iter().map(|row| row.bytes)))),
+        metric(Memory, "pinned_bytes", |p| Ok(sum(pins(p)?.pinned.iter().map(|row| row.bytes)))),
         metric(Memory, "duplicate_bytes", |p| Ok(duplicates(p)?.bytes)),
         metric(Memory, "duplicate_peak_bytes", |p| Ok(duplicates(p)?.peak_bytes)),
         metric(Encodings, "ascii", |p| Ok(p.all_lengths().ascii)),
         metric(Encodings, "latin1", |p| Ok(p.all_lengths().latin1)),
         metric(Encodings, "utf16", |p| Ok(p.all_lengths().utf16)),
         metric(Encodings, "unscanned", |p| Ok(p.all_lengths().unscanned)),
-        metric(ConcatKinds, "compound", |p| Ok(p.all_concats().compound)),
-        metric(ConcatKinds, "tree", |p| Ok(p.all_concats().tree)),
-        metric(ConcatKinds, "buffer", |p| Ok(p.all_concats().buffer)),
-        metric(ConcatKinds, "unknown", |p| Ok(p.all_concats().unknown)),
+        metric(ConcatKinds, "compound", |p| Ok(run(p)?.all_concats().compound)),
+        metric(ConcatKinds, "tree", |p| Ok(run(p)?.all_concats().tree)),
+        metric(ConcatKinds, "buffer", |p| Ok(run(p)?.all_concats().buffer)),
+        metric(ConcatKinds, "unknown", |p| Ok(run(p)?.all_concats().unknown)),
         metric(Findings, "findings", |p| stacks(p).map(|()| p.findings().len() as u64)),
-        metric(Findings, "quadratic-copy", |p| stacks(p).map(|()| findings(p, "quadratic-copy"))),
-        metric(Findings, "repeated-copy", |p| stacks(p).map(|()| findings(p, "repeated-copy"))),
-        metric(Findings, "growing-memory", |p| live(p).map(|_| findings(p, "growing-memory"))),
-        metric(Findings, "pinned-by-slices", |p| live(p).map(|_| findings(p, "pinned-by-slices"))),
+        metric(Findings, "quadratic-copy", |p| stacks(run(p)?).map(|()| findings(p, "quadratic-copy"))),
+        metric(Findings, "repeated-copy", |p| stacks(run(p)?).map(|()| findings(p, "repeated-copy"))),
+        metric(Findings, "growing-memory", |p| live(run(p)?).map(|_| findings(p, "growing-memory"))),
+        metric(Findings, "pinned-by-slices", |p| pins(p).map(|_| findings(p, "pinned-by-slices"))),
         metric(Findings, "duplicates", |p| duplicates(p).map(|_| findings(p, "duplicates"))),
+        metric(Findings, "rope-overhead", |p| live(p).map(|_| findings(p, "rope-overhead"))),
     ]
 };
+
+fn run(profile: &Profile) -> Result<&Profile, &'static str> {
+    (!profile.meta.is_snapshot()).then_some(profile).ok_or("a run, and not a heap snapshot")
+}
+
+fn pins(profile: &Profile) -> Result<&profile::Live, &'static str> {
+    Some(live(profile)?).filter(|live| !live.pins_unknown).ok_or("--live on Node")
+}
 
 fn sized(profile: &Profile) -> Result<&profile::Totals, &'static str> {
     profile

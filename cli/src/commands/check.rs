@@ -52,7 +52,7 @@ pub struct Check {
     format: Format,
     #[command(flatten)]
     output: Output,
-    /// The profile file; - is standard input
+    /// The profile file or .heapsnapshot; - is standard input
     profile: PathBuf,
     #[command(flatten)]
     sources: SourceOptions,
@@ -188,7 +188,7 @@ impl Check {
             [&self.profile].into_iter().chain(&self.baseline).chain(&self.accept).cloned(),
         );
         let sources = self.sources.open(&inputs, &self.output)?;
-        let load = |path| sources.admit(input::load_successful(path)?);
+        let load = |path| sources.admit(input::load_successful(path, sources.show_contents)?);
         let (profile, old) =
             (load(&self.profile)?, self.baseline.as_deref().map(load).transpose()?);
         let accepted = self.accept.as_deref().map(|path| accepted::load(path, &profile.findings()));

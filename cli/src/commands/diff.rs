@@ -19,7 +19,7 @@ pub struct Diff {
     all: bool,
     #[command(flatten)]
     output: Output,
-    /// The profile before the change
+    /// The profile or .heapsnapshot before the change
     old: PathBuf,
     /// The profile after it
     new: PathBuf,
@@ -31,7 +31,7 @@ impl Diff {
     pub fn run(self) -> Result<()> {
         let inputs = [self.old, self.new];
         let sources = self.sources.open(&inputs, &self.output)?;
-        let load = |path| sources.admit(input::load(path)?);
+        let load = |path| sources.admit(input::load(path, sources.show_contents)?);
         let (old, new) = (load(&inputs[0])?, load(&inputs[1])?);
         sources.warn();
         Comparison::new(old, new, if self.all { Rows::All } else { Rows::Top })

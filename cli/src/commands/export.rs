@@ -30,7 +30,7 @@ pub struct Export {
     table: String,
     #[command(flatten)]
     output: Output,
-    /// The profile file; - is standard input
+    /// The profile file or .heapsnapshot; - is standard input
     profile: PathBuf,
     #[command(flatten)]
     layout: LayoutOptions,
@@ -57,7 +57,7 @@ fn tables() -> PossibleValuesParser {
 impl Export {
     pub fn run(self) -> Result<()> {
         let sources = self.sources.open(std::slice::from_ref(&self.profile), &self.output)?;
-        let profile = sources.admit(input::load(&self.profile)?)?;
+        let profile = sources.admit(input::load(&self.profile, sources.show_contents)?)?;
         let Metric { name, needs: (is_there, needs), .. } = self.metric;
         ensure!(
             is_there(&profile),

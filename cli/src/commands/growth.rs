@@ -56,7 +56,11 @@ impl Growth {
         let paths = Vec::from_iter(self.profiles.iter().map(|(_, path)| path.clone()));
         let sources = self.sources.open(&paths, &self.output)?;
         let runs = self.profiles.iter().map(|(size, path)| {
-            Ok((*size, path.as_path(), sources.admit(input::load_successful(path)?)?))
+            Ok((
+                *size,
+                path.as_path(),
+                sources.admit(input::load_successful(path, sources.show_contents)?)?,
+            ))
         });
         let growth = Fitted::new(&runs.collect::<Result<Vec<_>>>()?, self.max_exponent)?;
         sources.warn();

@@ -15,7 +15,9 @@ pub use run::run_unprofiled;
 use crate::output::Output;
 use anyhow::Result;
 use clap::CommandFactory;
+use std::path::Path;
 use std::process::ExitCode;
+use strprof::Settings;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -64,4 +66,27 @@ impl Command {
         }
         .map(|()| ExitCode::SUCCESS)
     }
+}
+
+/// The settings of the environment, overridden by options. Each flag is whether it was given, and the
+/// variable and the value that it stands for.
+fn settings(
+    flags: &[(bool, &str, &str)],
+    output: Option<&Path>,
+    sample_bytes: Option<&str>,
+) -> Result<Settings> {
+    let (mut settings, errors) = Settings::from_env();
+    errors.into_iter().next().map_or(Ok(()), Err)?;
+    for (_, variable, value) in flags.iter().filter(|flag| flag.0) {
+        settings.set(variable, value)?;
+    }
+    let values = [
+        ("--output", "STRPROF_OUTPUT", output.map(Path::as_os_str)),
+        ("--sample-bytes", "STRPROF_SAMPLE_BYTES", sample_bytes.map(AsRef::as_ref)),
+    ];
+    for (option, variable, value) in values {
+        let set = value.map_or(Ok(()), |value| settings.set(variable, value));
+        set.map_err(|error| anyhow::Error::msg(error.to_string().replacen(variable, option, 1)))?;
+    }
+    Ok(settings)
 }

@@ -1,19 +1,21 @@
 //! `strprof record`
 
+use crate::input;
+use crate::node::{self, Snapshots};
 use crate::output::Output;
 use crate::sources::Sources;
-use crate::{input, node};
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode};
 use strprof::report::{self, Rows};
-use strprof::{Options, Profile};
+use strprof::{Options, Profile, ReportMode, Settings};
 
 const EXAMPLES: &str = "\
 Examples:
   strprof record -- node app.js
+  strprof record --live -- node server.js
   strprof record -o tests.json -- npm test
 
 Each Node.js process and worker under the command is profiled, and so is any engine that links strprof.
@@ -22,22 +24,30 @@ It exits as the command does, or with 2 if nothing was profiled.";
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
 pub struct Record {
-    /// The profile file; %p is the process id, and `none` writes no file
-    #[arg(short, long, value_name = "FILE", default_value = "strprof.%p.json")]
-    output: String,
+    /// The profile file; %p is the process id, and `none` writes no file [default: strprof.%p.json]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Print no report
     #[arg(short, long, conflicts_with = "all")]
     quiet: bool,
     /// Print every row
     #[arg(long)]
     all: bool,
-    /// The mean bytes of allocations between samples
-    #[arg(long, value_name = "N", default_value_t = Options::SAMPLED_BYTES)]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=1 << 30))]
-    sample_bytes: u64,
+    /// The mean bytes of allocations between samples [default: 131072]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    sample_bytes: Option<String>,
     /// Do not sample CPU time
     #[arg(long)]
     no_time: bool,
+    /// Tell what holds the strings, and which only slices keep alive. It pauses the program for a heap snapshot at the end, and whenever its strings have grown by half
+    #[arg(long)]
+    live: bool,
+    /// The same, and find equal strings that are alive at once
+    #[arg(long)]
+    duplicates: bool,
+    /// The same, and show the most duplicated values, and keys that may be users' data
+    #[arg(long)]
+    show_contents: bool,
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
@@ -45,26 +55,28 @@ pub struct Record {
 
 impl Record {
     pub fn run(self) -> Result<ExitCode> {
-        let path = self.path()?;
+        let Settings { output, report: report_mode, options, .. } = self.settings()?;
+        let path = output.map(|pattern| writable(&pattern)).transpose()?;
         let folder = tempfile::Builder::new().prefix("strprof-").tempdir();
         let folder = folder.context("cannot make a temporary folder")?;
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).envs(node::environment(folder.path())?).envs([
-            ("STRPROF", "on"),
-            ("STRPROF_REPORT", "off"),
-            ("STRPROF_SAMPLED", "on"),
-            ("STRPROF_SAMPLE_BYTES", &self.sample_bytes.to_string()),
-            ("STRPROF_TIME", if self.no_time { "off" } else { "on" }),
-        ]);
+        command
+            .args(&self.command[1..])
+            .envs(node::environment(folder.path())?)
+            .envs(variables(&options));
+        let snapshots = Snapshots::listen(folder.path(), &options)?;
         let status = node::run(&mut command)
             .with_context(|| format!("cannot run {}", self.command[0].display()))?;
 
+        // It has ended as the command did. A child's status is its parent's business.
+        let mut profile = gather(folder.path(), snapshots)?;
+        (profile.meta.interrupted_by, profile.meta.failure) = node::ending(status);
         let sources = Sources::recorded(folder.path().into());
-        let profile = sources.locate(gather(folder.path(), status)?);
-        let rows = if self.all { Rows::All } else { Rows::Top };
+        let profile = sources.locate(profile);
         let saved =
             path.as_ref().map(|to| Output::to(to.clone()).write(|out| profile.write_json(out)));
-        if !self.quiet {
+        if report_mode != ReportMode::Off {
+            let rows = if report_mode == ReportMode::All { Rows::All } else { Rows::Top };
             let mut text = sources.report(&profile, rows, true);
             let path = path.filter(|_| matches!(saved, Some(Ok(()))));
             text.extend(path.map(|path| report::saved_to(&path, &profile)));
@@ -75,37 +87,60 @@ impl Record {
         Ok(node::end_as(status))
     }
 
-    /// It is refused now if it could not be written, and not after a long run.
-    fn path(&self) -> Result<Option<PathBuf>> {
-        if self.output == "none" {
-            return Ok(None);
-        }
-        ensure!(self.output != "-", "standard output is the command's; give a file for --output");
-        let path = PathBuf::from(self.output.replace("%p", &std::process::id().to_string()));
-        let name = path.display();
-        ensure!(!path.is_dir(), "the output {name} is a folder");
-        ensure!(
-            !path.is_file() || input::is_profile(&path),
-            "the output {name} is no profile, and would be overwritten"
-        );
-        if !path.exists() {
-            let folder = path.parent().filter(|folder| *folder != Path::new(""));
-            tempfile::tempfile_in(folder.unwrap_or(".".as_ref()))
-                .with_context(|| format!("cannot write {name}"))?;
-        }
-        Ok(Some(path))
+    fn settings(&self) -> Result<Settings> {
+        let flags = [
+            (true, "STRPROF_SAMPLED", "on"),
+            (self.quiet, "STRPROF_REPORT", "off"),
+            (self.all, "STRPROF_REPORT", "all"),
+            (self.no_time, "STRPROF_TIME", "off"),
+            (self.live, "STRPROF_LIVE", "on"),
+            (self.duplicates, "STRPROF_DUPLICATES", "on"),
+            (self.show_contents, "STRPROF_SHOW_CONTENTS", "on"),
+        ];
+        super::settings(&flags, self.output.as_deref(), self.sample_bytes.as_deref())
     }
 }
 
-/// The processes' profiles as one, which has ended as the command did. A child's status is its
-/// parent's business.
-fn gather(folder: &Path, status: ExitStatus) -> Result<Profile> {
+/// What gives the command's processes the same options.
+fn variables(options: &Options) -> impl Iterator<Item = (&'static str, String)> {
+    let switches = [
+        ("STRPROF", true),
+        ("STRPROF_REPORT", false),
+        ("STRPROF_SAMPLED", true),
+        ("STRPROF_TIME", options.time),
+        ("STRPROF_LIVE", options.live),
+        ("STRPROF_DUPLICATES", options.duplicates),
+        ("STRPROF_SHOW_CONTENTS", options.show_contents),
+    ];
+    let switches = switches.map(|(name, is_on)| (name, is_on.to_string()));
+    switches.into_iter().chain([("STRPROF_SAMPLE_BYTES", options.sample_bytes.to_string())])
+}
+
+/// The output is refused now if it could not be written, and not after a long run.
+fn writable(pattern: &Path) -> Result<PathBuf> {
+    let path = strprof::internal::with_pid(pattern, &std::process::id().to_string());
+    ensure!(!path.is_dir(), "the output {} is a folder", path.display());
+    input::require_replaceable(&path)?;
+    if !path.exists() {
+        let folder = path.parent().filter(|folder| *folder != Path::new(""));
+        tempfile::tempfile_in(folder.unwrap_or(".".as_ref()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(path)
+}
+
+/// The profiles that the processes have left, as one. One that cannot be read costs only itself.
+fn gather(folder: &Path, snapshots: Snapshots) -> Result<Profile> {
+    let mut heaps = snapshots.finish();
     let files = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path());
-    let files = files.filter(|file| file.extension().is_some_and(|end| end == "json"));
-    let mut profiles = files.map(|file| input::load(&file)).collect::<Result<Vec<_>>>()?;
+    let mut profiles = Vec::new();
+    for file in files.filter(|file| file.extension().is_some_and(|end| end == "json")) {
+        let process = file.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+        match input::load(&file, false) {
+            Ok(profile) => profiles.push(heaps.add_to(profile, process)),
+            Err(error) => crate::complain(&error.context("a process is left out")),
+        }
+    }
     ensure!(!profiles.is_empty(), "nothing was profiled: the command ran no Node.js that can be");
-    let mut profile =
-        if profiles.len() == 1 { profiles.remove(0) } else { Profile::merge(profiles) };
-    (profile.meta.interrupted_by, profile.meta.failure) = node::ending(status);
-    Ok(profile)
+    Ok(if profiles.len() == 1 { profiles.remove(0) } else { Profile::merge(profiles) })
 }

@@ -13,6 +13,7 @@ use strprof::report::{self, Explanation, Layout, Rows, Table};
 const EXAMPLES: &str = "\
 Examples:
   strprof report strprof.1234.json
+  strprof report app.heapsnapshot
   strprof report --advice --header 24 --align 16 strprof.1234.json
   strprof report --format html -o report.html profiles/";
 
@@ -32,7 +33,7 @@ pub struct Report {
     no_source: bool,
     #[command(flatten)]
     output: Output,
-    /// Profile files or folders of them, which are merged; - is standard input
+    /// Profile files or folders of them, which are merged, or a .heapsnapshot; - is standard input
     #[arg(required = true, value_name = "PROFILE")]
     profiles: Vec<PathBuf>,
     #[command(flatten)]
@@ -100,7 +101,13 @@ impl Report {
             Format::Text => self.output.text(&sources.report(&profile, rows, !self.no_source)),
             Format::Json => {
                 sources.warn();
-                self.output.json(&Json::new(&profile, &advice()))
+                let json = Json::new(&profile, &advice());
+                match profile.meta.is_snapshot() {
+                    true => {
+                        self.output.json(&without_figures_of_a_run(serde_json::to_value(json)?))
+                    }
+                    false => self.output.json(&json),
+                }
             }
             Format::Html => self.output.bytes(html::page(
                 &profile,
@@ -111,6 +118,15 @@ impl Report {
             )?),
         }
     }
+}
+
+/// A heap snapshot cannot give them, and 0 would be a claim.
+fn without_figures_of_a_run(mut report: Value) -> Value {
+    let told = ["strings", "bytes", "max_length", "allocations", "allocated_bytes", "rope_nodes"];
+    if let Some(totals) = report["totals"].as_object_mut() {
+        totals.retain(|figure, _| told.contains(&figure.as_str()));
+    }
+    report
 }
 
 /// The profile, and what the report works out from it.

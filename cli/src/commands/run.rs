@@ -2,7 +2,7 @@
 
 use crate::sources::Sources;
 use crate::{input, output};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -140,11 +140,7 @@ impl Run {
             let arguments = self.script.iter().map(PathBuf::from).chain(["-".into()]);
             output::spare(path, &Vec::from_iter(arguments.chain(scripts.clone())))?;
             // The script may read any file, but nobody keeps a profile for that.
-            ensure!(
-                input::is_profile(path),
-                "the output {} is no profile, and would be overwritten",
-                path.display()
-            );
+            input::require_replaceable(path)?;
         }
         // The engine will say that a script is missing. An earlier profile must not pass for this run's.
         settings.enabled &=
@@ -184,26 +180,7 @@ impl Run {
             (self.duplicates, "STRPROF_DUPLICATES", "on"),
             (self.show_contents, "STRPROF_SHOW_CONTENTS", "on"),
         ];
-        let (mut settings, errors) = Settings::from_env();
-        errors.into_iter().next().map_or(Ok(()), Err)?;
-        for (_, variable, value) in flags.into_iter().filter(|flag| flag.0) {
-            settings.set(variable, value)?;
-        }
-        let values = [
-            ("--output", "STRPROF_OUTPUT", self.output.as_ref().map(|path| path.as_os_str())),
-            (
-                "--sample-bytes",
-                "STRPROF_SAMPLE_BYTES",
-                self.sample_bytes.as_ref().map(AsRef::as_ref),
-            ),
-        ];
-        for (option, variable, value) in values {
-            let set = value.map_or(Ok(()), |value| settings.set(variable, value));
-            set.map_err(|error| {
-                anyhow::Error::msg(error.to_string().replacen(variable, option, 1))
-            })?;
-        }
-        Ok(settings)
+        super::settings(&flags, self.output.as_deref(), self.sample_bytes.as_deref())
     }
 }
 

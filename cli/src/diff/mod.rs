@@ -28,7 +28,9 @@ pub struct Comparison {
     changed: bool,
     #[serde(skip)]
     rows: Rows,
-    /// Whether the two are checkpoints of one process. Lines are then ranked by what they hold.
+    #[serde(skip)]
+    of_snapshots: bool,
+    /// Whether the two are checkpoints of one process, or heap snapshots. Lines are then ranked by what they hold.
     same_run: bool,
     /// Differences in how the two were made.
     notes: Vec<String>,
@@ -114,7 +116,9 @@ impl Comparison {
             Pairing::new([old, new], lines.each_ref().map(Vec::as_slice));
         // Without stacks on one side, every line would look new or gone.
         pairs.retain(|_| lines.iter().all(|lines| !lines.is_empty()));
-        let same_run = !old.meta.run_ids.is_empty() && old.meta.run_ids == new.meta.run_ids;
+        let of_snapshots = old.meta.is_snapshot() && new.meta.is_snapshot();
+        let same_run =
+            of_snapshots || (!old.meta.run_ids.is_empty() && old.meta.run_ids == new.meta.run_ids);
         let (sites, sites_within_error) = site_changes(&pairs, [old, new], same_run);
         // A finding is neither gone nor new if one side did not look for its kind.
         let mut sought = Vec::from(Finding::KINDS);
@@ -128,6 +132,7 @@ impl Comparison {
         let mut comparison = Self {
             changed: false,
             rows,
+            of_snapshots,
             same_run,
             notes: notes(old, new)
                 .into_iter()

@@ -42,7 +42,12 @@ impl Document for Comparison {
     fn parts(&self) -> Vec<Part> {
         // What a running service holds comes before all else.
         let (held, made) = (self.held(), [self.sites(), self.concats()]);
-        let lines = if self.same_run {
+        let lines = if self.of_snapshots {
+            let mut held =
+                Table { title: "Held bytes, by holder".into(), ..held.without(&["made by"]) };
+            held.columns[0] = "holder";
+            vec![held]
+        } else if self.same_run {
             [[held].as_slice(), &made].concat()
         } else {
             [&made[..], &[held]].concat()

@@ -8,7 +8,7 @@ use strprof::report::escape;
 /// A node's caller comes before it.
 #[derive(Serialize)]
 pub struct Stacks {
-    /// The full name of each frame, and one that leaves out the folders.
+    /// The full name of each frame, and one without a file's folders or a holder's earlier steps.
     frames: Vec<[String; 2]>,
     callers: Vec<i64>,
     frame_of: Vec<u32>,
@@ -43,12 +43,18 @@ impl Stacks {
             metric("held at the peak", "B", "peak-bytes"),
             metric("held at the end", "B", "end-bytes"),
         ];
+        if profile.meta.is_snapshot() {
+            metrics = vec![metric("held", "B", "end-bytes"), metric("strings", "", "strings")];
+        }
         metrics.retain(|metric| {
             !profile.sites.samples.is_empty() && metric.own.iter().any(|&own| own > 0)
         });
         let names = |site: &Site| {
             let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default().into();
-            [site.to_string(), Site { file, ..site.clone() }.to_string()].map(|name| escape(&name))
+            let last_step = site.function.rsplit('.').next().filter(|_| site.is_holder);
+            let short =
+                last_step.map_or_else(|| Site { file, ..site.clone() }.to_string(), String::from);
+            [site.to_string(), short].map(|name| escape(&name))
         };
         Self {
             frames: sites.frames.iter().map(names).collect(),

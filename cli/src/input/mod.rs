@@ -1,6 +1,7 @@
-//! Reading profiles from files, folders and standard input.
+//! Reading profiles and heap snapshots from files, folders and standard input.
 
 mod runs;
+mod snapshot;
 
 pub use runs::merge;
 
@@ -13,17 +14,27 @@ use std::path::{Path, PathBuf};
 use strprof::profile::{MAX_FILE_BYTES, Profile};
 use walkdir::WalkDir;
 
-/// One profile. `-` is standard input.
-pub fn load(path: &Path) -> Result<Profile> {
+/// One profile, or a heap snapshot as one. `-` is standard input.
+pub fn load(path: &Path, show_contents: bool) -> Result<Profile> {
     let name = || {
         if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
     };
-    read(path).with_context(name)
+    let load = || {
+        let (mut source, size) = open(path)?;
+        let mut start = Vec::new();
+        source.by_ref().take(256).read_to_end(&mut start)?;
+        let source = start.chain(source);
+        match snapshot::is_start_of_one(&start, path) {
+            true => snapshot::read(source, size, show_contents),
+            false => parse(&read_all(source, size, MAX_FILE_BYTES)?),
+        }
+    };
+    load().with_context(name)
 }
 
 /// The same, if it is of a run that reached its end and succeeded.
-pub fn load_successful(path: &Path) -> Result<Profile> {
-    let (profile, name) = (load(path)?, path.display());
+pub fn load_successful(path: &Path, show_contents: bool) -> Result<Profile> {
+    let (profile, name) = (load(path, show_contents)?, path.display());
     let failure = &profile.meta.failure;
     let by = &profile.meta.interrupted_by;
     let cause = if by.is_empty() { String::new() } else { format!(" by {by}") };
@@ -35,26 +46,37 @@ pub fn load_successful(path: &Path) -> Result<Profile> {
     Ok(profile)
 }
 
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+/// With its size, or 0 if that is not known.
+fn open(path: &Path) -> Result<(Box<dyn Read>, u64)> {
+    if path == Path::new("-") {
+        return Ok((Box::new(std::io::stdin()), 0));
+    }
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    Ok((Box::new(file), size))
+}
+
+fn read_all(source: impl Read, size: u64, limit: u64) -> Result<Vec<u8>> {
     let too_large = || format!("larger than the limit of {} MiB", limit >> 20);
-    let mut bytes = Vec::new();
-    let source: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(std::io::stdin())
-    } else {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
-        ensure!(size <= limit, too_large());
-        bytes.reserve(size as usize + 1);
-        Box::new(file)
-    };
+    ensure!(size <= limit, too_large());
+    let mut bytes = Vec::with_capacity(size as usize + 1);
     source.take(limit + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= limit, too_large());
     Ok(bytes)
 }
 
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let (source, size) = open(path)?;
+    read_all(source, size, limit)
+}
+
+/// A profile, and never a snapshot.
 fn read(path: &Path) -> Result<Profile> {
-    let bytes = read_bytes(path, MAX_FILE_BYTES)?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    parse(&read_bytes(path, MAX_FILE_BYTES)?)
+}
+
+fn parse(bytes: &[u8]) -> Result<Profile> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let profile = Profile::from_json(&text)?;
     ensure!(
         !is_malformed,
@@ -112,12 +134,20 @@ fn json_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Whether a file is one that only `strprof run` could have written, damaged or not.
-pub fn is_profile(path: &Path) -> bool {
+/// Refuses to let a run replace a file, unless only a run could have written it, damaged or not.
+pub fn require_replaceable(path: &Path) -> Result<()> {
     const START: &[u8] = br#"{"format":"strprof""#;
     let mut start = Vec::new();
-    let is_read = File::open(path)
-        .and_then(|file| file.take(START.len() as u64).read_to_end(&mut start))
-        .is_ok();
-    (is_read && START.starts_with(&start)) || read(path).is_ok()
+    let mut is_profile = || {
+        let is_read = File::open(path)
+            .and_then(|file| file.take(START.len() as u64).read_to_end(&mut start))
+            .is_ok();
+        (is_read && START.starts_with(&start)) || read(path).is_ok()
+    };
+    ensure!(
+        !path.is_file() || is_profile(),
+        "the output {} is no profile, and would be overwritten",
+        path.display()
+    );
+    Ok(())
 }

@@ -1,6 +1,5 @@
 //! Adding up profiles so that each run counts once, however many files hold it.
 
-use super::load;
 use crate::sources::Sources;
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
@@ -19,6 +18,8 @@ struct Seen<'a> {
 
 /// The sum of the files, with progress shown on a terminal. One file keeps its timeline.
 pub fn merge(files: &[PathBuf], sources: &Sources) -> Result<Profile> {
+    let show_contents = sources.show_contents;
+    let load = move |file: &PathBuf| super::load(file, show_contents);
     if let [only] = files {
         return sources.admit(load(only)?);
     }
@@ -75,7 +76,13 @@ fn merge_without_repeats(
         if ids.len() == runs {
             let mut merger = Merger::default();
             for file in chosen {
-                merger.add(sources.admit(file.kept.clone().map_or_else(|| load(file.path), Ok)?)?);
+                merger.add(
+                    sources.admit(
+                        file.kept
+                            .clone()
+                            .map_or_else(|| super::load(file.path, sources.show_contents), Ok)?,
+                    )?,
+                );
             }
             return Ok(merger);
         }

@@ -1,8 +1,10 @@
 //! Runs a command so that each Node.js under it loads the addon.
 
 mod child;
+mod snapshots;
 
 pub use child::{end_as, ending, run};
+pub use snapshots::Snapshots;
 
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;

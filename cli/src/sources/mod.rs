@@ -35,6 +35,9 @@ pub struct SourceOptions {
     /// Where the scripts and their source maps are now, if they have moved
     #[arg(long, value_name = "DIR")]
     source_root: Option<PathBuf>,
+    /// Of a heap snapshot, show the most duplicated values, and keys that may be users' data
+    #[arg(long)]
+    show_contents: bool,
 }
 
 /// A script's file, and its source map or why that cannot be used.
@@ -48,6 +51,8 @@ type NameAndHash = (String, String);
 
 #[derive(Default)]
 pub struct Sources {
+    /// Whether contents may be taken from a heap snapshot.
+    pub show_contents: bool,
     roots: Vec<PathBuf>,
     /// Where scripts that a loader has rewritten are, each under its hash.
     transformed: Option<PathBuf>,
@@ -84,7 +89,7 @@ impl SourceOptions {
             Vec::from_iter(self.source_root.iter().cloned().chain([PathBuf::new()]).chain(beside));
         roots.dedup();
         let replaced = output.file().filter(|file| file.is_file()).map(Path::to_owned);
-        Ok(Sources { roots, replaced, ..Sources::default() })
+        Ok(Sources { roots, replaced, show_contents: self.show_contents, ..Sources::default() })
     }
 }
 

@@ -24,10 +24,13 @@ const KNOWN: [&str; 4] = [
 /// Node calls it in each isolate that loads the addon.
 #[unsafe(no_mangle)]
 extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
-    type Create = extern "C" fn(Env, *const c_char, usize, Native, *mut c_void, &mut Value) -> c_int;
+    type Create =
+        extern "C" fn(Env, *const c_char, usize, Native, *mut c_void, &mut Value) -> c_int;
     type Set = extern "C" fn(Env, Value, *const c_char, Value) -> c_int;
     // SAFETY: these are their types in Node-API.
-    let found = unsafe { (public::<Create>("napi_create_function"), public::<Set>("napi_set_named_property")) };
+    let found = unsafe {
+        (public::<Create>("napi_create_function"), public::<Set>("napi_set_named_property"))
+    };
     if let (Ok(create), Ok(set)) = found {
         for (name, native) in [(c"prepare", prepare as Native), (c"start", start)] {
             let mut function = null();
@@ -69,7 +72,7 @@ extern "C" fn start(env: Env, call: Call) -> Value {
         let isolate = Isolate::current()?;
         let walker = Walker::new(isolate)?;
         let mut places = Places::new(isolate, walker.clone());
-        check_line(&places.here())?;
+        check_line(&places.here(|_| {}))?;
 
         let options = configure()?;
         let Some(profiler) = strprof::start(&engine(env)?).profiler() else { return Ok(()) };

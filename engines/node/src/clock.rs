@@ -87,11 +87,16 @@ fn signal() -> Option<c_int> {
 impl Clock {
     /// For the calling thread. It raises `has_news` when there is something to take.
     pub fn start(walker: Walker, has_news: Arc<AtomicBool>) -> Option<Self> {
-        let tick = |_| Tick { microseconds: 0, is_in_collection: false, stack: Vec::with_capacity(MAX_FRAMES) };
+        let tick = |_| Tick {
+            microseconds: 0,
+            is_in_collection: false,
+            stack: Vec::with_capacity(MAX_FRAMES),
+        };
         let ticks = std::array::from_fn(tick).map(UnsafeCell::new);
         let (written, read, is_collecting) = Default::default();
         let last_us = cpu_us().into();
-        let shared = Box::new(Shared { walker, ticks, written, read, last_us, is_collecting, has_news });
+        let shared =
+            Box::new(Shared { walker, ticks, written, read, last_us, is_collecting, has_news });
         let period = libc::timespec { tv_sec: 0, tv_nsec: PERIOD_NS };
         let mut timer = std::ptr::null_mut();
         // SAFETY: the structs are plain, and `shared` is freed only after the timer.
@@ -100,7 +105,8 @@ impl Clock {
             (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, signal()?);
             event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as c_int;
             event.sigev_value.sival_ptr = (&raw const *shared).cast_mut().cast::<c_void>();
-            (libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut timer) == 0).then_some(())?;
+            (libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut timer) == 0)
+                .then_some(())?;
             let times = libc::itimerspec { it_interval: period, it_value: period };
             libc::timer_settime(timer, 0, &times, std::ptr::null_mut());
         }

@@ -1,5 +1,30 @@
 //! The addon that `strprof record` loads into Node.js. It says what V8 did, and the library draws the
-//! conclusions. Each module imports only from those after it, and only `v8` knows V8's internals.
+//! conclusions. `addon` starts a `session` in each isolate, and only `v8` knows V8's internals.
+
+#[cfg(supported)]
+mod addon;
+#[cfg(supported)]
+mod clock;
+#[cfg(supported)]
+mod peaks;
+#[cfg(supported)]
+mod places;
+#[cfg(supported)]
+mod scripts;
+#[cfg(supported)]
+mod session;
+#[cfg(supported)]
+mod snapshot;
+#[cfg(supported)]
+mod strings;
+#[cfg(supported)]
+mod v8;
+#[cfg(supported)]
+mod watcher;
+
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
 
 /// The script for `node --require`. It loads `strprof.node` from its own folder.
 pub const PRELOAD: &str = include_str!("preload.cjs");
@@ -11,19 +36,22 @@ pub const ROOT_VARIABLE: &str = "STRPROF_RECORD_ROOT";
 /// What follows the name of a script that is not what its file holds.
 pub const TRANSFORMED: &str = " (transformed)";
 
-macro_rules! where_supported {
-    ($($item:item)*) => {
-        $(#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))] $item)*
-    };
+/// The line of JSON that comes before a heap snapshot.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Preamble {
+    /// The id of the process.
+    pub process: u32,
+    /// Whether the thread's script has ended.
+    pub is_last: bool,
+    /// The sampled strings that are alive, by their ids in the snapshot, and the lines that made them.
+    pub made_at: Vec<(u32, strprof::profile::Site)>,
 }
 
-where_supported! {
-    mod addon;
-    mod session;
-    mod watcher;
-    mod strings;
-    mod clock;
-    mod places;
-    mod scripts;
-    mod v8;
+/// The socket in that folder to which heap snapshots are sent, if the command wants them.
+const SOCKET: &str = "snapshots";
+
+/// Gives `then` a path of the socket that is short enough for one, however long the folder's is.
+pub fn with_socket<T>(folder: &Path, then: impl FnOnce(PathBuf) -> io::Result<T>) -> io::Result<T> {
+    let folder = std::fs::File::open(folder)?;
+    then(format!("/proc/self/fd/{}/{SOCKET}", folder.as_raw_fd()).into())
 }

@@ -5,6 +5,7 @@ use crate::v8::{Code, Function, Isolate, Kind, Object, RawFrame, Walker};
 use hashbrown::HashMap;
 use std::cell::Cell;
 use std::rc::Rc;
+use strprof::profile::Site;
 use strprof::{Frame, StringProfiler};
 
 /// Enough for the 128 frames that a profile keeps, with V8's own between them.
@@ -50,6 +51,18 @@ thread_local!(static CHARGED: Cell<Stack> = Cell::default());
 impl Stack {
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         self.0.iter().flat_map(|group| group.iter())
+    }
+
+    /// The innermost line of a script, without its function.
+    pub fn line(&self) -> Option<Site> {
+        let (script, (line, column)) =
+            self.places().find_map(|place| Some((place.script.as_ref()?, place.at)))?;
+        Some(Site {
+            file: Site::public_name(&script.file).concat(),
+            line,
+            column,
+            ..Site::default()
+        })
     }
 
     /// The builtin that the innermost line of a script has called, if any.
@@ -111,10 +124,15 @@ impl Places {
         self.groups.clear();
     }
 
-    /// From within a call that the script has made to C++.
-    pub fn here(&mut self) -> Stack {
+    /// From within a call that the script has made to C++. `found` is given the variables of each
+    /// module's top level, once.
+    pub fn here(&mut self, mut found: impl FnMut(Object)) -> Stack {
         let walker = self.walker.clone();
-        self.resolve(walker.here().take(MAX_FRAMES))
+        self.resolve_with(walker.here().take(MAX_FRAMES), |frame, script| {
+            if frame.kind == Kind::Function && script.wants_variables.get() {
+                script.wants_variables.set(frame.module_variables().map(&mut found).is_none());
+            }
+        })
     }
 
     /// A stack of one frame that is no script's.
@@ -124,15 +142,30 @@ impl Places {
 
     /// No collection may have come since the frames were read.
     pub fn resolve(&mut self, frames: impl Iterator<Item = RawFrame>) -> Stack {
+        self.resolve_with(frames, |_, _| {})
+    }
+
+    fn resolve_with(
+        &mut self,
+        frames: impl Iterator<Item = RawFrame>,
+        mut visit: impl FnMut(&RawFrame, &Script),
+    ) -> Stack {
         let mut groups = Vec::with_capacity(16);
         for frame in frames {
             let (isolate, pc) = (self.isolate, frame.pc);
-            let find = || Rc::new(if self.walker.is_code(pc) { Code::at(isolate, pc) } else { Code::Other });
+            let find = || {
+                Rc::new(if self.walker.is_code(pc) { Code::at(isolate, pc) } else { Code::Other })
+            };
             let code = self.code.entry(pc).or_insert_with(find).clone();
             if frame.is_interrupted && code.is_between_frames() {
                 break;
             }
-            groups.extend(self.group(&frame, &code));
+            let Some(group) = self.group(&frame, &code) else { continue };
+            group
+                .last()
+                .and_then(|place| place.script.as_ref())
+                .inspect(|script| visit(&frame, script));
+            groups.push(group);
         }
         Stack(groups)
     }

@@ -3,6 +3,7 @@
 use crate::v8::{Function, Object};
 use crate::{FOLDER_VARIABLE, ROOT_VARIABLE, TRANSFORMED};
 use hashbrown::HashMap;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use strprof::{Columns, StringProfiler};
@@ -12,6 +13,8 @@ const MAX_SCRIPTS: usize = 1 << 14;
 
 pub struct Script {
     pub file: String,
+    /// Whether it is a user's, and the variables of its top level have yet to be found.
+    pub wants_variables: Cell<bool>,
     /// In UTF-16 code units.
     line_starts: Vec<u32>,
 }
@@ -87,7 +90,7 @@ impl Scripts {
             };
             profiler.record_script(&file, text, Columns::Utf16);
         }
-        Script { file, line_starts }
+        Script { wants_variables: Cell::new(!file.starts_with("node:")), file, line_starts }
     }
 }
 
@@ -95,9 +98,14 @@ impl Scripts {
 fn has_same_places(source: &str, starts: &[u32], saved: &[u8]) -> bool {
     let is_alike = || {
         let saved = String::from_utf8_lossy(saved);
-        let saved = if source.starts_with('\u{feff}') { &saved } else { saved.trim_start_matches('\u{feff}') };
+        let saved = if source.starts_with('\u{feff}') {
+            &saved
+        } else {
+            saved.trim_start_matches('\u{feff}')
+        };
         let saved_starts = line_starts(saved);
-        starts.starts_with(&saved_starts) && (saved_starts.len() > 1 || source.lines().next().map(str::len) == Some(saved.len()))
+        starts.starts_with(&saved_starts)
+            && (saved_starts.len() > 1 || source.lines().next().map(str::len) == Some(saved.len()))
     };
     source.as_bytes() == saved || is_alike()
 }

@@ -1,7 +1,9 @@
 //! One isolate's recording, from its first sample to its end.
 
 use crate::clock::Clock;
+use crate::peaks::Peaks;
 use crate::places::Places;
+use crate::snapshot;
 use crate::strings::{Sample, Sampler};
 use crate::v8::{Events, Handle, Isolate, Object, Observers, Shape, Walker};
 use crate::watcher::{Watch, stop_if_ending};
@@ -9,7 +11,9 @@ use hashbrown::HashMap;
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
+use strprof::profile::Site;
 use strprof::{Options, StringProfiler};
 
 /// For when V8 asks before the session is there.
@@ -25,6 +29,10 @@ thread_local! {
 struct Followed {
     handle: Handle,
     is_node: bool,
+    /// The bytes that it stands for.
+    bytes: u64,
+    /// Kept only for heap snapshots.
+    line: Option<Box<Site>>,
 }
 
 pub struct Session {
@@ -37,7 +45,15 @@ pub struct Session {
     may_be_node: bool,
     unread: Vec<Sample>,
     followed: HashMap<usize, Followed>,
+    /// The bytes that those stand for.
+    level: u64,
+    /// The variables of modules' top levels, which V8 lets go as soon as the program has ended.
+    modules: HashMap<usize, Handle>,
     last_id: usize,
+    peaks: Peaks,
+    /// Where heap snapshots are sent, if they are wanted.
+    snapshots: Option<PathBuf>,
+    walker: Walker,
     clock: Option<Clock>,
     watch: Watch,
     observers: Option<Observers>,
@@ -53,11 +69,18 @@ fn with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
 }
 
 impl Session {
-    pub fn begin(isolate: Isolate, walker: Walker, places: Places, profiler: &'static StringProfiler, options: &Options) {
+    pub fn begin(
+        isolate: Isolate,
+        walker: Walker,
+        places: Places,
+        profiler: &'static StringProfiler,
+        options: &Options,
+    ) {
         profiler.set_layout(Object::LAYOUT.0, Object::LAYOUT.1);
         profiler.set_heap_meter(move || isolate.heap_bytes());
         profiler.record_collected();
         let watch = Watch::new(isolate, pass_on);
+        let snapshots = snapshot::destination();
         let session = Self {
             isolate,
             profiler,
@@ -66,8 +89,13 @@ impl Session {
             may_be_node: false,
             unread: Vec::new(),
             followed: HashMap::new(),
+            level: 0,
+            modules: HashMap::new(),
             last_id: 0,
-            clock: options.time.then(|| Clock::start(walker, watch.0.clone())).flatten(),
+            peaks: Peaks::new(snapshots.is_some()),
+            snapshots,
+            clock: options.time.then(|| Clock::start(walker.clone(), watch.0.clone())).flatten(),
+            walker,
             watch,
             observers: None,
         };
@@ -85,6 +113,7 @@ impl Session {
             let object = followed.handle.get();
             followed.is_node = matches!(object.shape(), Some(Shape::Rope(..)));
             if !sample.record(object, self.profiler) {
+                self.level -= followed.bytes;
                 self.followed.remove(&id);
             }
         }
@@ -107,9 +136,13 @@ impl Session {
 
     /// Of a rope that has been flattened, the collector keeps only the text, and points us to that.
     fn drop_replaced_nodes(&mut self) {
-        let is_node = |followed: &Followed| matches!(followed.handle.get().shape(), Some(Shape::Rope(..)));
+        let is_node =
+            |followed: &Followed| matches!(followed.handle.get().shape(), Some(Shape::Rope(..)));
         let replaced = self.followed.extract_if(|_, it| it.is_node && !is_node(it));
-        replaced.for_each(|(id, _)| self.profiler.record_freed(id));
+        for (id, followed) in replaced {
+            self.level -= followed.bytes;
+            self.profiler.record_freed(id);
+        }
     }
 }
 
@@ -121,10 +154,19 @@ impl Events for Session {
                 session.read_samples(session.unread.len().saturating_sub(1));
             }
             let Some(times) = session.samplers[usize::from(is_young)].weigh(size) else { return };
-            session.last_id += ID_STEP;
-            let (id, stack) = (session.last_id, session.places.here());
-            let handle = session.isolate.follow::<Self>(object, id);
-            session.followed.insert(id, Followed { handle, is_node: false });
+            let Self { isolate, modules, last_id, .. } = session;
+            let mut follow = |object| {
+                *last_id += ID_STEP;
+                (*last_id, isolate.follow::<Self>(object, *last_id))
+            };
+            let stack = session.places.here(|variables| modules.extend([follow(variables)]));
+            let ((id, handle), bytes) = (follow(object), size as u64 * times);
+            let line = session.snapshots.as_ref().and_then(|_| stack.line()).map(Box::new);
+            session.followed.insert(id, Followed { handle, is_node: false, bytes, line });
+            session.level += bytes;
+            if session.peaks.sampled(session.level) {
+                session.isolate.interrupt(look_at_peak);
+            }
             session.unread.push(Sample { id, size, times, stack });
             session.may_be_node = is_young && size == Object::NODE_BYTES;
             session.watch.0.store(true, Relaxed);
@@ -147,7 +189,13 @@ impl Events for Session {
     }
 
     fn died(id: usize) {
-        with(|session| session.followed.remove(&id).map(|_| session.profiler.record_freed(id)));
+        with(|session| match session.followed.remove(&id) {
+            Some(followed) => {
+                session.level -= followed.bytes;
+                session.profiler.record_freed(id);
+            }
+            None => _ = session.modules.remove(&id),
+        });
     }
 
     fn after_collection(is_full: bool) {
@@ -156,6 +204,10 @@ impl Events for Session {
                 session.places.forget();
                 session.drop_replaced_nodes();
                 session.profiler.record_collected();
+            }
+            if session.peaks.collected(session.level, session.isolate.heap_bytes() as u64, is_full)
+            {
+                session.isolate.interrupt(look_at_peak);
             }
             session.set_collecting(false);
         });
@@ -172,16 +224,46 @@ pub extern "C" fn end(_: *mut c_void) {
     finish();
 }
 
+/// Stops the clock, so that what we do next is not the program's time. Returns whether it was running.
+fn pause() -> Option<(Isolate, bool)> {
+    with(|session| {
+        session.read_ticks();
+        (session.isolate, session.clock.take().is_some())
+    })
+}
+
+extern "C" fn look_at_peak(_: *mut c_void) {
+    let is_due = with(|session| session.peaks.is_due()) == Some(true);
+    let Some((isolate, had_clock)) = is_due.then(pause).flatten() else { return };
+    isolate.collect();
+    if with(|session| session.peaks.has_looked(session.level)) == Some(true) {
+        send_snapshot(isolate, false);
+    }
+    with(|session| {
+        session.clock = had_clock
+            .then(|| Clock::start(session.walker.clone(), session.watch.0.clone()))
+            .flatten();
+    });
+}
+
+/// The session is not borrowed while V8 takes it, because it has to hear of the collections.
+fn send_snapshot(isolate: Isolate, is_last: bool) {
+    let Some(folder) = with(|session| session.snapshots.clone()).flatten() else { return };
+    _ = snapshot::send(isolate, &folder, is_last, |id_of| {
+        let sample = |followed: &Followed| Some((id_of(&followed.handle), *followed.line.clone()?));
+        with(|session| session.followed.values().filter_map(sample).collect()).unwrap_or_default()
+    });
+}
+
 /// The program is over. What is still held is what survives one more collection.
 fn finish() {
-    let Some(isolate) = with(|session| {
-        session.read_ticks();
-        session.clock = None;
-        session.isolate
-    }) else {
-        return;
+    let Some((isolate, _)) = pause() else { return };
+    let hold = |session: &mut Session| {
+        Vec::from_iter(session.modules.values().map(|it| isolate.hold(it.get())))
     };
+    let _modules = with(hold);
     isolate.collect();
+    send_snapshot(isolate, true);
     if let Some(session) = SESSION.take().map(ManuallyDrop::into_inner) {
         session.profiler.record_script_end();
     }

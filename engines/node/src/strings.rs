@@ -85,12 +85,18 @@ impl Sample {
             && stack.builtin().is_none_or(reads);
         let flat = |text: Text<'_>| {
             let bytes = object.length() << u8::from(matches!(text, Text::Utf16(_)));
-            let origin = if is_flatten { Origin::flatten_of_unknown_depth() } else { Origin::default() };
+            let origin =
+                if is_flatten { Origin::flatten_of_unknown_depth() } else { Origin::default() };
             // A string that was built up gives back the room that it did not need.
             let (header, align) = Object::LAYOUT;
-            profiler.record_new(text, origin, block(size.min((header + bytes).next_multiple_of(align))));
+            profiler.record_new(
+                text,
+                origin,
+                block(size.min((header + bytes).next_multiple_of(align))),
+            );
         };
-        let unscanned = |origin| profiler.record_new(Text::Unscanned(object.length()), origin, block(size));
+        let unscanned =
+            |origin| profiler.record_new(Text::Unscanned(object.length()), origin, block(size));
         let record = || match shape {
             Shape::Flat(text) => flat(text),
             Shape::Rope(first, second) => {

@@ -30,7 +30,10 @@ impl Function {
     }
 
     pub fn of(frame: &RawFrame) -> Option<Self> {
-        frame.function.is_pointer().then(|| Self::new(frame.function.field(api().function_shared)))?
+        frame
+            .function
+            .is_pointer()
+            .then(|| Self::new(frame.function.field(api().function_shared)))?
     }
 
     /// As it is written in the source. A name that was computed is not kept here.
@@ -55,7 +58,8 @@ impl Function {
     pub fn script(self) -> Option<(usize, Object, Object)> {
         let api = api();
         let holder = self.0.field(api.shared_script);
-        let is_debugged = api.version.major == 11 && holder.is_pointer() && holder.field(8) == self.0;
+        let is_debugged =
+            api.version.major == 11 && holder.is_pointer() && holder.field(8) == self.0;
         let script = if is_debugged { holder.field(DEBUGGED_SCRIPT) } else { holder };
         let script = script.if_of(api.script_type)?;
         let id = script.field(api.script_line_ends + 8).integer();
@@ -84,7 +88,16 @@ impl Code {
 
     /// Whether a signal here finds no chain of frames that can be trusted.
     pub fn is_between_frames(&self) -> bool {
-        let starts = ["JSEntry", "JSConstructEntry", "JSRunMicrotasksEntry", "Deoptimization", "Wasm", "JSToWasm", "ContinueTo", "RestartFrame"];
+        let starts = [
+            "JSEntry",
+            "JSConstructEntry",
+            "JSRunMicrotasksEntry",
+            "Deoptimization",
+            "Wasm",
+            "JSToWasm",
+            "ContinueTo",
+            "RestartFrame",
+        ];
         matches!(self, Self::Builtin(name) if starts.iter().any(|start| name.starts_with(start)))
     }
 
@@ -99,7 +112,9 @@ impl Code {
         let api = api();
         // A return address is after its call.
         let offset = |code: Object| {
-            frame.pc.checked_sub(code.read::<usize>(INSTRUCTION_START) + usize::from(!frame.is_interrupted))
+            frame.pc.checked_sub(
+                code.read::<usize>(INSTRUCTION_START) + usize::from(!frame.is_interrupted),
+            )
         };
         let [data, table, _] = api.version.code;
         match *self {

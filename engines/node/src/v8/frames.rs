@@ -44,6 +44,27 @@ pub struct RawFrame {
     pub(super) offset: Object,
 }
 
+impl RawFrame {
+    /// For a function of a script's: the variables of its module's top level that functions use.
+    pub fn module_variables(&self) -> Option<Object> {
+        let api = api();
+        let is_context = |it: &Object| {
+            it.kind().is_some_and(|kind| {
+                (api.first_context_type..=api.last_context_type).contains(&kind)
+            })
+        };
+        let outer = |context: &Object| context.element(api.context_outer).filter(is_context);
+        let own = Some(self.function.field(api.function_context)).filter(is_context);
+        // The very last is the global one.
+        let outermost =
+            std::iter::successors(own, outer).filter(|it| outer(it).is_some()).last()?;
+        let scope = outermost.element(api.context_scope)?;
+        // SAFETY: the module's contract; that element of a context describes its scope.
+        unsafe { (api.scope_has_start)(&scope) && (api.scope_start)(&scope) == 0 }
+            .then_some(outermost)
+    }
+}
+
 /// Where a signal found the thread.
 pub struct Registers {
     pub pc: usize,
@@ -125,7 +146,9 @@ impl Walker {
             _ if is_in_code => (at.pc, at.fp),
             _ if c_caller != 0 => (c_return, c_caller),
             // The deoptimiser puts the frame there that it is rewriting, which has a context.
-            _ if self.is_frame(exit, at.sp + 8) && word(exit, CONTEXT_OR_TYPE) & 1 == 0 => (0, exit),
+            _ if self.is_frame(exit, at.sp + 8) && word(exit, CONTEXT_OR_TYPE) & 1 == 0 => {
+                (0, exit)
+            }
             _ => (0, 0),
         };
         self.from(Registers { pc, sp: at.sp, fp }, is_in_code)
@@ -151,8 +174,9 @@ impl Walker {
             }
             let (bytecode, offset) = (slot(BYTECODE), slot(BYTECODE_OFFSET));
             let frame = RawFrame { kind, is_interrupted, pc, function, bytecode, offset };
-            let is_entry =
-                [api.entry_frame, api.construct_entry_frame].map(|kind| kind << 1).contains(&mark.0);
+            let is_entry = [api.entry_frame, api.construct_entry_frame]
+                .map(|kind| kind << 1)
+                .contains(&mark.0);
             (lowest, is_interrupted) = (fp + 16, false);
             (pc, fp) = match is_entry {
                 true => (0, slot(EARLIER_EXIT).0),

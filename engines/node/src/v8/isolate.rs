@@ -9,7 +9,6 @@ const ISOLATE_BYTES: usize = 1 << 16;
 /// Kinds of collection: the three that free and move objects, and the one of the whole heap.
 const ANY_COLLECTION: c_int = 7;
 const FULL_COLLECTION: c_int = 4;
-const CRITICAL_PRESSURE: c_int = 2;
 
 /// What V8 tells of. None of these may panic, or allocate on V8's heap.
 pub trait Events {
@@ -33,8 +32,8 @@ pub struct Isolate {
 // SAFETY: only `interrupt` is called on other threads, and Node allows that.
 unsafe impl Send for Isolate {}
 
-/// A weak reference, which follows its object when that moves.
-pub struct Handle(*mut Object);
+/// A reference that follows its object when that moves.
+pub struct Handle(pub(super) *mut Object);
 
 impl Handle {
     pub fn get(&self) -> Object {
@@ -140,7 +139,8 @@ impl Isolate {
             Methods { destructors: [0; 2], step: step::<E>, next_step_size: next_step_size::<E> }
         };
         let pair = Box::new([false, true].map(|is_young| Observer { methods, step: 8, is_young }));
-        let observers = Observers { isolate: self, pair, callbacks: [prologue::<E>, epilogue::<E>] };
+        let observers =
+            Observers { isolate: self, pair, callbacks: [prologue::<E>, epilogue::<E>] };
         let (api, [old, young]) = (api(), observers.pointers());
         // SAFETY: the observers stay where they are until they are removed. V8 never destroys them.
         unsafe {
@@ -151,19 +151,23 @@ impl Isolate {
         observers
     }
 
-    /// `E` is told of the object's death by this `id`.
+    /// Keeps an object alive.
+    pub fn hold(self, object: Object) -> Handle {
+        let argument =
+            if api().version.major == 11 { (&raw const object).addr() } else { object.0 };
+        // SAFETY: V8's own sampling profiler does this with an object that is being allocated.
+        Handle(unsafe { (api().globalize)(self.address, argument) })
+    }
+
+    /// Does not keep it alive. `E` is told of its death by this `id`.
     pub fn follow<E: Events>(self, object: Object, id: usize) -> Handle {
         extern "C" fn died<E: Events>([_isolate, id]: &[usize; 2]) {
             E::died(*id);
         }
-        let api = api();
-        let argument = if api.version.major == 11 { (&raw const object).addr() } else { object.0 };
-        // SAFETY: it is what V8's own sampling profiler does with an object that is being allocated.
-        unsafe {
-            let handle = (api.globalize)(self.address, argument);
-            (api.make_weak)(handle, id, died::<E>, 0);
-            Handle(handle)
-        }
+        let handle = self.hold(object);
+        // SAFETY: the handle is new.
+        unsafe { (api().make_weak)(handle.0, id, died::<E>, 0) };
+        handle
     }
 
     pub fn heap_bytes(self) -> usize {
@@ -171,10 +175,10 @@ impl Isolate {
         unsafe { (api().heap_size)(self.heap) }
     }
 
-    /// Collects the whole heap now.
+    /// Collects the whole heap now, and leaves no garbage.
     pub fn collect(self) {
         // SAFETY: the module's contract.
-        unsafe { (api().memory_pressure)(self.address, CRITICAL_PRESSURE) }
+        unsafe { (api().collect)(self.heap, 0, 0, 0) }
     }
 
     /// Has `callback` run on the isolate's thread when that ends, by `process.exit` too.

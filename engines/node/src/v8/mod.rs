@@ -8,6 +8,7 @@ mod code;
 mod frames;
 mod isolate;
 mod object;
+mod snapshot;
 mod symbols;
 
 pub use code::{Code, Function};

@@ -49,6 +49,7 @@ pub unsafe fn public<T: Copy>(names: &str) -> Result<T, String> {
 const GET_VERSION: &str = "_ZN2v82V810GetVersionEv";
 
 /// The addresses and sizes of symbols that newer builds have only in their file's symbol table.
+/// Each may have several names, as for [`public`].
 fn internal<const N: usize>(names: [&str; N]) -> Result<[(usize, usize); N], String> {
     // SAFETY: any address is a `Pointer`; `dladdr` fills the plain struct, with a C string for a name.
     let (known, library) = unsafe {
@@ -66,10 +67,13 @@ fn internal<const N: usize>(names: [&str; N]) -> Result<[(usize, usize); N], Str
             .map(|kind| sections.symbols(LittleEndian, bytes, kind).ok());
         let table = tables.into_iter().flatten().find(|table| !table.is_empty())?;
         let (mut found, mut shift) = ([None; N], None);
+        let wanted = Vec::from_iter(
+            (0..N).flat_map(|index| names[index].split(" | ").map(move |name| (name, index))),
+        );
         for symbol in table.iter() {
             let name = symbol.name(LittleEndian, table.strings()).ok()?;
             let value = symbol.st_value(LittleEndian) as usize;
-            if let Some(index) = names.iter().position(|wanted| wanted.as_bytes() == name) {
+            if let Some(&(_, index)) = wanted.iter().find(|wanted| wanted.0.as_bytes() == name) {
                 found[index] = Some((value, symbol.st_size(LittleEndian) as usize));
             } else if name == GET_VERSION.as_bytes() {
                 shift = Some(known.wrapping_sub(value));
@@ -135,7 +139,11 @@ declare! {
         add_epilogue(Pointer, GcCallback, c_int) = "_ZN2v87Isolate21AddGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEES2_";
         remove_prologue(Pointer, GcCallback) = "_ZN2v87Isolate24RemoveGCPrologueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEE";
         remove_epilogue(Pointer, GcCallback) = "_ZN2v87Isolate24RemoveGCEpilogueCallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEE";
-        memory_pressure(Pointer, c_int) = "_ZN2v87Isolate26MemoryPressureNotificationENS_19MemoryPressureLevelE";
+        take_snapshot(Pointer, usize, usize, bool, bool) -> Pointer = "_ZN2v812HeapProfiler16TakeHeapSnapshotEPNS_15ActivityControlEPNS0_18ObjectNameResolverEbb | _ZN2v812HeapProfiler16TakeHeapSnapshotEPNS_15ActivityControlEPNS0_19ContextNameResolverEbb";
+        object_id(Pointer, *mut Object) -> u32 = "_ZN2v812HeapProfiler11GetObjectIdENS_5LocalINS_5ValueEEE";
+        clear_object_ids(Pointer) = "_ZN2v812HeapProfiler14ClearObjectIdsEv";
+        serialize(Pointer, Pointer, c_int) = "_ZNK2v812HeapSnapshot9SerializeEPNS_12OutputStreamENS0_19SerializationFormatE";
+        delete_snapshot(Pointer) = "_ZN2v812HeapSnapshot6DeleteEv";
         globalize(Pointer, usize) -> *mut Object = "_ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEm | _ZN2v812api_internal18GlobalizeReferenceEPNS_8internal7IsolateEPm";
         make_weak(*mut Object, usize, extern "C" fn(&[usize; 2]), c_int) = "_ZN2v812api_internal8MakeWeakEPmPvPFvRKNS_16WeakCallbackInfoIvEEENS_16WeakCallbackTypeE";
         dispose(*mut Object) = "_ZN2v812api_internal13DisposeGlobalEPm";
@@ -145,6 +153,9 @@ declare! {
         add_observers(Pointer, Pointer, Pointer) = "_ZN2v88internal4Heap33AddAllocationObserversToAllSpacesEPNS0_18AllocationObserverES3_";
         remove_observers(Pointer, Pointer, Pointer) = "_ZN2v88internal4Heap38RemoveAllocationObserversFromAllSpacesEPNS0_18AllocationObserverES3_";
         heap_size(Pointer) -> usize = "_ZN2v88internal4Heap13SizeOfObjectsEv";
+        collect(Pointer, c_int, c_int, c_int) = "_ZN2v88internal4Heap24PreciseCollectAllGarbageEiNS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE | _ZN2v88internal4Heap24PreciseCollectAllGarbageENS_4base5FlagsINS0_6GCFlagEhhEENS0_23GarbageCollectionReasonENS_15GCCallbackFlagsE";
+        scope_has_start(&Object) -> bool = "_ZNK2v88internal9ScopeInfo15HasPositionInfoEv";
+        scope_start(&Object) -> i32 = "_ZNK2v88internal9ScopeInfo13StartPositionEv";
         find_code(Pointer, usize) -> Object = "_ZN2v88internal4Heap29GcSafeFindCodeForInnerPointerEm";
         find_builtin(Pointer, usize) -> i32 = "_ZN2v88internal24OffHeapInstructionStream13TryLookupCodeEPNS0_7IsolateEm";
         builtin_name(i32) -> *const c_char = "_ZN2v88internal8Builtins4nameENS0_7BuiltinE";
@@ -167,6 +178,11 @@ declare! {
         thin_actual = "class_ThinString__actual__String";
         external_resource = "class_ExternalString__resource__Object";
         function_shared = "class_JSFunction__shared__SharedFunctionInfo";
+        function_context = "class_JSFunction__context__Context";
+        first_context_type = "FirstContextType";
+        last_context_type = "LastContextType";
+        context_scope = "context_idx_scope_info";
+        context_outer = "context_idx_prev";
         shared_script = "class_SharedFunctionInfo__script__Tagged_HeapObject_" | "class_SharedFunctionInfo__script_or_debug_info__HeapObject";
         script_source = "class_Script__source__Object";
         script_name = "class_Script__name__Object";

@@ -1,0 +1,126 @@
+//! Takes the heap snapshots that the addon sends under `--live`, and adds what they show to the profiles
+//! of their processes. They come through a socket, so none is ever on a disk.
+
+use anyhow::{Context, Result};
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+use std::time::Duration;
+use strprof::Options;
+use strprof::profile::{Live, Profile, Site};
+use strprof_node::{Preamble, with_socket};
+
+/// How long a process may stall while it sends one.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// While a text is being appended to, its rope holds some times its size. That is no fault.
+const MIN_PASSING_ROPE_FACTOR: u64 = 8;
+
+/// What the snapshots of each process have shown. Each is a profile with only those sections.
+#[derive(Default)]
+pub struct Heaps(HashMap<u32, Vec<Profile>>);
+
+pub struct Snapshots(Option<(PathBuf, JoinHandle<Heaps>)>);
+
+impl Snapshots {
+    /// The addon takes snapshots only if it finds the socket.
+    pub fn listen(folder: &Path, options: &Options) -> Result<Self> {
+        if !(options.live || options.duplicates || options.show_contents) {
+            return Ok(Self(None));
+        }
+        let listener = with_socket(folder, UnixListener::bind)
+            .context("cannot open a socket for heap snapshots")?;
+        let options = options.clone();
+        let listen = move || {
+            let mut heaps = Heaps::default();
+            for stream in listener.incoming().map_while(Result::ok) {
+                match receive(stream, &options) {
+                    Ok(Some((process, heap))) => heaps.0.entry(process).or_default().push(heap),
+                    Ok(None) => break,
+                    Err(error) => crate::complain(&error.context("a heap snapshot is left out")),
+                }
+            }
+            heaps
+        };
+        Ok(Self(Some((folder.into(), std::thread::spawn(listen)))))
+    }
+
+    /// Waits for those that have been sent. A connection that says nothing marks the end.
+    pub fn finish(self) -> Heaps {
+        let wait = |(folder, thread): (PathBuf, JoinHandle<Heaps>)| {
+            with_socket(&folder, UnixStream::connect)
+                .map(drop)
+                .ok()
+                .and_then(|()| thread.join().ok())
+        };
+        self.0.and_then(wait).unwrap_or_default()
+    }
+}
+
+fn receive(stream: UnixStream, options: &Options) -> Result<Option<(u32, Profile)>> {
+    stream.set_read_timeout(Some(PATIENCE))?;
+    let (mut stream, mut line) = (BufReader::new(stream), String::new());
+    if stream.read_line(&mut line)? == 0 {
+        return Ok(None);
+    }
+    let Preamble { process, is_last, made_at } = serde_json::from_str(&line)?;
+    let (show_contents, made_at) = (options.show_contents, made_at.into_iter().collect());
+    let snapshot =
+        strprof_snapshot::read(stream, &strprof_snapshot::Options { show_contents, made_at })?;
+    let (mut live, mut heap) = (snapshot.live.unwrap_or_default(), Profile::default());
+    heap.duplicates = snapshot.duplicates.filter(|_| options.duplicates || show_contents);
+    if !is_last {
+        // It tells only of a peak, when one parent may have been pinned for just that instant.
+        live.pinned.retain(|row| row.parents > 1);
+        live.ropes.retain(|row| row.bytes / MIN_PASSING_ROPE_FACTOR >= row.text_bytes);
+        (live.parts, live.end_bytes, live.unfreed_bytes, live.holders) = Default::default();
+        live.lengths.iter_mut().for_each(|row| row.end_bytes = 0);
+        live.holdings.iter_mut().for_each(|row| row.end_bytes = 0);
+    }
+    heap.live = Some(live);
+    Ok(Some((process, heap)))
+}
+
+impl Heaps {
+    pub fn add_to(&mut self, mut profile: Profile, process: Option<u32>) -> Profile {
+        let is_node = profile.meta.engine.starts_with("node ");
+        let Some(sampled) = profile.live.as_mut().filter(|_| is_node) else { return profile };
+        let Some(mut heaps) = process.and_then(|process| self.0.remove(&process)) else {
+            sampled.pins_unknown = true;
+            return profile;
+        };
+        // The addon gives a line's place. The profile's own frame there has its function too.
+        let frames = &profile.sites.frames;
+        let complete = |site: &mut Site| {
+            let place = |site: &Site| (site.file.clone(), site.line, site.column);
+            let found =
+                frames.binary_search_by_key(&place(site), place).ok().filter(|_| site.is_script());
+            found.into_iter().for_each(|frame| site.clone_from(&frames[frame]));
+        };
+        // Each snapshot has counted the same duplicates again.
+        heaps.sort_by_key(|heap| heap.duplicates.as_ref().map(|duplicates| duplicates.peak_bytes));
+        heaps.iter_mut().rev().skip(1).for_each(|heap| heap.duplicates = None);
+        let heap = Profile::merge(heaps).map_sites(complete);
+        let exact = heap.live.unwrap_or_default();
+        *sampled = if exact.parts < sampled.parts {
+            // A thread was stopped before its last snapshot, so its end is only estimated.
+            let Live { pinned, ropes, holders, .. } = exact;
+            Live { pinned, ropes, holders, ..sampled.clone() }
+        } else {
+            // A collection between two snapshots may have seen more than either.
+            let (peak_bytes, heap_bytes) =
+                (exact.peak_bytes, exact.heap_bytes).max((sampled.peak_bytes, sampled.heap_bytes));
+            Live {
+                peak_bytes,
+                heap_bytes,
+                together_bytes: sampled.together_bytes,
+                runs: 1,
+                ..exact
+            }
+        };
+        profile.duplicates = heap.duplicates;
+        profile
+    }
+}
