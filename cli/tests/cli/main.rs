@@ -18,6 +18,7 @@ mod place;
 mod ropes;
 mod run;
 mod signals;
+mod snapshots;
 
 use serde_json::Value;
 use std::process::Command;

@@ -7,4 +7,5 @@ mod engines;
 mod node;
 mod packaging;
 mod readers;
+mod snapshots;
 mod workloads;

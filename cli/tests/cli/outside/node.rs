@@ -7,9 +7,9 @@ use strprof::Profile;
 use strprof_testing::{Folder, Run, assert_near, load, node, wait_until, workloads};
 
 /// A folder, and the Node that is first on the path there.
-struct Node(Folder, u32);
+pub struct Node(pub Folder, pub u32);
 
-fn on_each_version(check: impl Fn(&Node)) {
+pub fn on_each_version(check: impl Fn(&Node)) {
     for version in node::VERSIONS {
         println!("Node {version}");
         check(&Node(Folder::default(), version));
@@ -17,28 +17,28 @@ fn on_each_version(check: impl Fn(&Node)) {
 }
 
 impl Node {
-    fn with_path(&self, mut command: Command) -> Command {
+    pub fn with_path(&self, mut command: Command) -> Command {
         let (program, path) = (node::program(self.1), std::env::var("PATH").unwrap());
         command.env("PATH", format!("{}:{path}", program.parent().unwrap().display()));
         command.env("XDG_CACHE_HOME", self.0.join("a \"cache\""));
         command
     }
 
-    fn record(&self, options_and_command: &str) -> Command {
+    pub fn record(&self, options_and_command: &str) -> Command {
         self.with_path(self.0.strprof(&format!("record -o a.json {options_and_command}")))
     }
 
-    fn run(&self, options: &str, source: &str) -> Profile {
+    pub fn run(&self, options: &str, source: &str) -> Profile {
         self.0.write("a.js", source);
         self.record(&format!("{options} a.js")).succeeds();
         self.profile()
     }
 
-    fn profile(&self) -> Profile {
+    pub fn profile(&self) -> Profile {
         load(self.0.join("a.json"))
     }
 
-    fn found(&self) -> Vec<String> {
+    pub fn found(&self) -> Vec<String> {
         let name = |it: strprof::profile::Finding| {
             format!("{} {}:{}", it.kind(), it.site.file, it.site.line)
         };

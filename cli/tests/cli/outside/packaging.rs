@@ -51,8 +51,14 @@ fn the_command_installs_from_its_packages() {
     .succeeds();
     let version = env!("CARGO_PKG_VERSION");
     let mut patches = String::from("[patch.crates-io]\n");
-    for name in ["strprof", "strprof-instrument", "strprof-node", "strprof-quickjs", "strprof-cli"]
-    {
+    for name in [
+        "strprof",
+        "strprof-instrument",
+        "strprof-node",
+        "strprof-quickjs",
+        "strprof-snapshot",
+        "strprof-cli",
+    ] {
         folder
             .command("tar")
             .arg("-xmf")

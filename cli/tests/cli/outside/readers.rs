@@ -87,7 +87,10 @@ fn perfetto_gives_back_our_totals_and_phases() {
         .stdout;
     let points = profile.timeline.unwrap().points;
     let live = points.iter().map(|point| point.live_bytes).max().unwrap();
-    assert_eq!(answer, format!("{} {} {live} 9 2 0\n", profile.totals.strings, profile.totals.bytes));
+    assert_eq!(
+        answer,
+        format!("{} {} {live} 9 2 0\n", profile.totals.strings, profile.totals.bytes)
+    );
     // The timeline hears of a level once it has moved by a 128th.
     strprof_testing::assert_near(live, profile.live.unwrap().peak_bytes, 0.01);
 }
