@@ -13,6 +13,7 @@ mod measure;
 mod node;
 mod other_engines;
 mod recording;
+mod savings;
 mod service;
 mod shared_library;
 mod streams;
@@ -60,7 +61,7 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 14] = [
+const PARTS: [Part; 15] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
@@ -74,6 +75,7 @@ const PARTS: [Part; 14] = [
     ("budget", budget::run),
     ("thresholds", engines::thresholds),
     ("node", node::run),
+    ("savings", savings::run),
     ("peers", engines::peers),
 ];
 

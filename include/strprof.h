@@ -336,6 +336,12 @@ const uint8_t *strprof_time_flag(strprof_profiler *profiler);
 void strprof_poll_time(strprof_profiler *profiler);
 
 /**
+ * The same just after a concatenation or a flatten has copied 1,024 units or more, and before that is
+ * recorded. The sample is then of the copying, which tells what a cure would save.
+ */
+void strprof_poll_copy(strprof_profiler *profiler);
+
+/**
  * States the bytes of a string's block besides its characters and slack, and the multiple to which
  * the allocator rounds sizes up.
  */
@@ -567,6 +573,7 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_RECORD_SCRIPT(...) strprof_record_script(__VA_ARGS__)
 #define STRPROF_TIME_FLAG(...) strprof_time_flag(__VA_ARGS__)
 #define STRPROF_POLL_TIME(...) strprof_poll_time(__VA_ARGS__)
+#define STRPROF_POLL_COPY(...) strprof_poll_copy(__VA_ARGS__)
 #define STRPROF_SET_LAYOUT(...) strprof_set_layout(__VA_ARGS__)
 #define STRPROF_SET_TERMINATOR(...) strprof_set_terminator(__VA_ARGS__)
 #define STRPROF_SET_ROPE_THRESHOLD(...) strprof_set_rope_threshold(__VA_ARGS__)
@@ -629,6 +636,7 @@ STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
 #define STRPROF_RECORD_SCRIPT(...) ((void)0)
 #define STRPROF_TIME_FLAG(...) strprof_no_flag()
 #define STRPROF_POLL_TIME(...) ((void)0)
+#define STRPROF_POLL_COPY(...) ((void)0)
 #define STRPROF_SET_LAYOUT(...) ((void)0)
 #define STRPROF_SET_TERMINATOR(...) ((void)0)
 #define STRPROF_SET_ROPE_THRESHOLD(...) ((void)0)

@@ -53,6 +53,8 @@ macro_rules! for_each_event {
             record_script(file: &str, text: &[u8], columns: $crate::Columns);
             /// Takes a sample of CPU time, if one is due.
             poll_time();
+            /// The same just after a long concatenation or flatten, whose time the sample then is.
+            poll_copy();
             /// Records that the script is over and the engine is about to be torn down.
             record_script_end();
             /// Ends this thread's current phase and starts one of this name.

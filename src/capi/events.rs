@@ -290,6 +290,13 @@ pub extern "C" fn strprof_poll_time(profiler: Profiler<'_>) {
     with(profiler, |profiler| profiler.poll_time());
 }
 
+/// The same just after a concatenation or a flatten has copied 1,024 units or more, and before that is
+/// recorded. The sample is then of the copying, which tells what a cure would save.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_poll_copy(profiler: Profiler<'_>) {
+    with(profiler, |profiler| profiler.poll_copy());
+}
+
 /// States the bytes of a string's block besides its characters and slack, and the multiple to which
 /// the allocator rounds sizes up.
 #[unsafe(no_mangle)]

@@ -41,6 +41,9 @@ impl Site {
     /// Stands for the last few strings, if no sample was taken among them.
     pub const UNSAMPLED: &str = "(not sampled)";
 
+    /// Stands for the pauses of a tracing collector.
+    pub const COLLECTOR: &str = "(garbage collector)";
+
     /// A builtin or a stand-in.
     pub fn named(function: &str) -> Self {
         Self { function: function.into(), ..Self::default() }
@@ -184,6 +187,9 @@ pub struct Weight {
     /// CPU time.
     #[serde(skip_serializing_if = "is_default")]
     pub time_us: u64,
+    /// The part of it that went to copying long strings, in concatenations and flattens.
+    #[serde(skip_serializing_if = "is_default")]
+    pub copy_us: u64,
     /// The samples that it rests on.
     #[serde(skip_serializing_if = "is_default")]
     pub time_samples: u64,
@@ -205,7 +211,7 @@ rows! {
     Weight {
         sum(
             strings bytes strings_variance bytes_variance rope_nodes appends conversions
-            converted_bytes time_us time_samples end_bytes
+            converted_bytes time_us copy_us time_samples end_bytes
         )
         max(peak_bytes peak_chars peak_widened)
     }
@@ -221,6 +227,16 @@ impl Weight {
             .then(|| self.time_us as f64 / all.time_us as f64)
     }
 
+    /// For a whole profile: how far a `share` of its time may be off, nine times in ten.
+    ///
+    /// Besides chance, profiling slows some code more than other code. That was measured to move the
+    /// odds of a share by up to about a third.
+    pub fn time_margin(&self, share: f64) -> f64 {
+        let (samples, spread) = (self.time_samples.max(1) as f64, share * (1.0 - share));
+        let chance = 1.645 * ((spread + 1.0 / samples) / samples).sqrt();
+        chance.hypot(0.02 + spread / 3.0)
+    }
+
     /// Whether it is more than time.
     pub fn made_anything(&self) -> bool {
         self.without_time() != Self::default()
@@ -228,7 +244,7 @@ impl Weight {
 
     /// The figures that are the same in each run of a deterministic script.
     pub fn without_time(&self) -> Self {
-        Self { time_us: 0, time_samples: 0, ..*self }
+        Self { time_us: 0, copy_us: 0, time_samples: 0, ..*self }
     }
 
     pub(super) fn without_held(&self) -> Self {

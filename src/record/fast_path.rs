@@ -10,16 +10,19 @@
 use super::StringProfiler;
 use super::admission::Event;
 use super::block::Made;
+use super::copying::MIN_LENGTH;
 use super::counts::counter::Counter;
 use super::counts::histograms::Class;
 use super::owner::Mode;
 use super::recording::Call;
+use super::slow_path::Work;
 use super::thread_log::ThreadLog;
 use crate::event::kinds::*;
 use crate::fault::contain;
 use crate::profile::{Cause, EXACT, Holding};
 use crate::scan::{Chars, CodePoints, Latin1, Need, Probe, Utf8, Utf16, Width};
 use crate::{Block, ConcatKind, Origin, Text};
+use std::sync::atomic::Ordering::Relaxed;
 
 impl StringProfiler {
     /// Records a new string.
@@ -130,6 +133,8 @@ impl StringProfiler {
         origin: Option<&Origin>,
     ) {
         let (chars, bytes) = (W::chars(units), size_of_val(units) as u64);
+        // Reading and comparing a long string takes time that is not the script's.
+        let is_timed = bytes >= MIN_LENGTH && !self.time_flag().load(Relaxed);
         self.admit(string_event(chars), |log, times| {
             let made = if origin.is_some_and(|origin| origin.kind == CONVERSION) {
                 log.counts.conversions.add_quickly(times);
@@ -142,6 +147,9 @@ impl StringProfiler {
             };
             self.advance(log, Made { chars: Some(chars), bytes, ..made.of(origin) }, 0, times);
         });
+        if is_timed {
+            self.poll(Work::Profiling);
+        }
     }
 
     #[inline(never)]

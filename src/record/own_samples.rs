@@ -3,6 +3,8 @@
 
 use super::StringProfiler;
 use super::recording::Call;
+use super::slow_path::Work;
+use super::stacks::stopwatch::Lap;
 use crate::fault::contain;
 
 impl StringProfiler {
@@ -16,7 +18,11 @@ impl StringProfiler {
 
     /// Charges CPU time to the stack that the source gives.
     #[doc(hidden)]
-    pub fn record_time(&self, microseconds: u64) {
-        contain(|| self.own_log(Call::Other).map(|log| self.charge_time(log, microseconds)));
+    pub fn record_time(&self, microseconds: u64, is_copying: bool) {
+        let (lap, work) = (
+            Lap { microseconds, samples: 1 },
+            if is_copying { Work::Copying } else { Work::Script },
+        );
+        contain(|| self.own_log(Call::Other).map(|log| self.charge_time(log, lap, work)));
     }
 }

@@ -99,9 +99,9 @@ impl RuntimeLog {
     }
 
     /// Asks for a sample of time. Under the lock, the host cannot take its gate away meanwhile.
-    pub(crate) fn raise_alarm(&self, now_us: u64) {
+    pub(crate) fn raise_alarm(&self, now_us: u64, gap_us: u64) {
         if let Some(_state) = self.read() {
-            self.alarm.raise(now_us);
+            self.alarm.raise(now_us, gap_us);
             self.gate.get().time_is_due.store(true, Release);
         }
     }

@@ -10,6 +10,7 @@ use super::counts::counter::Counter;
 use super::owner::Mode;
 use super::recording::Call;
 use super::stacks::accounts::{Account, Place};
+use super::stacks::stopwatch::Lap;
 use super::stacks::tree::{FrameId, Line, MAX_FRAMES};
 use super::thread_log::ThreadLog;
 use crate::Origin;
@@ -20,6 +21,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Enough frames to reach the script line behind a builtin and its helpers.
 const LINE_FRAMES: usize = 8;
+
+/// What a thread has been doing since its last poll for time.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Work {
+    Script,
+    Copying,
+    /// Our own, which the script would not do without us.
+    Profiling,
+}
 
 /// An event that was sampled.
 #[derive(Clone, Copy)]
@@ -169,8 +179,20 @@ impl StringProfiler {
     /// Takes a sample of time, if one is due. Call it at each call, return and loop of the script.
     #[inline(always)]
     pub fn poll_time(&self) {
+        self.poll(Work::Script);
+    }
+
+    /// The same just after a concatenation or a flatten has copied 1,024 units or more, and before
+    /// that is recorded. The sample is then of the copying, which tells what a cure would save.
+    #[inline(always)]
+    pub fn poll_copy(&self) {
+        self.poll(Work::Copying);
+    }
+
+    #[inline(always)]
+    pub(super) fn poll(&self, work: Work) {
         if self.time_flag().load(Ordering::Relaxed) {
-            self.sample_time();
+            self.sample_time(work);
         }
     }
 
@@ -179,14 +201,14 @@ impl StringProfiler {
         &self.runtime.gate.get().time_is_due
     }
 
-    pub(super) fn charge_time(&self, log: &ThreadLog, microseconds: u64) {
+    pub(super) fn charge_time(&self, log: &ThreadLog, lap: Lap, work: Work) {
         let place = (self.place(log), &self.recording.shared.tree);
-        log.samples.lock().accounts.charge_time(place, microseconds);
+        log.samples.lock().accounts.charge_time(place, lap, work == Work::Copying);
         log.counts.other_changes.increment();
     }
 
     #[cold]
-    extern "C" fn sample_time(&self) {
+    extern "C" fn sample_time(&self, work: Work) {
         let (alarm, now_us) = (&self.runtime.alarm, self.recording.now_us());
         // Time alone is no reason for a forked child to have a profile.
         if !self.is_callers()
@@ -203,8 +225,9 @@ impl StringProfiler {
             log.tick(&mut samples);
             let spent = samples.stopwatch.lap(alarm, moment, now_us);
             drop(samples);
-            if let Some(spent) = spent.filter(|_| !log.is_paused.load(Ordering::Relaxed)) {
-                self.charge_time(log, spent);
+            let is_wanted = work != Work::Profiling && !log.is_paused.load(Ordering::Relaxed);
+            if let Some(lap) = spent.filter(|_| is_wanted) {
+                self.charge_time(log, lap, work);
             }
             self.recording.hooks.as_ref().map(|hooks| (hooks.set_alarm)(self.runtime.clone()))
         });

@@ -172,7 +172,7 @@ impl ThreadLog {
             self.is_inherited.store(false, Relaxed);
         }
         samples.phases.begin(self.counts.amounts()[0]);
-        samples.stopwatch = Stopwatch::start(now_us);
+        samples.stopwatch.start(now_us);
         self.cpu_clock.set(os::usage().map_or(NO_CLOCK, |usage| usage.clock));
     }
 
@@ -189,6 +189,7 @@ impl ThreadLog {
         self.pass.revoke();
         if !self.is_inherited.load(Relaxed) {
             self.mark(None);
+            self.samples.lock().stopwatch.stop();
         }
         self.is_paused.store(false, Relaxed);
         self.cpu_clock.set(NO_CLOCK);

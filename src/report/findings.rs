@@ -1,11 +1,9 @@
 //! Findings in words.
 
-use super::Cell::{Bytes, Count, Share};
+use super::Cell::{Bytes, Count};
 use super::counted;
 use crate::profile::{Cause, Copies, Evidence, Finding, Profile, Shape, Site};
 
-/// Below this share of the time, a cure is not worth much of the user's.
-const LITTLE_TIME: f64 = 0.05;
 const NEAREST_CALLERS: usize = 2;
 
 /// A [`Finding`] for people. The texts hold names from the script, and are not escaped.
@@ -18,7 +16,7 @@ pub struct Explanation {
     pub callers: String,
     /// What shows it, and why it happens.
     pub evidence: String,
-    /// Its share of the time. Empty if time was not sampled.
+    /// What the cure would save of the time. Empty if that is not known.
     pub time: String,
     /// What usually helps.
     pub cure: String,
@@ -102,7 +100,7 @@ impl Finding {
             ),
             callers: self.callers(profile),
             evidence: evidence + &holder.unwrap_or_default(),
-            time: self.time(profile),
+            time: self.saving.map(saving).unwrap_or_default(),
             cure: cure.into(),
         }
     }
@@ -145,20 +143,6 @@ impl Finding {
         evidence + &built.unwrap_or_default()
     }
 
-    fn time(&self, profile: &Profile) -> String {
-        let is_copying =
-            matches!(self.evidence, Evidence::QuadraticCopy(_) | Evidence::RepeatedCopy(_));
-        let samples = profile.sites.total().time_samples;
-        match self.time_share {
-            None if samples == 0 => String::new(),
-            None => format!("Too few samples ({samples}) to tell its share of the CPU time."),
-            Some(share) if share < LITTLE_TIME && is_copying => {
-                format!("It takes {} of the CPU time, so a cure can save little.", Share(share))
-            }
-            Some(share) => format!("It takes {} of the CPU time.", Share(share)),
-        }
-    }
-
     fn callers(&self, profile: &Profile) -> String {
         let is_shown = |site: &&Site| site.is_script() && !site.file.starts_with("node:");
         let mut callers: Vec<&Site> = self.stack.iter().skip(1).filter(is_shown).collect();
@@ -183,6 +167,13 @@ impl Profile {
             && !site.file.starts_with("node:")
             && !site.file.contains("node_modules")
             && !self.scripts.iter().any(|script| script.ignored && script.file == site.file)
+    }
+}
+
+fn saving(range: [f64; 2]) -> String {
+    match range.map(|share| (share * 100.0).round() as u32) {
+        [0, high] => format!("Fixing this would save less than {high}% of the CPU time."),
+        [low, high] => format!("Fixing this would save about {low} to {high}% of the CPU time."),
     }
 }
 

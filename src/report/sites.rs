@@ -57,7 +57,7 @@ fn table(
         [Bytes(bytes), Cell::share(bytes, profile.totals.bytes), Count(strings)]
     };
     let extras = |own: Weight| {
-        [Bytes(own.converted_bytes), own.time_share(&all).map_or(Cell::Empty, Cell::Share)]
+        [Bytes(own.converted_bytes), own.time_share(&all).map_or(Cell::Empty, Cell::RoughShare)]
     };
     let (shown, rest, rest_weight) = choose(sites, rows, &all);
     for (site, place) in shown.iter().zip(labels(shown.iter().map(|row| &row.site))) {
@@ -89,11 +89,9 @@ pub fn lines(profile: &Profile, rows: Rows) -> Table {
     let (samples, time) = (counted(all.time_samples, "sample"), Micros(all.time_us));
     table.notes.extend((all.time_samples > 0).then(|| match all.time_share(&all) {
         None => format!("The run gave too few samples of CPU time to share it out: {samples}."),
-        // Twice the standard error of a share of one half. Random gaps make the samples unequal,
-        // which doubles the variance.
         Some(_) => format!(
             "Time is a share of {time} of CPU, from {samples}, and may be off by {:.0} points.",
-            (100.0 * (2.0 / all.time_samples as f64).sqrt()).ceil()
+            100.0 * all.time_margin(0.5)
         ),
     }));
     table

@@ -142,9 +142,11 @@ pub fn text_with(profile: &Profile, rows: Rows, sources: Sources<'_>) -> String 
     let (shown, left_out) = findings.split_at(rows.limit(TOP_FINDINGS).min(findings.len()));
     let whole = Vec::from_iter(shown.iter().map(|finding| describe(finding, profile, sources)));
     let brief = |finding: &Finding| {
-        let time = finding.time_share.map(|share| format!(", {} of the time", Cell::Share(share)));
-        let (title, bytes) = (finding.explain(profile).title, Cell::Bytes(finding.bytes));
-        paragraph(&format!("{title}: {bytes}{}", time.unwrap_or_default()), "  ")
+        let words = finding.explain(profile);
+        paragraph(
+            format!("{}: {}. {}", words.title, Cell::Bytes(finding.bytes), words.time).trim_end(),
+            "  ",
+        )
     };
     let lead = |in_full: usize| {
         let mut lead = format!("\nFindings\n{}", whole[..in_full].concat());

@@ -52,6 +52,8 @@ pub enum Cell {
     Change(i128),
     /// A fraction of a whole.
     Share(f64),
+    /// The same, if it is known only to a point or worse.
+    RoughShare(f64),
     /// A bar, as a fraction of the longest.
     Bar(f64),
 }
@@ -84,7 +86,9 @@ impl Cell {
             | Self::Micros(value)
             | Self::Lengths([_, value]) => Some(value.to_string()),
             Self::Change(value) => Some(value.to_string()),
-            Self::Share(value) | Self::Bar(value) => Some(format!("{value:.6}")),
+            Self::Share(value) | Self::RoughShare(value) | Self::Bar(value) => {
+                Some(format!("{value:.6}"))
+            }
             Self::Empty | Self::Text(_) | Self::List(_) => None,
         }
     }
@@ -121,6 +125,8 @@ impl fmt::Display for Cell {
             Self::Share(share) if share > 0.0 && share < 0.0005 => f.write_str("<0.1%"),
             Self::Share(share) if (0.9995..1.0).contains(&share) => f.write_str(">99.9%"),
             Self::Share(share) => write!(f, "{:.1}%", share * 100.0),
+            Self::RoughShare(share) if share > 0.0 && share < 0.005 => f.write_str("<1%"),
+            Self::RoughShare(share) => write!(f, "{:.0}%", share * 100.0),
             Self::Bar(fraction) => {
                 f.write_str(&"#".repeat((fraction.min(1.0) * BAR_WIDTH).ceil() as usize))
             }

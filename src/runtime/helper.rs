@@ -14,8 +14,8 @@ const LINGER: Duration = Duration::from_millis(50);
 
 /// The mean gap between samples grows by a step with each, within these bounds. So a short script
 /// gets enough of them, and a long one pays little.
-const GAP_US: [u64; 2] = [500, 10_000];
-const GAP_STEP_US: u64 = 100;
+const GAP_US: [u64; 2] = [200, 10_000];
+const GAP_STEP_US: u64 = 20;
 
 const THREAD_BYTES: usize = 8 << 20;
 
@@ -52,12 +52,16 @@ pub fn set_alarm(runtime: Arc<RuntimeLog>) {
     });
 }
 
-/// Gaps are random, so that they keep in step with no loop and no timer of the script's.
-fn gap(ticks: u64) -> Duration {
-    let random = foldhash::quality::FixedState::default().hash_one(ticks) >> 11;
-    let mean = (ticks * GAP_STEP_US).clamp(GAP_US[0], GAP_US[1]) as f64;
-    let factor = -((random + 1) as f64 / (1u64 << 53) as f64).ln();
-    Duration::from_micros((mean * factor.min(4.0)) as u64)
+fn mean_gap_us(ticks: u64) -> u64 {
+    (ticks * GAP_STEP_US).clamp(GAP_US[0], GAP_US[1])
+}
+
+/// Gaps are random, so that they keep in step with no loop and no timer of the script's. The first after
+/// a pause may be of any shortness, so that each part of a short piece of work can get a sample.
+fn gap(ticks: u64, is_first: bool) -> Duration {
+    let random = foldhash::quality::FixedState::default().hash_one(ticks) as f64 / u64::MAX as f64;
+    let factor = random + if is_first { 0.0 } else { 0.5 };
+    Duration::from_micros((mean_gap_us(ticks) as f64 * factor) as u64)
 }
 
 /// Ends when no attached thread is left, so that it never keeps a host alive.
@@ -68,21 +72,25 @@ fn run() {
     loop {
         let (mut guard, now) = (session::lock(), Instant::now());
         let Some(session) = guard.as_mut().filter(|session| !session.is_finished) else { return };
+        let is_first = next_tick.is_none();
         if next_tick.take_if(|tick| *tick <= now).is_some() {
             // If none has asked again since the last tick, the host is idle, and so are we.
             session.is_ticking = !session.alarms.is_empty();
             let now_us = recording.now_us();
-            session.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(now_us));
+            session
+                .alarms
+                .drain(..)
+                .for_each(|runtime| runtime.raise_alarm(now_us, mean_gap_us(ticks)));
         }
         if session.is_ticking && next_tick.is_none() {
             ticks += 1;
-            next_tick = Some(now + gap(ticks));
+            next_tick = Some(now + gap(ticks, is_first));
         }
         deserted_since = (!recording.has_threads()).then(|| deserted_since.unwrap_or(now));
         let is_last = deserted_since.is_some_and(|since| now >= since + LINGER);
         if is_last {
             (session.helper, session.is_ticking) = (None, false);
-            session.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(0));
+            session.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(0, 0));
         }
         let writer = session.writer.clone().filter(|writer| writer.takes_checkpoints);
         drop(guard);

@@ -54,7 +54,7 @@ impl Session {
         threads::become_child();
         // The thread and the hold on the file are the parent's, and must not even be let go here.
         std::mem::forget((self.helper.take(), self.writer.take()));
-        self.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(0));
+        self.alarms.drain(..).for_each(|runtime| runtime.raise_alarm(0, 0));
         self.failure.clear();
         (self.forked, self.is_finished, self.is_ticking) = (true, false, false);
     }

@@ -95,8 +95,10 @@ impl<'a> Code<'a> {
     fn cells(&self, own: Weight) -> [Cell; 4] {
         let shown =
             |value, cell: fn(u64) -> Cell| if value > 0 { cell(value) } else { Cell::Empty };
-        let time =
-            own.time_share(&self.all).filter(|&share| share > 0.0).map_or(Cell::Empty, Cell::Share);
+        let time = own
+            .time_share(&self.all)
+            .filter(|&share| share > 0.0)
+            .map_or(Cell::Empty, Cell::RoughShare);
         [shown(own.bytes, Bytes), shown(own.strings, Count), time, shown(own.peak_bytes, Bytes)]
     }
 }

@@ -15,9 +15,15 @@ const PERIOD_NS: i64 = 2_000_000;
 /// When they are all taken, the time goes to the next sample.
 const SLOTS: usize = 64;
 
+/// The code of `memmove` is no longer.
+const MEMMOVE_BYTES: usize = 0x1000;
+
 pub struct Tick {
     pub microseconds: u64,
     pub is_in_collection: bool,
+    /// Whether it was in C++, and whether in the C library's copying.
+    pub is_native: bool,
+    pub is_in_memmove: bool,
     /// Never grown, so that the handler allocates nothing.
     pub stack: Vec<RawFrame>,
 }
@@ -38,7 +44,8 @@ pub struct Clock {
     shared: Box<Shared>,
 }
 
-fn cpu_us() -> u64 {
+/// Of the calling thread.
+pub fn cpu_us() -> u64 {
     let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: it only fills `now`.
     unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
@@ -58,6 +65,8 @@ extern "C" fn on_tick(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext
         let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP]
             .map(|register| context.uc_mcontext.gregs[register as usize] as usize);
         tick.microseconds = now - shared.last_us.swap(now, Relaxed);
+        tick.is_native = !shared.walker.is_code(pc);
+        tick.is_in_memmove = pc.wrapping_sub(libc::memmove as *const () as usize) < MEMMOVE_BYTES;
         tick.stack.clear();
         tick.is_in_collection = shared.is_collecting.load(Acquire);
         if !tick.is_in_collection {
@@ -90,6 +99,8 @@ impl Clock {
         let tick = |_| Tick {
             microseconds: 0,
             is_in_collection: false,
+            is_native: false,
+            is_in_memmove: false,
             stack: Vec::with_capacity(MAX_FRAMES),
         };
         let ticks = std::array::from_fn(tick).map(UnsafeCell::new);

@@ -1,10 +1,10 @@
 //! One isolate's recording, from its first sample to its end.
 
-use crate::clock::Clock;
+use crate::clock::{self, Clock};
 use crate::peaks::Peaks;
-use crate::places::Places;
+use crate::places::{Places, Stack};
 use crate::snapshot;
-use crate::strings::{Sample, Sampler};
+use crate::strings::{Sample, Sampler, only_flattens_natively};
 use crate::v8::{Events, Handle, Isolate, Object, Observers, Shape, Walker};
 use crate::watcher::{Watch, stop_if_ending};
 use hashbrown::HashMap;
@@ -79,8 +79,12 @@ impl Session {
         profiler.set_layout(Object::LAYOUT.0, Object::LAYOUT.1);
         profiler.set_heap_meter(move || isolate.heap_bytes());
         profiler.record_collected();
+        if options.time {
+            // Node's own start-up is a part of the run that no cure saves.
+            Stack::default().charge(|| profiler.record_time(clock::cpu_us(), false));
+        }
         let watch = Watch::new(isolate, pass_on);
-        let snapshots = snapshot::destination();
+        let snapshots = snapshot::destination().inspect(|_| isolate.prepare_for_snapshots());
         let session = Self {
             isolate,
             profiler,
@@ -123,10 +127,12 @@ impl Session {
         let Self { clock: Some(clock), places, profiler, .. } = self else { return };
         clock.take(|tick| {
             let stack = match tick.is_in_collection {
-                true => places.named("(garbage collector)"),
+                true => places.named(Site::COLLECTOR),
                 false => places.resolve(tick.stack.iter().copied()),
             };
-            stack.charge(|| profiler.record_time(tick.microseconds));
+            let is_copying =
+                tick.is_in_memmove || (tick.is_native && only_flattens_natively(&stack));
+            stack.charge(|| profiler.record_time(tick.microseconds, is_copying));
         });
     }
 

@@ -11,11 +11,21 @@ const GAPS_SO_FAR: f64 = 256.0;
 
 /// Builtins that make no long flat string but by flattening one that they are given. Nothing else
 /// marks a flatten. The same is true of a script's own operators.
-const READERS: &str = "at charAt charCodeAt codePointAt endsWith exec get has add set delete includes \
-    indexOf lastIndexOf localeCompare match matchAll search slice split startsWith substr substring test \
-    trim trimEnd trimStart";
+const READERS: &str = "at charAt charCodeAt codePointAt endsWith exec match matchAll search slice \
+    startsWith substr substring test trim trimEnd trimStart";
+/// More of those, which go on to search or to hash it in C++.
+const SCANNERS: &str = "get has add set delete includes indexOf lastIndexOf localeCompare split";
 /// An operator may make a shorter one of a number, or by joining two.
 const MIN_FLATTENED: usize = 32;
+
+fn is_in(list: &str, builtin: &str) -> bool {
+    list.split(' ').any(|name| name == builtin)
+}
+
+/// Whether time in C++ under this stack is that of a flatten, if the line makes any.
+pub fn only_flattens_natively(stack: &Stack) -> bool {
+    stack.places().next().is_some() && stack.builtin().is_none_or(|builtin| is_in(READERS, builtin))
+}
 
 /// Chooses among the allocations of one of V8's observers, each byte with the same chance.
 pub struct Sampler {
@@ -78,7 +88,7 @@ impl Sample {
         let Self { id, size, times, stack } = self;
         let is_kept = !matches!(shape, Shape::Thin(_));
         let block = |size| Block { id: if is_kept { id } else { 0 }, size };
-        let reads = |builtin| READERS.split(' ').any(|reader| reader == builtin);
+        let reads = |builtin| is_in(READERS, builtin) || is_in(SCANNERS, builtin);
         let is_flatten = object.length() >= MIN_FLATTENED
             && !object.is_interned()
             && stack.places().next().is_some()

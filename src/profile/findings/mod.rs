@@ -3,6 +3,7 @@
 mod copying;
 mod identity;
 mod memory;
+mod saving;
 
 use super::{Cause, Profile, Shape, Site, Weight};
 use hashbrown::HashMap;
@@ -23,8 +24,11 @@ pub struct Finding {
     pub site: Site,
     /// The bytes copied, kept alive or duplicated.
     pub bytes: u64,
-    /// The part of the CPU time that was spent there: see [`Weight::time_share`].
+    /// For copying: the part of the CPU time that was spent there. See [`Weight::time_share`].
     pub time_share: Option<f64>,
+    /// The least and the most of the CPU time that the cure would save, from 0 to 1, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saving: Option<[f64; 2]>,
     /// The place and its callers, innermost first, on the path that made the most.
     pub stack: Vec<Site>,
     /// The path from a root of the heap to what holds the strings, if a heap snapshot showed it.
@@ -102,8 +106,8 @@ impl Finding {
     ];
 
     fn new(site: &Site, bytes: u64, evidence: Evidence) -> Self {
-        let (id, time_share, stack, held_by) = Default::default();
-        Self { id, evidence, site: site.clone(), bytes, time_share, stack, held_by }
+        let (id, time_share, saving, stack, held_by) = Default::default();
+        Self { id, evidence, site: site.clone(), bytes, time_share, saving, stack, held_by }
     }
 
     /// One of [`KINDS`](Self::KINDS).
@@ -120,7 +124,7 @@ impl Finding {
 }
 
 impl Profile {
-    /// The problems, by falling share of the time, and then by falling bytes.
+    /// The problems, by what their cures would save of the time, and then by falling bytes.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = copying::findings(&self.copying);
         findings.extend(memory::findings(self));
@@ -128,10 +132,13 @@ impl Profile {
             self.add_time_and_callers(&mut findings);
             identity::name(&mut findings, &self.sites.frames);
         }
-        // Less than a fiftieth is within the error of most runs, and would make the order jump.
-        let rank = |finding: &Finding| (finding.time_share.unwrap_or(0.0) * 50.0) as u64;
-        findings.sort_by_key(|finding| Reverse((rank(finding), finding.bytes)));
-        findings
+        let mut ranked = Vec::from_iter(findings.into_iter().map(|finding| {
+            let (share, saving) = saving::estimate(&finding, self).unwrap_or_default();
+            // Less than a twentieth is within the error of most runs, and would make the order jump.
+            (Reverse(((share * 20.0) as u64, finding.bytes)), Finding { saving, ..finding })
+        }));
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, finding)| finding).collect()
     }
 
     fn add_time_and_callers(&self, findings: &mut [Finding]) {
@@ -149,7 +156,8 @@ impl Profile {
         for finding in findings {
             let frame = sites.frames.binary_search(&finding.site).ok();
             let found = frame.and_then(|frame| frames.get(&frame));
-            finding.time_share = found.map_or(Weight::default(), |found| found.0).time_share(&all);
+            let own = found.map_or(Weight::default(), |found| found.0);
+            finding.time_share = own.time_share(&all).filter(|_| finding.kind().ends_with("-copy"));
             if finding.stack.is_empty() {
                 finding.stack = match found {
                     Some(&(_, (_, stack))) if !finding.site.is_holder => sites.sites_of(stack),

@@ -1,5 +1,6 @@
 //! What one thread's samples have charged to each stack.
 
+use super::stopwatch::Lap;
 use super::tree::{Line, OTHER, STAND_INS, StackId, Tree, UNSAMPLED};
 use crate::profile::{Cause, Sample, Weight};
 use crate::record::counts::totals::Amounts;
@@ -61,14 +62,21 @@ fn measure(cause: Cause) -> usize {
     MEASURES.iter().position(|&measure| measure == cause).unwrap_or(0)
 }
 
+#[derive(Clone, Copy, Default)]
+struct Time {
+    all_us: u64,
+    copy_us: u64,
+    samples: u64,
+}
+
 #[derive(Default)]
 pub struct Accounts {
     /// Counts, then bytes.
     made: Ledger<Account, [Estimate; 2], MAX_ACCOUNTS>,
     /// They need no memory, so no sample is ever lost.
     stand_ins: [[[Estimate; 2]; MEASURES.len()]; STAND_INS.len()],
-    /// Microseconds, then samples. They are apart so that chance has no say in the other figures.
-    time: Table<StackId, [u64; 2], MAX_ACCOUNTS>,
+    /// They are apart so that chance has no say in the other figures.
+    time: Table<StackId, Time, MAX_ACCOUNTS>,
 }
 
 impl Accounts {
@@ -96,12 +104,14 @@ impl Accounts {
         account
     }
 
-    pub fn charge_time(&mut self, (place, tree): (Place, &Lock<Tree>), microseconds: u64) {
+    pub fn charge_time(&mut self, (place, tree): (Place, &Lock<Tree>), lap: Lap, is_copying: bool) {
         let is_roomy = self.time.len() < MAX_ACCOUNTS / 8 * 7;
         let stack = (place.stack.filter(|stack| is_roomy || self.time.contains_key(stack)))
             .unwrap_or_else(|| tree.lock().lone_line(place.line));
-        if let Some([time, samples]) = self.time.slot(stack, Default::default) {
-            (*time, *samples) = (*time + microseconds, *samples + 1);
+        if let Some(time) = self.time.slot(stack, Default::default) {
+            time.all_us += lap.microseconds;
+            time.copy_us += if is_copying { lap.microseconds } else { 0 };
+            time.samples += lap.samples;
         }
     }
 
@@ -153,8 +163,11 @@ impl Accounts {
             };
             (account, weight)
         });
-        let time = self.time.iter().map(|(&stack, &[time_us, time_samples])| {
-            ((stack, Cause::Other), Weight { time_us, time_samples, ..Weight::default() })
+        let time = self.time.iter().map(|(&stack, &Time { all_us, copy_us, samples })| {
+            (
+                (stack, Cause::Other),
+                Weight { time_us: all_us, copy_us, time_samples: samples, ..Weight::default() },
+            )
         });
         made.chain(time).map(|((stack, cause), weight)| Sample { stack, cause, weight, rise: None })
     }

@@ -15,10 +15,15 @@ const MAX_LEAD_US: u64 = 400;
 /// About this many of those take a microsecond, which is not the script's.
 const EARLY_POLLS_PER_US: u64 = 32;
 
+/// A thread that has gone longer without a sample was running no script.
+const MAX_LAST_STRETCH_US: u64 = 15_000;
+
 /// When a runtime was asked for a sample. The flag itself is in its gate.
 #[derive(Default)]
 pub struct Alarm {
     raised_us: Counter,
+    /// The mean gap between samples then.
+    gap_us: Counter,
     /// The rest is used only if this is not 0.
     lead_us: Counter,
     early_polls: Counter,
@@ -31,12 +36,14 @@ pub struct Alarm {
 /// What a sample is to be of.
 pub struct Moment {
     at_us: u64,
+    gap_us: u64,
     /// How long the thread has not run since just before, if that is known.
     waited_us: Option<u64>,
 }
 
 impl Alarm {
-    pub fn raise(&self, now_us: u64) {
+    pub fn raise(&self, now_us: u64, gap_us: u64) {
+        self.gap_us.set(gap_us);
         self.raised_us.set(now_us);
         self.early_polls.set(0);
         self.behind_us.set(self.behind(now_us).unwrap_or(0));
@@ -68,8 +75,19 @@ impl Alarm {
     pub fn moment(&self, now_us: u64) -> Moment {
         let since =
             |behind_us: u64| (behind_us.wrapping_sub(self.behind_us.get()) as i64).max(0) as u64;
-        Moment { at_us: self.moment_us(), waited_us: self.behind(now_us).map(since) }
+        Moment {
+            at_us: self.moment_us(),
+            gap_us: self.gap_us.get(),
+            waited_us: self.behind(now_us).map(since),
+        }
     }
+}
+
+/// The CPU time that one stack stands for.
+pub struct Lap {
+    pub microseconds: u64,
+    /// More than one for a long call, in which others would have been taken.
+    pub samples: u64,
 }
 
 /// One thread's.
@@ -82,13 +100,21 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
-    pub fn start(now_us: u64) -> Self {
-        Self { last: os::usage().map(|usage| (usage, now_us)), ..Self::default() }
+    pub fn start(&mut self, now_us: u64) {
+        self.last = os::usage().map(|usage| (usage, now_us));
+    }
+
+    /// The thread's last stretch goes to the first sample of the next thread to have this stopwatch.
+    /// Threads that are shorter than the gap between samples would otherwise lose most of their time.
+    pub fn stop(&mut self) {
+        if let Some((usage, (last, _))) = os::usage().zip(self.last.take()) {
+            self.uncharged_us += usage.cpu_us.saturating_sub(last.cpu_us).min(MAX_LAST_STRETCH_US);
+        }
     }
 
     /// The CPU time that the present stack stands for, unless the moment says nothing about where the
     /// thread works: it fell in a wait, or another runtime had the thread. It also prepares `alarm`.
-    pub fn lap(&mut self, alarm: &Alarm, moment: Moment, now_us: u64) -> Option<u64> {
+    pub fn lap(&mut self, alarm: &Alarm, moment: Moment, now_us: u64) -> Option<Lap> {
         let usage = os::usage()?;
         let (last, last_us) = self.last.replace((usage, now_us))?;
         let worked = usage.cpu_us.saturating_sub(last.cpu_us);
@@ -102,6 +128,8 @@ impl Stopwatch {
         let delay = now_us.saturating_sub(moment.at_us);
         let was_waiting =
             may_have_slept && delay > PROMPT_US && moment.waited_us.unwrap_or(waited) >= delay / 2;
-        (moment.at_us > last_us && !was_waiting).then(|| std::mem::take(&mut self.uncharged_us))
+        let samples = 1 + delay.min(worked).checked_div(moment.gap_us).unwrap_or(0);
+        (moment.at_us > last_us && !was_waiting)
+            .then(|| Lap { microseconds: std::mem::take(&mut self.uncharged_us), samples })
     }
 }

@@ -25,11 +25,11 @@ fn record(string: &JsString, origin: Origin) {
         JsStrVariant::Utf16(units) => (Text::Utf16(units), size_of_val(units)),
     };
     let size = (HEADER + bytes).next_multiple_of(ALIGN);
-    handle.record_new(text, origin, block(string.ptr.as_ptr(), size));
     if bytes >= LONG {
         // An operator has no return at which its time would be seen.
-        handle.poll_time();
+        handle.poll_copy();
     }
+    handle.record_new(text, origin, block(string.ptr.as_ptr(), size));
 }
 
 #[inline]

@@ -41,12 +41,12 @@ static void duk_prof_record(duk_heap *heap, duk_hstring *h, int is_new, int know
         duk_prof_flag(heap, h);
     if (!(is_new || known & DUK_PROF_BUILT) || known & DUK_PROF_BYTECODE || DUK_HSTRING_HAS_SYMBOL(h))
         return;
+    if (bytes >= DUK_PROF_LONG && heap->prof.gate.time_is_due)
+        strprof_poll_copy(heap->prof.handle); /* an operator has no return at which its time would be seen */
     if (!strprof_is_chosen(&heap->prof.gate, bytes))
         return;
     strprof_record_new_code_points(heap->prof.handle, (const char *) DUK_HSTRING_GET_DATA(h), bytes, id,
                             sizeof(duk_hstring) + bytes + 1, known & DUK_PROF_ORIGIN ? &heap->prof.origin : NULL);
-    if (bytes >= DUK_PROF_LONG)
-        DUK_PROF_POLL(heap); /* an operator has no return at which its time would be seen */
 }
 
 static inline void duk_prof_interned(duk_heap *heap, duk_hstring *h, int is_new)

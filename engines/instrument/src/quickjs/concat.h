@@ -6,7 +6,6 @@ static no_inline void js_prof_record_concat(JSRuntime *rt, JSValueConst left, JS
 
     if (left_len + right_len <= JS_STRING_LEN_MAX) /* else it is about to fail */
         strprof_record_concat(rt->prof.handle, left_len, right_len, kind);
-    js_prof_poll(rt);
     rt->prof.operands[0] = (size_t)JS_VALUE_GET_PTR(left);
     rt->prof.operands[1] = (size_t)JS_VALUE_GET_PTR(right);
 }
@@ -30,6 +29,8 @@ static JS_PROF_INLINE void js_prof_flat_concat(JSRuntime *rt, const JSString *p,
     if (JS_PROF_IS_CHOSEN(rt, p->len)) {
         rt->prof.concat.length = left->len;
         js_prof_chosen(rt, p, &rt->prof.concat);
+    } else {
+        js_prof_poll_copy(rt, p->len);
     }
 }
 
@@ -72,6 +73,7 @@ static inline int js_prof_depth(JSValueConst string)
 
 static inline void js_prof_flatten(JSRuntime *rt, const JSStringRope *r)
 {
+    js_prof_poll_copy(rt, r->len);
     if (strprof_will_be_chosen(&rt->prof.gate, r->len)) {
         int lean = js_prof_depth(r->right) - js_prof_depth(r->left);
         rt->prof.flatten = (strprof_origin){STRPROF_ORIGIN_FLATTEN, lean, r->depth, 0, (size_t)r};

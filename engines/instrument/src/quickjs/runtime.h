@@ -33,7 +33,7 @@ static void js_prof_open(JSRuntime *rt)
     strprof_set_terminator(handle, 1);
     rt->prof.handle = handle;
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
-    rt->prof.common_length = js_prof_is_scratch ? 0 : JS_PROF_LONG;
+    rt->prof.common_length = js_prof_is_scratch ? 0 : JS_PROF_TIMED;
     js_prof_is_scratch = false;
     strprof_set_gate(handle, &rt->prof.gate);
     rt->prof.muted.left = INT64_MAX;

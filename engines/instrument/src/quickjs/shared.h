@@ -25,6 +25,9 @@
 #define JS_PROF_LONG 1024
 #endif
 
+/* Copying fewer units takes no time to speak of. */
+#define JS_PROF_TIMED 1024
+
 #ifdef JS_PROF_HAS_SLICES
 #define JS_PROF_CHARS(p) ((const uint8_t *)strv((JSString *)(p)))
 #define JS_PROF_OWNER(p) ((p)->kind == JS_STRING_KIND_SLICE ? ((const JSStringSlice *)&(p)[1])->parent : (p))

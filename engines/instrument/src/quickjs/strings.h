@@ -35,9 +35,11 @@ static inline const strprof_origin *js_prof_take_origin(JSRuntime *rt)
 
 static no_inline void js_prof_rare_string(JSRuntime *rt, const JSString *p, const strprof_origin *origin)
 {
+    if (origin == &rt->prof.concat)
+        js_prof_poll_copy(rt, p->len);
+    else if (p->len >= JS_PROF_TIMED)
+        js_prof_poll(rt);
     js_prof_record(rt, p, origin);
-    if (p->len >= JS_PROF_LONG)
-        js_prof_poll(rt); /* an operator has no return at which its time would be seen */
 }
 
 static JS_PROF_INLINE void js_prof_chosen(JSRuntime *rt, const JSString *p, const strprof_origin *origin)

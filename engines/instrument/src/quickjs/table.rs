@@ -132,6 +132,7 @@ pub const GROUPS: &[Group] = &[
         Hook("js_new_string_rope", Before("res2 = js_rebalance_string_rope( | res2 = js_rebalancee_string_rope("), "JS_PROF_ONLY(ctx->rt->prof.rebalancing++)"),
         Hook("js_new_string_rope", Before("return res2;"), "JS_PROF_ONLY(ctx->rt->prof.rebalancing--; js_prof_rope(ctx->rt, res2))"),
         Hook("js_new_string_rope", Before("return res;"), "JS_PROF(rope, ctx->rt, res);"),
+        Hook("js_linearize_string_rope", Before("if (string_buffer_init2("), "JS_PROF(poll, ctx->rt);"),
         Hook("js_linearize_string_rope", Before("ret = string_buffer_end(b);"), "JS_PROF(flatten, ctx->rt, r);"),
         Hook("js_free_value_rt | __JS_FreeValueRT", After("JS_FreeValueRT(rt, p->right);"), "JS_PROF(freed, rt, p);"),
     ]),

@@ -6,6 +6,13 @@ static inline void js_prof_poll(JSRuntime *rt)
         strprof_poll_time(rt->prof.handle);
 }
 
+/* Just after a copy of this many units. An operator has no return at which its time would be seen. */
+static inline void js_prof_poll_copy(JSRuntime *rt, size_t len)
+{
+    if (unlikely(len >= JS_PROF_TIMED) && rt->prof.gate.time_is_due)
+        strprof_poll_copy(rt->prof.handle);
+}
+
 /* The engine's own position is stale at a jump or a return, and its error messages rest on that. */
 static no_inline void js_prof_sample_at(JSRuntime *rt, const uint8_t *pc)
 {
@@ -25,7 +32,7 @@ static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
 
 /* Jumps are too many to poll at. The engine counts them down to its interrupt handler anyway, so that
    count is cut into stages, and their ends poll. The handler is called exactly when it would be. */
-enum { JS_PROF_STAGE = 127 };
+enum { JS_PROF_STAGE = 31 };
 
 static inline bool js_prof_next_stage(JSContext *ctx)
 {

@@ -30,6 +30,15 @@ struct Methods {
 }
 
 impl Isolate {
+    /// V8 11 counts a script's lines anew for each function in a snapshot, which takes minutes for a
+    /// large one. This flag has it keep the count. Set so late, the flag logs nothing.
+    pub fn prepare_for_snapshots(self) {
+        if api().version.major == 11 {
+            // SAFETY: as for the flags of `keep_positions`.
+            unsafe { (api().set_flags)(c"--log-ic".as_ptr()) }
+        }
+    }
+
     /// V8 collects the whole heap first.
     pub fn take_snapshot(self) -> Option<Snapshot> {
         // SAFETY: the module's contract.
