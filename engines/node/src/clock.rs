@@ -36,6 +36,7 @@ struct Shared {
     read: AtomicUsize,
     last_us: AtomicU64,
     is_collecting: AtomicBool,
+    is_in_addon: AtomicBool,
     has_news: Arc<AtomicBool>,
 }
 
@@ -59,7 +60,9 @@ extern "C" fn on_tick(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext
     // SAFETY: only our timers raise this signal, each with its own `Shared`, which outlives it.
     let shared = unsafe { &*info.si_value().sival_ptr.cast::<Shared>() };
     let written = shared.written.load(Relaxed);
-    if written - shared.read.load(Acquire) < SLOTS {
+    if shared.is_in_addon.load(Relaxed) {
+        shared.last_us.store(cpu_us(), Relaxed);
+    } else if written - shared.read.load(Acquire) < SLOTS {
         // SAFETY: the thread reads only the slots before `written`.
         let (tick, now) = (unsafe { &mut *shared.ticks[written % SLOTS].get() }, cpu_us());
         let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP]
@@ -104,10 +107,10 @@ impl Clock {
             stack: Vec::with_capacity(MAX_FRAMES),
         };
         let ticks = std::array::from_fn(tick).map(UnsafeCell::new);
-        let (written, read, is_collecting) = Default::default();
+        let (written, read, is_collecting, is_in_addon) = Default::default();
         let last_us = cpu_us().into();
         let shared =
-            Box::new(Shared { walker, ticks, written, read, last_us, is_collecting, has_news });
+            Box::new(Shared { walker, ticks, written, read, last_us, is_collecting, is_in_addon, has_news });
         let period = libc::timespec { tv_sec: 0, tv_nsec: PERIOD_NS };
         let mut timer = std::ptr::null_mut();
         // SAFETY: the structs are plain, and `shared` is freed only after the timer.
@@ -127,6 +130,11 @@ impl Clock {
     /// Frames are not read meanwhile, as what they point to is moving.
     pub fn set_collecting(&self, is_collecting: bool) {
         self.shared.is_collecting.store(is_collecting, Release);
+    }
+
+    /// Time that is spent meanwhile is not the program's, and is left out.
+    pub fn set_in_addon(&self, is_in_addon: bool) {
+        self.shared.is_in_addon.store(is_in_addon, Release);
     }
 
     /// Passes on the samples since the last call.

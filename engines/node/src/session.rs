@@ -63,8 +63,11 @@ pub struct Session {
 fn with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
     SESSION.with(|session| {
         let mut session = session.try_borrow_mut().ok()?;
-        let work = std::panic::AssertUnwindSafe(|| session.as_deref_mut().map(work));
-        std::panic::catch_unwind(work).ok()?
+        let session = session.as_deref_mut()?;
+        session.clock.iter().for_each(|clock| clock.set_in_addon(true));
+        let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(session)));
+        session.clock.iter().for_each(|clock| clock.set_in_addon(false));
+        result.ok()
     })
 }
 

@@ -30,9 +30,13 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     (copies.cause != Cause::Conversion || !makers.is_empty()).then_some(())?;
 
     let (mut line, mut cured_us, mut collector_us) = (Weight::default(), 0, 0);
+    let mut row_us = 0;
     for sample in &sites.samples {
         let (stack, builtin) = sites.line_of(sample.stack);
         let (site, weight) = (&sites.frames[sites.frame_of(stack)], sample.weight);
+        if (&site.file, site.line) == (&finding.site.file, finding.site.line) {
+            row_us = sum([row_us, weight.time_us]);
+        }
         if *site == finding.site {
             let is_maker = builtin
                 .is_some_and(|frame| makers.contains(&sites.frames[frame].function.as_str()));
@@ -42,6 +46,8 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
             collector_us = sum([collector_us, weight.time_us]);
         }
     }
+    // Freeing each old copy costs up to half as much again, somewhere in the same line of source.
+    let cured_us = row_us.min(cured_us.saturating_add(cured_us / 2));
     // A collector's work goes by the bytes that are allocated.
     let of_all_bytes = (line.bytes as f64 / profile.totals.allocated_bytes.max(1) as f64).min(1.0);
     let share = |microseconds: f64| (microseconds / all.time_us as f64).min(1.0);
@@ -53,6 +59,6 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     let high = if all.copy_us == 0 && makers.is_empty() { most.max(margin) } else { best + margin };
     let [low, high] =
         [best - margin, high].map(|end| (end.clamp(0.0, 1.0) * STEPS).round() / STEPS);
-    let high = high.max(1.0 / STEPS);
+    let [low, high] = [low.min(1.0 - 1.0 / STEPS), high.max(1.0 / STEPS)];
     Some((best, (high - low <= WIDEST + f64::EPSILON && high >= least).then_some([low, high])))
 }
