@@ -87,6 +87,7 @@ pub const METRICS: &[Metric] = {
         metric(Findings, "pinned-by-slices", |p| pins(p).map(|_| findings(p, "pinned-by-slices"))),
         metric(Findings, "duplicates", |p| duplicates(p).map(|_| findings(p, "duplicates"))),
         metric(Findings, "rope-overhead", |p| live(p).map(|_| findings(p, "rope-overhead"))),
+        metric(Findings, "needlessly-wide", |p| live(run(p)?).map(|_| findings(p, "needlessly-wide"))),
     ]
 };
 

@@ -243,6 +243,18 @@ pub struct FlattenRow {
     pub depths: u64,
 }
 
+/// The concatenations that made a rope, of operands of two depths. A flat string's is 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct DepthRow {
+    /// The depth of the left operand.
+    pub left: Span,
+    /// That of the right.
+    pub right: Span,
+    /// How many there were.
+    pub count: u64,
+}
+
 /// Which side of a rope is the deeper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -301,6 +313,7 @@ rows! {
         sum(ascii latin1 utf16 unscanned stored_latin1 stored_utf16 stored_utf8 widened bytes)
     }
     ConcatRow { key(left right) sum(compound tree buffer unknown left_units right_units) }
+    DepthRow { key(left right) sum(count) }
     FlattenRow { key(length depth lean) sum(count units depths) }
     SliceRow { key(length parent) sum(count units parent_units copies copied_units) }
 }

@@ -42,7 +42,7 @@ pub struct Maker {
 
 impl fmt::Display for Maker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.builtin.as_str(), self.cause) {
+        match (self.builtin.trim_start_matches(Site::CAUSE), self.cause) {
             ("", cause) => f.write_str(cause.name()),
             (builtin, Cause::Other | Cause::Slice) => f.write_str(builtin),
             (builtin, cause) if builtin == cause.name() => f.write_str(builtin),
@@ -83,6 +83,24 @@ impl Sites {
         self.add_totals(&mut lines, |frame| frame);
         lines.retain(|line| line.site.is_script() || line.own != Weight::default());
         sorted(lines)
+    }
+
+    /// The strings of each cause, by its name. That is the engine's own if it gave one, and `builtin`
+    /// for the other results of builtins. Estimates, as lines are.
+    pub fn causes(&self) -> BTreeMap<&str, Weight> {
+        let mut causes = BTreeMap::<_, Weight>::new();
+        for sample in self.samples.iter().filter(|sample| sample.weight.strings > 0) {
+            let innermost = &self.frames[self.frame_of(sample.stack)];
+            let name = match innermost.function.strip_prefix(Site::CAUSE) {
+                Some(name) if !innermost.is_script() => name,
+                _ if sample.cause == Cause::Other && self.line_of(sample.stack).1.is_some() => {
+                    "builtin"
+                }
+                _ => sample.cause.name(),
+            };
+            *causes.entry(name).or_default() += sample.weight.without_time();
+        }
+        causes
     }
 
     /// Every function and builtin, by falling own bytes.

@@ -42,6 +42,9 @@ pub struct Live {
     pub lengths: Vec<LiveRow>,
     /// The same by what the blocks hold.
     pub holdings: Vec<HeldRow>,
+    /// Their characters by the width that they need. These are always estimates.
+    #[serde(skip_serializing_if = "is_default")]
+    pub needs: Vec<NeedRow>,
     /// Strings that only slices kept alive.
     pub pinned: Vec<PinnedRow>,
     /// Ropes that had not been flattened.
@@ -139,6 +142,37 @@ pub struct HeldRow {
     pub end_bytes: u64,
 }
 
+/// The widest character of a string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Width {
+    /// Below 0x80.
+    #[default]
+    Ascii,
+    /// Below 0x100.
+    Latin1,
+    /// In the Basic Multilingual Plane, so one unit of UTF-16.
+    Bmp,
+    /// Past that, as most emoji are.
+    Astral,
+}
+
+impl Width {
+    pub(crate) const ALL: [Self; 4] = [Self::Ascii, Self::Latin1, Self::Bmp, Self::Astral];
+}
+
+/// The characters of the live strings that need one width.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NeedRow {
+    /// The width.
+    pub need: Width,
+    /// Their bytes as stored, at the peak.
+    pub peak_chars: u64,
+    /// The same when the script ended.
+    pub end_chars: u64,
+}
+
 /// The strings of one length that were freed at one age, before the script ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -227,10 +261,11 @@ rows! {
         sum(end_bytes unfreed_bytes untracked_bytes parts runs)
         max(peak_bytes heap_bytes together_bytes estimated pins_unknown)
         min(unreported)
-        tables(lengths holdings pinned ropes holders)
+        tables(lengths holdings needs pinned ropes holders)
     }
     LiveRow { key(length) sum(end_bytes) max(peak_bytes) }
     HeldRow { key(holding) sum(end_bytes) max(peak_blocks peak_bytes peak_chars) }
+    NeedRow { key(need) sum(end_chars) max(peak_chars) }
     LifetimeRow { key(length age) sum(strings) }
     PinnedRow { sites(site) key(held_by) max(bytes parents slice_bytes) }
     RopeRow { sites(site) key(held_by) max(nodes bytes text_bytes) }

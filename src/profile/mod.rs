@@ -21,13 +21,18 @@ pub use copying::{CopyRow, Shape};
 pub use counts::power_span;
 pub(crate) use counts::{BUCKETS, EXACT, bucket, span};
 pub use counts::{
-    ConcatRow, Discarded, FlattenRow, Interning, Lean, LengthRow, Ropes, SliceRow, Span, Totals,
+    ConcatRow, DepthRow, Discarded, FlattenRow, Interning, Lean, LengthRow, Ropes, SliceRow, Span,
+    Totals,
 };
 pub use file::{LoadError, MAX_FILE_BYTES};
+#[doc(hidden)]
+pub use findings::MIN_PASSING_ROPE_FACTOR;
 pub use findings::{Copies, Evidence, Finding};
 pub use lines::{Maker, SiteTotals};
 pub use memory::{DuplicateRow, DuplicateValue, Duplicates};
-pub use memory::{HeldRow, HolderRow, Holding, LifetimeRow, Live, LiveRow, PinnedRow, RopeRow};
+pub use memory::{
+    HeldRow, HolderRow, Holding, LifetimeRow, Live, LiveRow, NeedRow, PinnedRow, RopeRow, Width,
+};
 pub(crate) use meta::hash;
 pub use meta::{Meta, Script, fingerprint};
 pub(crate) use section::{Row, Section};
@@ -114,6 +119,9 @@ sections! {
     /// Flattened ropes by length, depth and lean.
     #[serde(default)]
     flattens: Vec<FlattenRow>,
+    /// Concatenations that made a rope, by the depths of their operands.
+    #[serde(default, skip_serializing_if = "is_default")]
+    rope_depths: Vec<DepthRow>,
     /// Slices and copied substrings by their length and their parent's.
     #[serde(default)]
     slices: Vec<SliceRow>,

@@ -44,6 +44,11 @@ impl Site {
     /// Stands for the pauses of a tracing collector.
     pub const COLLECTOR: &str = "(garbage collector)";
 
+    /// Stands for the callers of an async function that has been resumed, where they cannot be found.
+    pub const AWAIT: &str = "(await)";
+    /// What the name of an innermost frame starts with if it is a cause that the engine has named.
+    pub const CAUSE: &str = "cause: ";
+
     /// A builtin or a stand-in.
     pub fn named(function: &str) -> Self {
         Self { function: function.into(), ..Self::default() }
@@ -184,6 +189,24 @@ pub struct Weight {
     /// The bytes that they wrote.
     #[serde(skip_serializing_if = "is_default")]
     pub converted_bytes: u64,
+    /// What the concatenations that made the rope nodes added: the units of their shorter operands.
+    #[serde(skip_serializing_if = "is_default")]
+    pub node_units: u64,
+    /// The bytes of the strings that take two bytes a unit for the sake of one unit in a hundred or fewer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub barely_wide_bytes: u64,
+    /// Those units.
+    #[serde(skip_serializing_if = "is_default")]
+    pub wide_units: u64,
+    /// If duplicates are tracked: the strings whose value had been made at most 64 strings before.
+    #[serde(skip_serializing_if = "is_default")]
+    pub again_within_64: u64,
+    /// The same within 1,024.
+    #[serde(skip_serializing_if = "is_default")]
+    pub again_within_1024: u64,
+    /// The same within 16,384.
+    #[serde(skip_serializing_if = "is_default")]
+    pub again_within_16384: u64,
     /// CPU time.
     #[serde(skip_serializing_if = "is_default")]
     pub time_us: u64,
@@ -211,7 +234,8 @@ rows! {
     Weight {
         sum(
             strings bytes strings_variance bytes_variance rope_nodes appends conversions
-            converted_bytes time_us copy_us time_samples end_bytes
+            converted_bytes time_us copy_us time_samples end_bytes node_units barely_wide_bytes wide_units
+            again_within_64 again_within_1024 again_within_16384
         )
         max(peak_bytes peak_chars peak_widened)
     }

@@ -61,6 +61,9 @@ pub struct LayoutOptions {
     /// The inline capacities to try, with commas between [default: 7,15,23,31]
     #[arg(long, value_name = "BYTES,...", value_delimiter = ',')]
     inline: Vec<u64>,
+    /// Your allocator's size classes, with commas between [default: powers of two up to 1024]
+    #[arg(long, value_name = "BYTES,...", value_delimiter = ',')]
+    size_classes: Vec<u64>,
 }
 
 impl LayoutOptions {
@@ -69,6 +72,9 @@ impl LayoutOptions {
         layout.header = self.header.unwrap_or(layout.header);
         layout.align = self.align.unwrap_or(layout.align);
         layout.inline = if self.inline.is_empty() { layout.inline } else { self.inline };
+        if !self.size_classes.is_empty() {
+            layout.size_classes = self.size_classes;
+        }
         report::advice(profile, &layout)
     }
 }
@@ -101,13 +107,7 @@ impl Report {
             Format::Text => self.output.text(&sources.report(&profile, rows, !self.no_source)),
             Format::Json => {
                 sources.warn();
-                let json = Json::new(&profile, &advice());
-                match profile.meta.is_snapshot() {
-                    true => {
-                        self.output.json(&without_figures_of_a_run(serde_json::to_value(json)?))
-                    }
-                    false => self.output.json(&json),
-                }
+                self.output.json(&Json::new(&profile, &advice()))
             }
             Format::Html => self.output.bytes(html::page(
                 &profile,
@@ -120,21 +120,26 @@ impl Report {
     }
 }
 
-/// A heap snapshot cannot give them, and 0 would be a claim.
-fn without_figures_of_a_run(mut report: Value) -> Value {
-    let told = ["strings", "bytes", "max_length", "allocations", "allocated_bytes", "rope_nodes"];
-    if let Some(totals) = report["totals"].as_object_mut() {
-        totals.retain(|figure, _| told.contains(&figure.as_str()));
+fn totals(profile: &Profile) -> Value {
+    let mut totals = json!(profile.totals);
+    if profile.meta.is_snapshot() {
+        // It cannot give the others, and 0 would be a claim.
+        let told =
+            ["strings", "bytes", "max_length", "allocations", "allocated_bytes", "rope_nodes"];
+        return told.into_iter().map(|figure| (figure, totals[figure].take())).collect();
     }
-    report
+    for (name, weight) in profile.sites.causes() {
+        totals["causes"][name] = json!({"strings": weight.strings, "bytes": weight.bytes});
+    }
+    totals
 }
 
 /// The profile, and what the report works out from it.
 #[derive(Serialize)]
-struct Json<'a> {
+struct Json {
     findings: Vec<JsonFinding>,
     #[serde(flatten)]
-    profile: &'a Profile,
+    profile: Value,
     lines: Vec<JsonLine>,
     functions: Vec<JsonLine>,
     advice: Vec<Value>,
@@ -158,8 +163,8 @@ struct JsonFinding {
     explanation: Explanation,
 }
 
-impl<'a> Json<'a> {
-    fn new(profile: &'a Profile, advice: &[Table]) -> Self {
+impl Json {
+    fn new(profile: &Profile, advice: &[Table]) -> Self {
         let table = |table: &Table| {
             let value = |cell: &report::Cell| {
                 cell.number()
@@ -178,13 +183,15 @@ impl<'a> Json<'a> {
             let (time_share, total_time_share) = (own.time_share(&all), total.time_share(&all));
             JsonLine { figures, time_share, total_time_share, time_samples: own.time_samples }
         };
+        let mut sections = json!(profile);
+        sections["totals"] = totals(profile);
         Self {
             findings: profile
                 .findings()
                 .into_iter()
                 .map(|finding| JsonFinding { explanation: finding.explain(profile), finding })
                 .collect(),
-            profile,
+            profile: sections,
             lines: profile.lines().into_iter().map(line).collect(),
             functions: profile.sites.functions().into_iter().map(line).collect(),
             advice: advice.iter().map(table).collect(),

@@ -9,14 +9,11 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 use std::time::Duration;
 use strprof::Options;
-use strprof::profile::{Live, Profile, Site};
+use strprof::profile::{Live, MIN_PASSING_ROPE_FACTOR, Profile, Site};
 use strprof_node::{Preamble, with_socket};
 
 /// How long a process may stall while it sends one.
 const PATIENCE: Duration = Duration::from_secs(60);
-
-/// While a text is being appended to, its rope holds some times its size. That is no fault.
-const MIN_PASSING_ROPE_FACTOR: u64 = 8;
 
 /// What the snapshots of each process have shown. Each is a profile with only those sections.
 #[derive(Default)]
@@ -117,6 +114,7 @@ impl Heaps {
                 heap_bytes,
                 together_bytes: sampled.together_bytes,
                 runs: 1,
+                needs: sampled.needs.clone(),
                 ..exact
             }
         };

@@ -6,9 +6,6 @@ use crate::profile::{CopyRow, Row, Shape};
 /// The least repeated copying at one place that is a finding.
 const MIN_BYTES: u64 = 4_000_000;
 
-/// These fill a string, and copy no text. To get the same one again is what they are for.
-const FILLERS: [&str; 3] = ["repeat", "padStart", "padEnd"];
-
 pub fn findings(rows: &[CopyRow]) -> Vec<Finding> {
     rows.chunk_by(|a, b| a.site == b.site).filter_map(finding).collect()
 }
@@ -18,7 +15,8 @@ fn finding(rows: &[CopyRow]) -> Option<Finding> {
     // A window grows until it is full. However long that took, it has a bound.
     let is_window = |row: &CopyRow| row.shape == Shape::Window && row.bytes >= bytes / 16;
     let main = rows.iter().max_by_key(|row| (is_window(row), row.bytes))?;
-    if main.shape == Shape::Repeat && FILLERS.contains(&main.builtin.as_str()) {
+    // It fills a string and copies no text, so to get the same one again is what it is for.
+    if main.shape == Shape::Repeat && main.builtin == "repeat" {
         return None;
     }
     let is_elsewhere = main.built_at.is_script()

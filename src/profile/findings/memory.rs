@@ -1,5 +1,6 @@
 //! `growing-memory`, `pinned-by-slices`, `duplicates` and `rope-overhead`.
 
+use super::storage::{self, MIN_ROPE_FACTOR};
 use super::{Evidence, Finding};
 use crate::profile::{Live, PinnedRow, Profile, Rise, RopeRow, Site, Sites, sum};
 use std::collections::BTreeMap;
@@ -13,8 +14,6 @@ const MIN_WASTED_BYTES: u64 = 1_000_000;
 const MIN_DUPLICATE_BYTES: u64 = 250_000;
 /// A heap snapshot shows every small waste. One that is less than this part of the heap is left out.
 const MIN_PART_OF_HEAP: u64 = 20;
-/// How many times their text ropes must hold.
-const MIN_ROPE_FACTOR: u64 = 3;
 
 pub fn findings(profile: &Profile) -> Vec<Finding> {
     let none = Live::default();
@@ -39,8 +38,17 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
     });
     let mut findings = once_each(pinned.chain(ropes));
 
+    for found in storage::findings(profile) {
+        if !findings.iter().any(|exact| (exact.kind(), &exact.site) == (found.kind(), &found.site))
+        {
+            findings.push(found);
+        }
+    }
+
     // What slices and ropes hold piles up too, and its cause is already named.
-    let explained = sum(findings.iter().map(|finding| finding.bytes));
+    let is_cause =
+        |finding: &&Finding| !matches!(finding.evidence, Evidence::NeedlesslyWide { .. });
+    let explained = sum(findings.iter().filter(is_cause).map(|finding| finding.bytes));
     for mut found in growing(profile) {
         let holders = live.holders.iter().filter(|row| row.site == found.site);
         found.held_by.extend(

@@ -4,6 +4,9 @@ mod copying;
 mod identity;
 mod memory;
 mod saving;
+mod storage;
+
+pub use storage::MIN_PASSING_ROPE_FACTOR;
 
 use super::{Cause, Profile, Shape, Site, Weight};
 use hashbrown::HashMap;
@@ -69,8 +72,13 @@ pub enum Evidence {
     RopeOverhead {
         /// Their nodes.
         nodes: u64,
-        /// What they would take as flat strings, at most.
+        /// About what they would take as flat strings.
         text_bytes: u64,
+    },
+    /// The line's strings take two bytes a unit for the sake of very few characters.
+    NeedlesslyWide {
+        /// How many units there are for each that needs two bytes.
+        one_in: u64,
     },
 }
 
@@ -96,13 +104,14 @@ pub struct Copies {
 
 impl Finding {
     /// The names of all kinds.
-    pub const KINDS: [&str; 6] = [
+    pub const KINDS: [&str; 7] = [
         "quadratic-copy",
         "repeated-copy",
         "growing-memory",
         "pinned-by-slices",
         "duplicates",
         "rope-overhead",
+        "needlessly-wide",
     ];
 
     fn new(site: &Site, bytes: u64, evidence: Evidence) -> Self {
@@ -119,6 +128,7 @@ impl Finding {
             Evidence::PinnedBySlices { .. } => 3,
             Evidence::Duplicates { .. } => 4,
             Evidence::RopeOverhead { .. } => 5,
+            Evidence::NeedlesslyWide { .. } => 6,
         }]
     }
 }

@@ -1,0 +1,60 @@
+//! `needlessly-wide`, and `rope-overhead` from samples: text that is stored in far more than it needs.
+
+use super::{Evidence, Finding};
+use crate::profile::{Cause, Profile, Weight};
+use std::collections::BTreeMap;
+
+const MIN_WASTED_BYTES: u64 = 2_000_000;
+/// How many times their text ropes must hold at the end.
+pub const MIN_ROPE_FACTOR: u64 = 3;
+/// The same at a peak that passes. A rope that is being appended to is some times its text, and that is
+/// no fault.
+pub const MIN_PASSING_ROPE_FACTOR: u64 = 8;
+/// One large file that has a wide character in it is no habit of the program's.
+const MIN_WIDE_STRINGS: u64 = 8;
+
+/// `amount` times `part` over `whole`.
+fn scaled(amount: u64, part: u64, whole: u64) -> u64 {
+    (amount as f64 * part as f64 / whole.max(1) as f64) as u64
+}
+
+pub fn findings(Profile { sites, .. }: &Profile) -> Vec<Finding> {
+    // By line: its strings, and its rope nodes.
+    let mut lines: BTreeMap<usize, [Weight; 2]> = BTreeMap::new();
+    if sites.samples.iter().any(|sample| sample.weight.node_units.max(sample.weight.wide_units) > 0)
+    {
+        for sample in &sites.samples {
+            let line = lines.entry(sites.frame_of(sites.line_of(sample.stack).0)).or_default();
+            line[usize::from(sample.cause == Cause::Rope)] += sample.weight;
+        }
+    }
+    let found = lines.into_iter().flat_map(|(frame, [strings, nodes])| {
+        let both =
+            [needlessly_wide(&strings), rope_overhead(&strings, &nodes)].into_iter().flatten();
+        both.map(move |(bytes, evidence)| Finding::new(&sites.frames[frame], bytes, evidence))
+    });
+    found.collect()
+}
+
+fn needlessly_wide(strings: &Weight) -> Option<(u64, Evidence)> {
+    let bytes =
+        scaled(strings.peak_chars, strings.barely_wide_bytes.min(strings.bytes), strings.bytes);
+    let one_in = strings.barely_wide_bytes / 2 / strings.wide_units.max(1);
+    let is_habit = scaled(strings.strings, bytes, strings.bytes) >= MIN_WIDE_STRINGS;
+    (bytes / 2 >= MIN_WASTED_BYTES && is_habit)
+        .then_some((bytes, Evidence::NeedlesslyWide { one_in }))
+}
+
+/// A node is 32 bytes or more, which bounds how many there were.
+fn rope_overhead(strings: &Weight, made: &Weight) -> Option<(u64, Evidence)> {
+    let bytes = made.peak_bytes;
+    let nodes = (bytes / 32).min(made.rope_nodes);
+    // An engine that appends into a rope's last leaf makes a node for each step, and keeps few of them.
+    let text_bytes = scaled(nodes, made.node_units, made.rope_nodes).max(strings.peak_chars);
+    let factor =
+        if made.end_bytes >= bytes / 2 { MIN_ROPE_FACTOR } else { MIN_PASSING_ROPE_FACTOR };
+    let is_wasteful =
+        bytes.saturating_sub(text_bytes) >= MIN_WASTED_BYTES && bytes / factor >= text_bytes;
+    (made.node_units > 0 && is_wasteful)
+        .then_some((bytes, Evidence::RopeOverhead { nodes, text_bytes }))
+}
