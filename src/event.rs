@@ -150,6 +150,12 @@ impl Origin {
         Self::new(kinds::CONVERSION, 0)
     }
 
+    /// It has a cause of the engine's own, whose `number` has been given to `name_cause`.
+    #[inline(always)]
+    pub fn named(number: u8) -> Self {
+        Self { position: number.into(), ..Self::NONE }
+    }
+
     /// Adds to a substring, or to the default, that it is a piece which was cut or parsed out of the
     /// string with the id `parent`. That finds a text that is taken apart again and again.
     #[inline(always)]

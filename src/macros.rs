@@ -41,6 +41,8 @@ macro_rules! for_each_event {
             record_node(block: $crate::Block);
             /// Records that a concatenation of these ids gave the rope whose top node is `id`.
             record_rope(id: usize, operands: [usize; 2]);
+            /// Records the depths of the operands of a concatenation that makes a rope. A flat string's is 0.
+            record_rope_depths(left: usize, right: usize);
             /// Records a look-up in the table of interned strings.
             record_lookup(hashed_bytes: usize, found: bool);
             /// Records that a block is being freed.
@@ -61,6 +63,14 @@ macro_rules! for_each_event {
             mark(name: &str);
             /// Gives the profiler a way to read the script's stack.
             set_stack_source(source: impl FnMut(&mut $crate::Stack<'_>) + Send + 'static);
+            /// Names a cause of the engine's own, from 1 to 15, for `Origin::named`. The name for 0 is that of
+            /// any other string of one unit.
+            name_cause(number: u8, name: &str);
+            /// Puts a frame of the host's outside this thread's stacks, until `pop_frame`. One without a file
+            /// is a label.
+            push_frame(frame: $crate::Frame<'_>);
+            /// Takes the last of those away.
+            pop_frame();
             /// Says that the keys given to `Stack::push_cached` may now mean other frames.
             forget_frames();
             /// Gives the profiler a way to count the references to a live string.

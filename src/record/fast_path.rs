@@ -143,7 +143,10 @@ impl StringProfiler {
             } else {
                 let Counted(class, length) = log.count_any_chars::<W>(units, times);
                 log.count_origin(length, origin, times);
-                Made::bare(Cause::Other, class.holding(), length, block)
+                Made {
+                    is_ascii: class.is_ascii(),
+                    ..Made::bare(Cause::Other, class.holding(), length, block)
+                }
             };
             self.advance(log, Made { chars: Some(chars), bytes, ..made.of(origin) }, 0, times);
         });
@@ -252,6 +255,14 @@ impl StringProfiler {
                 self.advance(log, Made::bare(Cause::Rope, Holding::RopeNode, 0, block), 0, times);
             },
         );
+    }
+
+    /// Records the depths of the operands of a concatenation that makes a rope. A flat string's is 0.
+    #[inline]
+    pub fn record_rope_depths(&self, left: usize, right: usize) {
+        self.admit(Event::plain(Call::Other), |log, times| {
+            log.histograms.count_rope_depths(left, right, times)
+        });
     }
 
     /// Records a request for the empty string.

@@ -15,7 +15,7 @@ use super::slow_path::Chosen;
 use super::thread_log::ThreadLog;
 use crate::Block;
 use crate::fault::contain;
-use crate::profile::{Cause, Holding};
+use crate::profile::{Cause, Holding, Weight};
 
 impl StringProfiler {
     /// With `live`, most strings need only be entered among the living, whatever their origin.
@@ -44,7 +44,21 @@ impl StringProfiler {
             let mut state = self.runtime.lock();
             let grains =
                 state.strings.duplicates.get_or_make(new).and_then(|all| all.observe(made));
+            let again = chosen.and_then(|chosen| {
+                Some((chosen, state.strings.duplicates.get()?.made_again_after(made)?))
+            });
             drop(state);
+            if let Some((Chosen { account, probability, .. }, distance)) = again {
+                let [again_within_64, again_within_1024, again_within_16384] =
+                    [64, 1024, 16384].map(|limit| (distance <= limit).into());
+                let more = Weight {
+                    again_within_64,
+                    again_within_1024,
+                    again_within_16384,
+                    ..Weight::default()
+                };
+                log.samples.lock().accounts.note(account, probability, more);
+            }
             if let Some(grains) = grains {
                 let line = self.line(log, chosen);
                 if let Some(duplicates) = self.runtime.lock().strings.duplicates.get_mut() {
@@ -78,7 +92,11 @@ impl StringProfiler {
         if pins || options.live || chosen.is_some() {
             let line = (pins && Pins::needs_line(made)).then(|| self.line(log, chosen));
             self.change_live(log, |live| {
-                live.made(made, chosen.map(|chosen| (chosen.account, chosen.probability)), filter);
+                live.made(
+                    made,
+                    chosen.map(|chosen| (chosen.account, chosen.probability, chosen.width)),
+                    filter,
+                );
                 if pins {
                     live.sliced(made, line.unwrap_or_default());
                 }

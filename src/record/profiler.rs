@@ -9,7 +9,8 @@ use super::runtime_log::RuntimeLog;
 use super::stacks::walk::Stack;
 use super::thread_log::ThreadLog;
 use crate::fault::{contain, guard};
-use crate::{Columns, profile};
+use crate::profile::{self, Site};
+use crate::{Columns, Frame};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
@@ -214,6 +215,36 @@ impl StringProfiler {
         self.runtime.set_has_stack(source.is_some());
         self.forget_frames();
         contain(|| self.runtime.replace(|all| &mut all.stack_source, source));
+    }
+
+    /// Names a cause of the engine's own, from 1 to 15, for [`Origin::named`](crate::Origin::named).
+    /// The name for 0 is that of any other string of one unit.
+    pub fn name_cause(&self, number: u8, name: &str) {
+        guard(|| {
+            crate::fault::has_room(name.len() + (1 << 20)).then_some(())?;
+            let frame = Frame { function: &[Site::CAUSE, name].concat(), ..Frame::default() };
+            let frame = self.recording.shared.tree.lock().frame(frame, [0; 2]);
+            self.runtime
+                .lock()
+                .causes
+                .get_mut(usize::from(number))
+                .map(|cause| *cause = Some(frame))
+        });
+    }
+
+    /// Puts a frame of the host's outside the stacks of all this thread's runtimes, until
+    /// [`pop_frame`](Self::pop_frame). One without a file is a label.
+    pub fn push_frame(&self, frame: Frame<'_>) {
+        guard(|| {
+            self.recording.shared.has_stacks.store(true, Relaxed);
+            let frame = self.recording.shared.tree.lock().frame(frame, [0; 2]);
+            self.own_log(Call::Other)?.walker.try_lock().map(|mut walker| walker.hosts.push(frame))
+        });
+    }
+
+    /// Takes the last of those away.
+    pub fn pop_frame(&self) {
+        guard(|| self.own_log(Call::Other)?.walker.try_lock().map(|mut walker| walker.hosts.pop()));
     }
 
     /// Gives the profiler a way to count the references to a live string, by its id. A string with

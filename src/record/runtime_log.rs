@@ -9,7 +9,7 @@ use super::memory::duplicates::Duplicates;
 use super::memory::live::Live;
 use super::memory::pins::Occasion;
 use super::stacks::stopwatch::Alarm;
-use super::stacks::tree::Line;
+use super::stacks::tree::{FrameId, Line};
 use super::storage::arena::Boxed;
 use super::storage::lock::{self, Guard, Lock, patiently};
 use crate::fault;
@@ -34,6 +34,8 @@ pub(super) struct Strings {
 pub(super) struct State {
     pub strings: Strings,
     pub callbacks: Callbacks,
+    /// The frames that stand for the causes which the engine has named.
+    pub causes: [Option<FrameId>; 16],
 }
 
 pub struct RuntimeLog {
@@ -136,6 +138,7 @@ impl RuntimeLog {
 
     /// Makes it as new, and returns what it knew of its strings.
     pub(super) fn clear(&self) -> Strings {
+        self.lock().causes = Default::default();
         self.replace(|all| &mut all.stack_source, None);
         self.replace(|all| &mut all.reference_counter, None);
         self.replace(|all| &mut all.heap_meter, None);

@@ -12,15 +12,20 @@ use super::recording::Call;
 use super::stacks::accounts::{Account, Place};
 use super::stacks::stopwatch::Lap;
 use super::stacks::tree::{FrameId, Line, MAX_FRAMES};
+use super::stacks::walk::Walker;
+use super::storage::lock::Guard;
 use super::thread_log::ThreadLog;
 use crate::Origin;
 use crate::event::kinds::{CONCAT, COPY, SUBSTRING};
 use crate::fault::{contain, guard};
-use crate::profile::Cause;
+use crate::profile::{Cause, Holding, Weight, Width};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Enough frames to reach the script line behind a builtin and its helpers.
 const LINE_FRAMES: usize = 8;
+
+/// A string is barely wide if it has this many units for each that needs two bytes.
+const BARELY_WIDE: u64 = 100;
 
 /// What a thread has been doing since its last poll for time.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +42,7 @@ pub(super) struct Chosen {
     line: Line,
     pub account: Account,
     pub probability: f64,
+    pub width: Width,
 }
 
 impl StringProfiler {
@@ -86,9 +92,37 @@ impl StringProfiler {
         };
         log.rearm(&mut samples);
         drop(samples);
-        let (probability, place) = (probability?, (self.place(log), &self.recording.shared.tree));
-        let account = log.samples.lock().accounts.charge(place, made.cause, bytes, probability);
-        Some(Chosen { line: place.0.line, account, probability })
+        let probability = probability?;
+        let (mut place, tree) = (self.place(log), &self.recording.shared.tree);
+        if let Some((stack, cause)) = place.stack.zip(self.named_cause(made)) {
+            place.stack = Some(tree.lock().extended(stack, cause));
+        }
+        let (width, wide_units) = made.width();
+        let accounts = &mut log.samples.lock().accounts;
+        let account = accounts.charge((place, tree), made.cause, bytes, probability);
+        if made.cause == Cause::Rope {
+            // A node follows the concatenation that it is for.
+            let [_, left, right] = Counter::get_all(&log.announced);
+            accounts.note(
+                account,
+                probability,
+                Weight { node_units: left.min(right), ..Weight::default() },
+            );
+        } else if made.holding == Holding::Utf16 && wide_units <= made.length / BARELY_WIDE {
+            accounts.note(
+                account,
+                probability,
+                Weight { barely_wide_bytes: bytes, wide_units, ..Weight::default() },
+            );
+        }
+        Some(Chosen { line: place.line, account, probability, width })
+    }
+
+    fn named_cause(&self, made: &Made<'_>) -> Option<FrameId> {
+        let number = made.origin.position;
+        let may_have_one = (made.cause, made.origin.kind) == (Cause::Other, COPY)
+            && (number > 0 || made.length == 1);
+        may_have_one.then(|| *self.runtime.lock().causes.get(number)?)?
     }
 
     #[inline(never)]
@@ -111,10 +145,9 @@ impl StringProfiler {
         depth: usize,
         then: impl FnOnce(&[FrameId]) -> T,
     ) -> T {
-        let Some(mut walker) = self.runtime.has_stack().then(|| log.walker.try_lock()).flatten()
-        else {
-            return then(&[]);
-        };
+        let has_frames =
+            |walker: &Guard<'_, Walker>| self.runtime.has_stack() || !walker.hosts.is_empty();
+        let Some(mut walker) = log.walker.try_lock().filter(has_frames) else { return then(&[]) };
         let generation = self.recording.number(&self.runtime.frame_generation);
         then(walker.walk(depth, generation, &self.recording.shared.tree, |stack| {
             self.runtime.call(|all| &mut all.stack_source, |source| source(stack));

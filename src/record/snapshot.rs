@@ -131,6 +131,7 @@ impl Recording {
             lengths: log.histograms.lengths(),
             concats: log.histograms.concat_rows(),
             flattens: log.histograms.flattens(),
+            rope_depths: log.histograms.rope_depths(),
             slices: log.histograms.slices(),
             lifetimes: log.histograms.lifetimes(),
             ropes: log.counts.ropes(),

@@ -173,6 +173,7 @@ impl ThreadLog {
         }
         samples.phases.begin(self.counts.amounts()[0]);
         samples.stopwatch.start(now_us);
+        self.walker.try_lock().into_iter().for_each(|mut walker| walker.hosts = Default::default());
         self.cpu_clock.set(os::usage().map_or(NO_CLOCK, |usage| usage.clock));
     }
 

@@ -17,11 +17,14 @@ pub struct Layout {
     pub terminator: u64,
     /// The capacities of inline strings to try, in bytes.
     pub inline: Vec<u64>,
+    /// The allocator's size classes to try, in bytes and with the header.
+    pub size_classes: Vec<u64>,
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        Self { header: 0, align: 1, terminator: 0, inline: vec![7, 15, 23, 31] }
+        let size_classes = (4..=10).map(|log| 1 << log).collect();
+        Self { header: 0, align: 1, terminator: 0, inline: vec![7, 15, 23, 31], size_classes }
     }
 }
 
@@ -231,12 +234,13 @@ fn inline(profile: &Profile, layout: &Layout) -> Table {
     table
 }
 
-/// Slots that double in size, each with the strings that fit no smaller one.
+/// Each size of slot, with the strings that fit no smaller one.
 fn size_classes(profile: &Profile, layout: &Layout) -> Table {
     let columns = ["slot", "strings", "of allocations", "bytes in slots", "slack", "of slots"];
     let mut table = Table::new("size-classes", "Size classes, header included", &columns);
     let (mut below, mut all_slack, mut all_bytes) = (None, 0, 0);
-    for slot in (4..=10).map(|log| 1u64 << log).filter(|&slot| slot > layout.header) {
+    let slots = std::collections::BTreeSet::from_iter(layout.size_classes.iter().copied());
+    for slot in slots.into_iter().filter(|&slot| slot > layout.header) {
         let sized =
             by_width(profile).map(|(count, length, width)| (count, layout.needed(length, width)));
         let within = Vec::from_iter(sized.filter(|row| below < Some(row.1) && row.1 <= slot));
@@ -256,9 +260,7 @@ fn size_classes(profile: &Profile, layout: &Layout) -> Table {
             (Some(slot), sum([all_slack, slack]), sum([all_bytes, bytes]));
     }
     let slack = Cell::share(all_slack, all_bytes);
-    table
-        .notes
-        .push(format!("Slots that double in size would leave {slack} of their bytes unused."));
+    table.notes.push(format!("These slots would leave {slack} of their bytes unused."));
     table
 }
 

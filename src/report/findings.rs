@@ -64,7 +64,7 @@ impl Finding {
             }
             Evidence::RopeOverhead { nodes, text_bytes } => (
                 format!(
-                    "Ropes{made_here} hold {bytes} for at most {} of text: each + has left a node, {} \
+                    "Ropes{made_here} hold {bytes} for about {} of text: each + has left a node, {} \
                      in all. Flat strings would free {}.",
                     Bytes(*text_bytes),
                     Count(*nodes),
@@ -72,6 +72,16 @@ impl Finding {
                 ),
                 "Build the text from fewer, longer parts: take one slice of the source, convert it in \
                  chunks, or collect the parts in an array and join them.",
+            ),
+            Evidence::NeedlesslyWide { one_in } => (
+                format!(
+                    "Strings made here hold {bytes} at two bytes a unit, though only one character in \
+                     {} needs two. Without those they would take {}.",
+                    Count(*one_in),
+                    Bytes(self.bytes / 2),
+                ),
+                "Keep those characters out of the long text: write them as escapes or entities, such as \
+                 &mdash;, or keep the parts that have them apart.",
             ),
             Evidence::Duplicates { builtin } => (
                 format!(
@@ -156,6 +166,9 @@ impl Finding {
             names.extend((skipped > 0).then(|| "...".into()));
             names.push(further[skipped].to_string());
         }
+        if self.stack.iter().any(|site| site.function == Site::AWAIT) {
+            names.push("an await, at which this engine's stacks stop".into());
+        }
         if names.is_empty() { String::new() } else { format!("Called from {}", names.join(" < ")) }
     }
 }
@@ -178,7 +191,11 @@ fn saving(range: [f64; 2]) -> String {
 }
 
 fn within(builtin: &str) -> String {
-    if builtin.is_empty() { String::new() } else { format!(" in {builtin}") }
+    if builtin.is_empty() {
+        String::new()
+    } else {
+        format!(" in {}", builtin.trim_start_matches(Site::CAUSE))
+    }
 }
 
 fn cure_for_copying(Copies { shape, cause, builtin, .. }: &Copies) -> &'static str {

@@ -3,7 +3,7 @@
 use super::Cell::{Bytes, Count, Lengths};
 use super::{Cell, Rows, Table, counted};
 use crate::profile::{
-    ConcatRow, Discarded, FlattenRow, Lean, LengthRow, Profile, Row, SliceRow, Span, sum,
+    ConcatRow, DepthRow, Discarded, FlattenRow, Lean, LengthRow, Profile, Row, SliceRow, Span, sum,
 };
 
 /// The heading of how far a share may be off, 19 times in 20.
@@ -248,6 +248,22 @@ pub fn concats(profile: &Profile, rows: Rows) -> Table {
         rows,
         TOP_ROWS,
     )
+}
+
+pub fn rope_depths(profile: &Profile, rows: Rows) -> Table {
+    let columns = ["left depth", "right depth", "count", "share", MARGIN, ""];
+    let table = Table::new(
+        "rope-depths",
+        "Concatenations that made a rope, by the depths of their operands",
+        &columns,
+    );
+    Histogram::<DepthRow> {
+        count: |row| row.count,
+        error: &|row| profile.count_error(row.count, 0),
+        key: |row| vec![Lengths(row.left), Lengths(row.right)],
+        figures: |_| Vec::new(),
+    }
+    .fill(table, profile.rope_depths.iter().cloned(), rows, TOP_MINOR_ROWS)
 }
 
 pub fn flattens(profile: &Profile, rows: Rows) -> Table {

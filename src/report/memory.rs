@@ -104,6 +104,23 @@ pub fn live_widths(profile: &Profile, _rows: Rows) -> Table {
     table
 }
 
+pub fn live_needs(profile: &Profile, _rows: Rows) -> Table {
+    let title = "Live characters, by the widest that their string has (estimates)";
+    let mut table = Table::new("live-needs", title, &["widest", "at peak", "share", "at end"]);
+    let needs = || profile.live.iter().flat_map(|live| &live.needs);
+    let all = sum(needs().map(|row| row.peak_chars));
+    for row in needs() {
+        let name = ["ASCII", "Latin-1", "in the BMP", "past the BMP"][row.need as usize];
+        table.push([
+            name.into(),
+            Bytes(row.peak_chars),
+            Cell::share(row.peak_chars, all),
+            Bytes(row.end_chars),
+        ]);
+    }
+    table
+}
+
 pub fn live_lengths(profile: &Profile, rows: Rows) -> Table {
     // Within one profile the rows are of one moment, so they add up.
     let mut items = std::collections::BTreeMap::<_, [u64; 2]>::new();

@@ -2,6 +2,7 @@
 //! can show; this module itself shows them as text.
 
 mod advice;
+mod causes;
 mod findings;
 mod histograms;
 mod memory;
@@ -43,14 +44,17 @@ tables! {
     totals: "totals" histograms::totals;
     lengths: "lengths" histograms::lengths;
     concats: "concats" histograms::concats;
-    sites: "lines" sites::lines, "functions" sites::functions, "concat-lines" sites::concats;
+    sites: "lines" sites::lines, "functions" sites::functions, "concat-lines" sites::concats,
+        "causes" causes::causes, "made-again" causes::made_again;
     phases: "phases" sites::phases;
     ropes: "ropes" ropes::balance, "rope-fates" ropes::fates;
+    rope_depths: "rope-depths" histograms::rope_depths;
     flattens: "flattens" histograms::flattens;
     slices: "slices" histograms::slices;
     live:
         "live-parts" memory::live_parts, "live-lines" memory::live_lines,
         "live-lengths" memory::live_lengths, "live-widths" memory::live_widths,
+        "live-needs" memory::live_needs,
         "widened-lines" memory::widened_lines, "pinned" memory::pinned,
         "held-ropes" memory::held_ropes, "holders" memory::holders;
     lifetimes: "lifetimes" memory::lifetimes;
@@ -73,7 +77,7 @@ pub fn tables(profile: &Profile, rows: Rows) -> Vec<Table> {
     let is_shown = |table: &Table| !table.rows.is_empty() || TABLE_IDS[..3].contains(&table.id);
     // Whoever has not asked for live bytes only wants to know which lines hold them.
     let is_brief = rows == Rows::Top && profile.live.as_ref().is_some_and(|live| live.estimated);
-    let details = ["live-parts", "live-lengths", "live-widths", "widened-lines"];
+    let details = ["live-parts", "live-lengths", "live-widths", "live-needs", "widened-lines"];
     let wanted = TABLES.iter().filter(|(id, _)| !(is_brief && details.contains(id)));
     let wanted = wanted.filter(|(id, _)| snapshot::can_tell(id, profile));
     wanted.filter_map(|(id, _)| table(profile, id, rows)).filter(is_shown).collect()

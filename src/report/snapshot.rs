@@ -5,8 +5,8 @@ use super::{Cell, Table};
 use crate::profile::{Live, Profile};
 
 /// The tables about what a program did.
-const OF_A_RUN: [&str; 6] =
-    ["concats", "lines", "functions", "concat-lines", "ropes", "widened-lines"];
+const OF_A_RUN: [&str; 7] =
+    ["concats", "lines", "functions", "concat-lines", "causes", "ropes", "widened-lines"];
 
 pub fn can_tell(table: &str, profile: &Profile) -> bool {
     !(profile.meta.is_snapshot() && OF_A_RUN.contains(&table))

@@ -3,8 +3,8 @@
 use super::counter::Counter;
 use crate::ConcatKind;
 use crate::profile::{
-    BUCKETS, ConcatRow, EXACT, FlattenRow, Holding, Lean, LengthRow, LifetimeRow, Row, SliceRow,
-    Span, bucket, power_span, span,
+    BUCKETS, ConcatRow, DepthRow, EXACT, FlattenRow, Holding, Lean, LengthRow, LifetimeRow, Row,
+    SliceRow, Span, bucket, power_span, span,
 };
 use crate::scan::{Chars, MEDIUM, Need};
 use bytemuck::Zeroable;
@@ -35,6 +35,11 @@ impl Class {
     pub fn holding(self) -> Holding {
         use Holding::*;
         (&[Slice, Latin1, Latin1, Widened, Widened, Utf16, Utf8, Utf8, Utf8])[self.0]
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        [Self::LATIN1, Self::UTF16, Self::UTF8].contains(&self.0)
     }
 
     /// The bytes of a string that its length and class do not already tell.
@@ -173,6 +178,7 @@ pub struct Histograms {
     long_concats: Pairs<6>,
     /// For each lean: the count, and the sums of the lengths and the depths.
     flattens: [Pairs<3>; 3],
+    rope_depths: Pairs<1>,
     /// The slices, their units and their parents'; then the copied substrings and their units.
     substrings: Pairs<5>,
     /// By the bucket of the length and the power of two of the age.
@@ -223,6 +229,17 @@ impl Histograms {
     pub fn count_flatten(&self, length: usize, depth: usize, lean: i32, times: u64) {
         let side = usize::from(lean < 0) + 2 * usize::from(lean > 0);
         add_each(self.flattens[side].cell(length, depth), [1, length, depth], times);
+    }
+
+    pub fn count_rope_depths(&self, left: usize, right: usize, times: u64) {
+        self.rope_depths.cell(left, right)[0].add_quickly(times);
+    }
+
+    pub fn rope_depths(&self) -> Vec<DepthRow> {
+        self.rope_depths
+            .rows()
+            .map(|(left, right, [count])| DepthRow { left, right, count })
+            .collect()
     }
 
     #[inline(always)]
@@ -309,6 +326,7 @@ impl Histograms {
         (self.lengths.iter().flat_map(Column::used))
             .chain(self.concats())
             .chain(self.flattens.iter().flat_map(Pairs::counters))
+            .chain(self.rope_depths.counters())
             .chain(self.substrings.counters())
             .chain(self.lifetimes.as_flattened())
             .filter(|counter| counter.get() > 0)

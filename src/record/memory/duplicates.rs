@@ -5,6 +5,7 @@
 //! of duplicates, at a random place within them.
 
 use super::peaks::Gauge;
+use super::recent::Recent;
 use crate::profile::{self, Cause, DuplicateRow, DuplicateValue};
 use crate::record::block::Made;
 use crate::record::stacks::sampler::Random;
@@ -72,6 +73,7 @@ pub struct Duplicates {
     charges: Table<(u64, u32), Charge, { entries_in(18) }>,
     /// Each line's figures, and its bytes that are alive.
     lines: Table<Line, (LineTotals, Gauge<1>), MAX_LINES>,
+    recent: Recent,
     previews: Vec<(u64, DuplicateValue)>,
     totals: profile::Duplicates,
     surplus: u64,
@@ -91,7 +93,7 @@ fn hash(chars: Chars<'_>) -> u64 {
 
 impl Duplicates {
     pub fn new(show_contents: bool) -> Self {
-        Self { show_contents, ..Self::default() }
+        Self { show_contents, recent: Recent::new(), ..Self::default() }
     }
 
     /// Counts a new string, and returns any grains that fall in it.
@@ -108,6 +110,7 @@ impl Duplicates {
         // A block that has a size and no id is gone at once. With neither, it is never freed.
         let chars = made.chars.filter(|_| id != 0 || made.block.size == 0)?;
         let hash = hash(chars);
+        self.recent.add(hash);
         // An id that comes again was freed without a word.
         let stale =
             if id == 0 { Ok(None) } else { self.hashes.replace(id, Member { hash, bytes }) };
@@ -118,13 +121,14 @@ impl Duplicates {
             self.totals.untracked_bytes += bytes;
             return None;
         };
+        if value.copies == 0 {
+            (value.copies, value.bytes) = (1, bytes);
+            return None;
+        }
         self.surplus -= value.surplus();
         (value.copies, value.bytes) = (value.copies + 1, value.bytes + bytes);
         self.surplus += value.surplus();
         let copies = value.copies;
-        if copies == 1 {
-            return None;
-        }
 
         self.totals.strings += 1;
         self.totals.bytes += bytes;
@@ -142,6 +146,14 @@ impl Duplicates {
             self.note_peak();
         }
         grains
+    }
+
+    /// For the string that was last observed: after how many others its value has been made again.
+    #[cold]
+    pub fn made_again_after(&self, made: &Made<'_>) -> Option<u32> {
+        let is_observed = !matches!(made.cause, Cause::Leaf | Cause::Conversion)
+            && (made.block.id != 0 || made.block.size == 0);
+        self.recent.distance(hash(made.chars.filter(|_| is_observed)?))
     }
 
     pub fn charge(&mut self, Grains { hash, bytes }: Grains, line: Line) {

@@ -18,7 +18,7 @@ pub struct Held {
     /// The bytes of its characters, and those of its header and slack. Each stops at 4 GiB.
     pub chars: u32,
     pub overhead: u32,
-    /// If it was sampled: the number of its stack's account, and how many blocks it stands for.
+    /// If it was sampled: its number from `Sums::account`, and how many blocks it stands for.
     pub account: u32,
     pub stands_for: f32,
     pub link: Link,

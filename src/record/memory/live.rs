@@ -9,7 +9,7 @@ use super::held::{Blocks, Held, NOT_SAMPLED};
 use super::peaks::{END, Moments, PEAK};
 use super::pins::{Occasion, Parent, Pins, References};
 use super::sums::Sums;
-use crate::profile::{self, Cause, Holding, Sample};
+use crate::profile::{self, Cause, Holding, Sample, Width};
 use crate::record::block::Made;
 use crate::record::counts::histograms::Histograms;
 use crate::record::gate::Filter;
@@ -90,9 +90,14 @@ impl Live {
         self.blocks.iter().map(|(_, id, _)| id).filter(|_| !self.sums.is_exact)
     }
 
-    /// `sample` is its account, and the probability with which it was chosen.
+    /// `sample` is its account, the probability with which it was chosen, and its width.
     #[inline(always)]
-    pub fn made(&mut self, made: &Made<'_>, sample: Option<(Account, f64)>, filter: &Filter) {
+    pub fn made(
+        &mut self,
+        made: &Made<'_>,
+        sample: Option<(Account, f64, Width)>,
+        filter: &Filter,
+    ) {
         if made.cause == Cause::Flatten
             && let Some(rope) = self.blocks.get_mut(made.origin.parent)
         {
@@ -109,8 +114,8 @@ impl Live {
             ..Held::default()
         };
         held.measure(made, 0);
-        if let Some((account, probability)) = sample {
-            held.account = self.sums.account(account, made.holding).unwrap_or(NOT_SAMPLED);
+        if let Some((account, probability, width)) = sample {
+            held.account = self.sums.account(account, made.holding, width).unwrap_or(NOT_SAMPLED);
             held.stands_for = probability.recip() as f32;
         }
         if self.insert(made.block.id, held, filter) {
@@ -312,6 +317,7 @@ impl Live {
             estimated: !self.sums.is_exact,
             lengths: self.sums.lengths(moments),
             holdings,
+            needs: self.sums.needs(moments),
             pinned: self.pins.rows(tree),
             ..Default::default()
         }

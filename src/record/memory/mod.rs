@@ -7,4 +7,5 @@ mod held;
 pub mod live;
 mod peaks;
 pub mod pins;
+mod recent;
 mod sums;

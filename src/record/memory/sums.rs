@@ -3,7 +3,9 @@
 use super::growth::Trend;
 use super::held::{Held, NOT_SAMPLED};
 use super::peaks::{END, Gauge, Moments, PEAK};
-use crate::profile::{BUCKETS, Cause, HeldRow, Holding, LiveRow, Sample, Weight, span};
+use crate::profile::{
+    BUCKETS, Cause, HeldRow, Holding, LiveRow, NeedRow, Sample, Weight, Width, span,
+};
 use crate::record::stacks::accounts::{Account, share};
 use crate::record::stacks::tree::UNSAMPLED;
 use crate::record::storage::arena::Ledger;
@@ -11,6 +13,8 @@ use std::ops::Range;
 
 /// Blocks are counted in these parts, since a sample stands for no whole number of them.
 const BLOCK: u64 = 256;
+
+const WIDTHS: u32 = Width::ALL.len() as u32;
 
 /// One account's characters, overhead and widened characters: those seen, and those inferred.
 #[derive(Clone, Copy, Default)]
@@ -39,25 +43,28 @@ pub struct Sums {
     /// Blocks, characters and overhead.
     by_holding: [Gauge<3>; Holding::ALL.len()],
     by_length: [Gauge<1>; BUCKETS],
+    /// The characters that the samples stand for.
+    by_width: [Gauge<1>; Width::ALL.len()],
     accounts: Ledger<(Account, Holding), Share, { usize::MAX }>,
 }
 
 impl Sums {
     pub fn new(is_exact: bool) -> Self {
-        let (level, moments, by_holding, accounts) = Default::default();
+        let (level, moments, by_holding, by_width, accounts) = Default::default();
         Self {
             is_exact,
             level,
             moments,
             by_holding,
+            by_width,
             by_length: [Gauge::default(); BUCKETS],
             accounts,
         }
     }
 
-    /// For [`Held::account`].
-    pub fn account(&mut self, account: Account, holding: Holding) -> Option<u32> {
-        self.accounts.index((account, group(holding)))
+    /// For [`Held::account`], which has no room for the width apart.
+    pub fn account(&mut self, account: Account, holding: Holding, width: Width) -> Option<u32> {
+        Some(self.accounts.index((account, group(holding)))? * WIDTHS + width as u32)
     }
 
     /// What an amount of this block stands for.
@@ -89,7 +96,12 @@ impl Sums {
         let widened = if held.holding == Holding::Widened { held.chars } else { 0 };
         let seen = [held.chars, held.overhead, widened].map(u64::from);
         let inferred = seen.map(|bytes| times(bytes, held.stands_for - 1.0));
-        let share = self.accounts.at(held.account);
+        self.by_width[(held.account % WIDTHS) as usize].change(
+            [seen[0] + inferred[0]],
+            alive,
+            self.moments,
+        );
+        let share = self.accounts.at(held.account / WIDTHS);
         share.0.change(bytemuck::cast([seen, inferred]), alive, self.moments);
         share.1.count_blocks(if alive { held.stands_for } else { -held.stands_for });
     }
@@ -107,7 +119,7 @@ impl Sums {
         (0..self.accounts.len() as u32).for_each(|at| self.accounts.at(at).1.survivors = [0; 8]);
         for held in blocks.filter(|held| held.account != NOT_SAMPLED) {
             let eighth = ((held.born - 1) / allocated.div_ceil(8)) as usize;
-            self.accounts.at(held.account).1.survivors[eighth] +=
+            self.accounts.at(held.account / WIDTHS).1.survivors[eighth] +=
                 times(held.size(), held.stands_for);
         }
     }
@@ -118,6 +130,14 @@ impl Sums {
             LiveRow { length: span(bucket), peak_bytes, end_bytes }
         });
         rows.filter(|row| row.peak_bytes > 0 || row.end_bytes > 0).collect()
+    }
+
+    pub fn needs(&self, moments: Moments) -> Vec<NeedRow> {
+        let rows = Width::ALL.into_iter().zip(&self.by_width).map(|(need, gauge)| {
+            let [[peak_chars], [end_chars]] = gauge.at(moments);
+            NeedRow { need, peak_chars, end_chars }
+        });
+        rows.filter(|row| row.peak_chars > 0 || row.end_chars > 0).collect()
     }
 
     pub fn holdings(&self, moments: Moments) -> Vec<HeldRow> {

@@ -77,9 +77,36 @@ pub struct Accounts {
     stand_ins: [[[Estimate; 2]; MEASURES.len()]; STAND_INS.len()],
     /// They are apart so that chance has no say in the other figures.
     time: Table<StackId, Time, MAX_ACCOUNTS>,
+    /// What only few accounts have, and is not scaled to any total.
+    notes: Table<Account, Weight, { entries_in(12) }>,
 }
 
 impl Accounts {
+    /// Adds more figures of an event that has been charged with `probability`.
+    #[cold]
+    pub fn note(&mut self, account: Account, probability: f64, mut more: Weight) {
+        let Weight {
+            node_units,
+            barely_wide_bytes,
+            wide_units,
+            again_within_64,
+            again_within_1024,
+            again_within_16384,
+            ..
+        } = &mut more;
+        for figure in [
+            node_units,
+            barely_wide_bytes,
+            wide_units,
+            again_within_64,
+            again_within_1024,
+            again_within_16384,
+        ] {
+            *figure = (*figure as f64 / probability).round() as u64;
+        }
+        self.notes.slot(account, Weight::default).into_iter().for_each(|sum| *sum += more);
+    }
+
     /// Charges an event that was chosen with `probability`.
     pub fn charge(
         &mut self,
@@ -169,6 +196,12 @@ impl Accounts {
                 Weight { time_us: all_us, copy_us, time_samples: samples, ..Weight::default() },
             )
         });
-        made.chain(time).map(|((stack, cause), weight)| Sample { stack, cause, weight, rise: None })
+        let notes = self.notes.iter().map(|(&account, &weight)| (account, weight));
+        made.chain(time).chain(notes).map(|((stack, cause), weight)| Sample {
+            stack,
+            cause,
+            weight,
+            rise: None,
+        })
     }
 }

@@ -142,6 +142,14 @@ impl Tree {
         }
     }
 
+    /// A stack with one more frame inside it, if there is room for that.
+    pub fn extended(&mut self, stack: StackId, frame: FrameId) -> StackId {
+        let (node, may_add) =
+            (Node(Some(stack), frame.index()), self.stacks.values.len() < MAX_STACKS / 8 * 7);
+        let id = if may_add { self.stacks.intern(node) } else { self.stacks.get(node) };
+        id.map_or(stack, |id| id + FIRST_ID)
+    }
+
     /// A stack of just the line, for one whose callers there was no room for.
     pub fn lone_line(&mut self, line: Line) -> StackId {
         self.folded = true;

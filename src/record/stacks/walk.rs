@@ -19,6 +19,29 @@ struct Cached {
 pub struct Walker {
     cache: ArenaVec<Cached>,
     frames: ArenaVec<FrameId>,
+    pub hosts: HostFrames,
+}
+
+/// The frames that the host has pushed, outermost first. Those past the limit are only counted.
+#[derive(Default)]
+pub struct HostFrames {
+    frames: [FrameId; 16],
+    count: usize,
+}
+
+impl HostFrames {
+    pub fn push(&mut self, frame: FrameId) {
+        self.frames.get_mut(self.count).into_iter().for_each(|place| *place = frame);
+        self.count += 1;
+    }
+
+    pub fn pop(&mut self) {
+        self.count = self.count.saturating_sub(1);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
 }
 
 impl Walker {
@@ -31,12 +54,17 @@ impl Walker {
         tree: &Lock<Tree>,
         source: impl FnOnce(&mut Stack<'_>),
     ) -> &[FrameId] {
-        let Self { cache, frames } = self;
+        let Self { cache, frames, hosts } = self;
         frames.clear();
         let missing = CACHE_SLOTS - cache.len();
         if cache.try_reserve(missing).and(frames.try_reserve(MAX_FRAMES + 1)).is_ok() {
             cache.resize(CACHE_SLOTS, Cached::default());
             source(&mut Stack { frames, cache, depth, generation, tree });
+            for &frame in hosts.frames[..hosts.count.min(hosts.frames.len())].iter().rev() {
+                if frames.len() <= depth {
+                    frames.push(frame);
+                }
+            }
         }
         frames
     }
