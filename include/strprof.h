@@ -53,6 +53,11 @@ STRPROF_INLINE bool strprof_is_followed(const strprof_gate *gate, size_t id) { r
 #endif
 
 /**
+ * The version of this header's functions and structs.
+ */
+#define STRPROF_ABI 3
+
+/**
  * The kind is not known, or nothing was made because an operand was empty.
  */
 #define STRPROF_CONCAT_UNKNOWN 0
@@ -164,7 +169,7 @@ typedef struct strprof_origin {
    */
   size_t length;
   /**
-   * Where a slice starts in its parent.
+   * Where a slice starts in its parent. For a copy: its cause, as given to `strprof_name_cause`, or 0.
    */
   size_t position;
   /**
@@ -208,6 +213,42 @@ typedef size_t (*strprof_heap_meter)(void *data);
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Whether this library serves a header of the version `abi`. If not, it says so once. The header has
+ * each function that gives a profiler ask this first.
+ */
+bool strprof_serves(uint32_t abi);
+
+/**
+ * Puts a frame of the host's outside the stacks of this thread's runtimes, until `strprof_pop_frame`.
+ * With a null `file` it is a label.
+ */
+void strprof_push_frame(const char *function,
+                        const char *file,
+                        uint32_t line);
+
+/**
+ * Takes the last of those away.
+ */
+void strprof_pop_frame(void);
+
+/**
+ * Gives the name `file` to the scripts that this thread compiles from now on, where the host has given
+ * the engine only one like `<input>`. Null ends that. The name is copied.
+ */
+void strprof_name_scripts(const char *file);
+
+/**
+ * For an engine's hooks: that name, which lasts, or null.
+ */
+const char *strprof_script_name(void);
+
+/**
+ * For a host that wants only some of its runtimes profiled. From the first call on, `strprof_open`
+ * gives null unless its thread has last called this with `true`.
+ */
+void strprof_choose_runtimes(bool is_chosen);
 
 /**
  * Records a new string of one byte per unit. Null `chars` record it as unscanned.
@@ -307,6 +348,17 @@ void strprof_record_node(strprof_profiler *profiler, size_t id, size_t size);
  * Records that a concatenation of the ids `left` and `right` gave the rope whose top node is `id`.
  */
 void strprof_record_rope(strprof_profiler *profiler, size_t id, size_t left, size_t right);
+
+/**
+ * Records the depths of the operands of a concatenation that makes a rope. A flat string's is 0.
+ */
+void strprof_record_rope_depths(strprof_profiler *profiler, size_t left, size_t right);
+
+/**
+ * Names a cause of the engine's own, from 1 to 15, for the `position` of an origin of the kind
+ * `STRPROF_ORIGIN_COPY`. The name for 0 is that of any other string of one unit.
+ */
+void strprof_name_cause(strprof_profiler *profiler, uint8_t number, const char *cause);
 
 /**
  * Records a look-up in the table of interned strings.
@@ -549,12 +601,23 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 }  // extern "C"
 #endif  // __cplusplus
 
+#define strprof_start(...) (strprof_serves(STRPROF_ABI) ? (strprof_start)(__VA_ARGS__) : NULL)
+#define strprof_open(...) (strprof_serves(STRPROF_ABI) ? (strprof_open)(__VA_ARGS__) : NULL)
+#define strprof_new_with(...) (strprof_serves(STRPROF_ABI) ? (strprof_new_with)(__VA_ARGS__) : NULL)
+#define strprof_new() (strprof_serves(STRPROF_ABI) ? (strprof_new)() : NULL)
+
 /* STRPROF_ONLY is for declarations and statements that only the profiler needs. */
 #ifdef STRPROF_ENABLED
 #define STRPROF_ONLY(...) __VA_ARGS__
 #define STRPROF_IS_CHOSEN(...) strprof_is_chosen(__VA_ARGS__)
 #define STRPROF_WILL_BE_CHOSEN(...) strprof_will_be_chosen(__VA_ARGS__)
 #define STRPROF_IS_FOLLOWED(...) strprof_is_followed(__VA_ARGS__)
+#define STRPROF_SERVES(...) strprof_serves(__VA_ARGS__)
+#define STRPROF_PUSH_FRAME(...) strprof_push_frame(__VA_ARGS__)
+#define STRPROF_POP_FRAME(...) strprof_pop_frame(__VA_ARGS__)
+#define STRPROF_NAME_SCRIPTS(...) strprof_name_scripts(__VA_ARGS__)
+#define STRPROF_SCRIPT_NAME(...) strprof_script_name(__VA_ARGS__)
+#define STRPROF_CHOOSE_RUNTIMES(...) strprof_choose_runtimes(__VA_ARGS__)
 #define STRPROF_RECORD_LATIN1(...) strprof_record_latin1(__VA_ARGS__)
 #define STRPROF_RECORD_UTF16(...) strprof_record_utf16(__VA_ARGS__)
 #define STRPROF_RECORD_UTF8(...) strprof_record_utf8(__VA_ARGS__)
@@ -569,6 +632,8 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_RECORD_APPEND(...) strprof_record_append(__VA_ARGS__)
 #define STRPROF_RECORD_NODE(...) strprof_record_node(__VA_ARGS__)
 #define STRPROF_RECORD_ROPE(...) strprof_record_rope(__VA_ARGS__)
+#define STRPROF_RECORD_ROPE_DEPTHS(...) strprof_record_rope_depths(__VA_ARGS__)
+#define STRPROF_NAME_CAUSE(...) strprof_name_cause(__VA_ARGS__)
 #define STRPROF_RECORD_LOOKUP(...) strprof_record_lookup(__VA_ARGS__)
 #define STRPROF_RECORD_SCRIPT(...) strprof_record_script(__VA_ARGS__)
 #define STRPROF_TIME_FLAG(...) strprof_time_flag(__VA_ARGS__)
@@ -611,6 +676,7 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #else
 #define STRPROF_ONLY(...)
 STRPROF_INLINE bool strprof_no_bool(void) { return 0; }
+STRPROF_INLINE const char * strprof_no_name(void) { return 0; }
 STRPROF_INLINE const uint8_t * strprof_no_flag(void) { return (const uint8_t *)""; }
 STRPROF_INLINE int strprof_no_int(void) { return 0; }
 STRPROF_INLINE strprof_profiler * strprof_no_profiler(void) { return 0; }
@@ -618,6 +684,12 @@ STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
 #define STRPROF_IS_CHOSEN(...) strprof_no_bool()
 #define STRPROF_WILL_BE_CHOSEN(...) strprof_no_bool()
 #define STRPROF_IS_FOLLOWED(...) strprof_no_bool()
+#define STRPROF_SERVES(...) strprof_no_bool()
+#define STRPROF_PUSH_FRAME(...) ((void)0)
+#define STRPROF_POP_FRAME(...) ((void)0)
+#define STRPROF_NAME_SCRIPTS(...) ((void)0)
+#define STRPROF_SCRIPT_NAME(...) strprof_no_name()
+#define STRPROF_CHOOSE_RUNTIMES(...) ((void)0)
 #define STRPROF_RECORD_LATIN1(...) ((void)0)
 #define STRPROF_RECORD_UTF16(...) ((void)0)
 #define STRPROF_RECORD_UTF8(...) ((void)0)
@@ -632,6 +704,8 @@ STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
 #define STRPROF_RECORD_APPEND(...) ((void)0)
 #define STRPROF_RECORD_NODE(...) ((void)0)
 #define STRPROF_RECORD_ROPE(...) ((void)0)
+#define STRPROF_RECORD_ROPE_DEPTHS(...) ((void)0)
+#define STRPROF_NAME_CAUSE(...) ((void)0)
 #define STRPROF_RECORD_LOOKUP(...) ((void)0)
 #define STRPROF_RECORD_SCRIPT(...) ((void)0)
 #define STRPROF_TIME_FLAG(...) strprof_no_flag()

@@ -30,7 +30,7 @@ pub use event::{Block, Columns, ConcatKind, Frame, Origin, Text};
 #[cfg(not(feature = "profile-strings"))]
 mod off;
 #[cfg(not(feature = "profile-strings"))]
-pub use off::{Handle, Runtime, Stack, fail, start};
+pub use off::{Handle, Runtime, Stack, choose_runtimes, fail, start};
 
 #[cfg(feature = "profile-strings")]
 mod fault;
@@ -51,7 +51,7 @@ pub use {
     profile::Profile,
     record::{Options, Stack, Stretch, StringProfiler},
     runtime::{Handle, ReportMode, Runtime, SettingError, Settings},
-    runtime::{configure, dump, fail, finish, measure, snapshot, start},
+    runtime::{choose_runtimes, configure, dump, fail, finish, measure, snapshot, start},
 };
 
 /// What only the `strprof` command needs. It may change in any release.

@@ -53,6 +53,10 @@ impl Handle {
 #[inline(always)]
 pub fn fail(_reason: &str) {}
 
+/// Does nothing.
+#[inline(always)]
+pub fn choose_runtimes(_is_chosen: bool) {}
+
 /// Stands in for a runtime's profiler. Zero-sized.
 #[derive(Debug)]
 pub struct Runtime(());

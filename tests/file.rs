@@ -68,7 +68,13 @@ fn the_report_and_the_advice_are_as_recorded() {
             .map(|table| format!("{table}\n"))
             .collect::<String>(),
     );
-    assert!(report::tables(&profile, Rows::Top).iter().map(|table| table.id).eq(report::TABLE_IDS));
+    let tables = report::tables(&profile, Rows::Top).into_iter().map(|table| format!("{table}\n"));
+    assert_golden("tests/golden/tables.txt", &String::from_iter(tables));
+    assert!(
+        report::TABLE_IDS
+            .iter()
+            .all(|&id| report::table(&profile, id, Rows::Top).unwrap().id == id)
+    );
 }
 
 #[test]

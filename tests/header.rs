@@ -29,6 +29,7 @@ fn the_header_has_not_drifted() {
             result => {
                 let (kind, value) = match result {
                     "const uint8_t *" => ("flag", "(const uint8_t *)\"\""),
+                    "const char *" => ("name", "0"),
                     _ => (result.trim_start_matches("strprof_").trim_end_matches([' ', '*']), "0"),
                 };
                 stand_ins.insert(format!(
@@ -41,8 +42,11 @@ fn the_header_has_not_drifted() {
         off += &format!("#define {}(...) {nothing}\n", name.to_uppercase());
     }
     let stand_ins = String::from_iter(stand_ins);
+    let checked = String::from_iter(["start", "open", "new_with"].map(|name| {
+        format!("#define strprof_{name}(...) (strprof_serves(STRPROF_ABI) ? (strprof_{name})(__VA_ARGS__) : NULL)\n")
+    })) + "#define strprof_new() (strprof_serves(STRPROF_ABI) ? (strprof_new)() : NULL)\n";
     let macros = format!(
-        "/* STRPROF_ONLY is for declarations and statements that only the profiler needs. */\n\
+        "{checked}\n/* STRPROF_ONLY is for declarations and statements that only the profiler needs. */\n\
          #ifdef STRPROF_ENABLED\n#define STRPROF_ONLY(...) __VA_ARGS__\n{on}#else\n#define STRPROF_ONLY(...)\n{stand_ins}{off}#endif\n\n"
     );
     let (body, guard) = declarations.split_at(declarations.rfind("#endif").unwrap());
@@ -50,18 +54,14 @@ fn the_header_has_not_drifted() {
     assert_golden("include/strprof.h", &[body, &macros, guard].concat());
 }
 
-#[test]
-fn the_example_builds_as_c_and_cpp_and_links_nothing_when_off() {
+/// Builds an example as C and as C++, off and on, and has `check` look at each profile.
+fn build_and_run(example: &str, check: impl Fn(strprof::Profile)) {
     for (compiler, language) in [("cc", ["-std=c99", "-xc"]), ("c++", ["-std=c++11", "-xc++"])] {
         let folder = Folder::default();
         let compile = || {
             let mut command = strict(compiler);
-            command
-                .arg("-pedantic")
-                .args(language)
-                .arg(repository("examples/host.c"))
-                .args(["-xnone", "-o"])
-                .arg(folder.join("host"));
+            command.arg("-pedantic").args(language).arg(repository(example));
+            command.args(["-xnone", "-o"]).arg(folder.join("host"));
             command
         };
         let symbols = || folder.command("nm").arg("host").succeeds().stdout;
@@ -76,22 +76,50 @@ fn the_example_builds_as_c_and_cpp_and_links_nothing_when_off() {
 
         compile().arg("-DSTRPROF_ENABLED").args(static_link()).succeeds();
         let profiled = folder.command("./host").succeeds();
-        assert!(
-            symbols().contains("strprof_start")
-                && profiled.stderr.contains("quadratic-copy at demo.js:3"),
-            "{}",
-            profiled.stderr
-        );
+        assert!(profiled.stderr.contains("quadratic-copy at demo.js:3"), "{}", profiled.stderr);
         assert_eq!(profiled.stdout, plain.stdout);
-        assert_eq!(folder.profile().totals.concats, 2000);
+        check(folder.profile());
     }
+}
+
+#[test]
+fn the_examples_build_as_c_and_cpp_and_link_nothing_when_off() {
+    build_and_run("examples/host.c", |profile| assert_eq!(profile.totals.concats, 2000));
+    build_and_run("examples/full-host.c", |profile| {
+        let pinned =
+            profile.findings().into_iter().find(|found| found.kind() == "pinned-by-slices");
+        assert_eq!(pinned.map(|found| (found.site.line, found.bytes / 100_000)), Some((6, 100)));
+        assert_eq!((profile.totals.concats, profile.live.unwrap().unfreed_bytes), (5000, 0));
+        assert!(profile.sites.causes().contains_key("number") && !profile.rope_depths.is_empty());
+    });
+}
+
+#[test]
+fn a_header_of_another_version_is_reported_and_records_nothing() {
+    let folder = Folder::default();
+    let header = std::fs::read_to_string(repository("include/strprof.h")).unwrap();
+    folder.write("strprof.h", header.replace("#define STRPROF_ABI ", "#define STRPROF_ABI 9"));
+    let host = folder.write("host.c", std::fs::read(repository("examples/host.c")).unwrap());
+    strict("cc")
+        .current_dir(&*folder)
+        .arg("-DSTRPROF_ENABLED")
+        .arg(host)
+        .args(static_link())
+        .succeeds();
+    let said = folder.command("./a.out").succeeds().stderr;
+    assert!(
+        said.contains("version 93 of strprof.h") && files(&*folder, ".json").is_empty(),
+        "{said}"
+    );
 }
 
 #[test]
 fn every_macro_is_a_clean_statement_and_a_usable_value_when_off() {
     let header = std::fs::read_to_string(repository("include/strprof.h")).unwrap();
-    let macros =
-        header.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once("(...)"));
+    let macros = header
+        .lines()
+        .filter_map(|line| line.strip_prefix("#define ")?.split_once("(...)"))
+        .filter(|(name, _)| name.starts_with("STRPROF"));
     let calls = String::from_iter(macros.map(|(name, _)| format!("{name}(unknown);\n")));
     let source = format!(
         "#include <strprof.h>\nint main(void) {{\n{calls}return *STRPROF_TIME_FLAG(0) + STRPROF_SET(0, 0);\n}}\n"

@@ -46,7 +46,7 @@ pub struct COrigin {
     pub lean: i32,
     /// See `STRPROF_ORIGIN_*`.
     pub length: usize,
-    /// Where a slice starts in its parent.
+    /// Where a slice starts in its parent. For a copy: its cause, as given to `strprof_name_cause`, or 0.
     pub position: usize,
     /// The id of a slice's parent, of the rope that was flattened, or of the string that a substring
     /// or a copy is a piece of.
@@ -248,6 +248,24 @@ pub extern "C" fn strprof_record_rope(
     right: usize,
 ) {
     with(profiler, |profiler| profiler.record_rope(id, [left, right]));
+}
+
+/// Records the depths of the operands of a concatenation that makes a rope. A flat string's is 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_record_rope_depths(profiler: Profiler<'_>, left: usize, right: usize) {
+    with(profiler, |profiler| profiler.record_rope_depths(left, right));
+}
+
+/// Names a cause of the engine's own, from 1 to 15, for the `position` of an origin of the kind
+/// `STRPROF_ORIGIN_COPY`. The name for 0 is that of any other string of one unit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn strprof_name_cause(
+    profiler: Profiler<'_>,
+    number: u8,
+    cause: *const c_char,
+) {
+    // SAFETY: the module's contract.
+    with(profiler, |profiler| profiler.name_cause(number, &name(unsafe { c_bytes(cause) })));
 }
 
 /// Records a look-up in the table of interned strings.

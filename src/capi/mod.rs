@@ -9,6 +9,7 @@
 // The safety contract of each function is the one above.
 #![allow(clippy::missing_safety_doc)]
 
+mod embedding;
 mod events;
 mod gate;
 mod lifecycle;

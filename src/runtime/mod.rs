@@ -17,7 +17,9 @@ mod threads;
 
 pub use handle::{Handle, Runtime};
 pub use output::{with_pid, write_atomically};
-pub use process::{configure, dump, fail, finish, is_enabled, measure, snapshot, start};
+pub use process::{
+    choose_runtimes, configure, dump, fail, finish, is_enabled, measure, snapshot, start,
+};
 pub use settings::{ReportMode, SettingError, Settings};
 pub use writer::{Presenter, set_presenter};
 
