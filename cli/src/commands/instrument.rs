@@ -66,7 +66,19 @@ impl Instrument {
             return Ok(engine.undo(&self.path).map(|edits| (edits, String::new())));
         }
         Ok(engine.instrument(&self.path).map(|Plan { version, groups, edits, build_steps }| {
-            let found = escape(&format!("This is {version}. Hooked: {}.", groups.join(", ")));
+            let names = |is_hooked| {
+                Vec::from_iter(
+                    groups.iter().filter(|group| group.1 == is_hooked).map(|group| group.0),
+                )
+                .join(", ")
+            };
+            let mut found = escape(&format!("This is {version}. Hooked: {}.", names(true)));
+            if !names(false).is_empty() {
+                found += &format!(
+                    "\nIt lacks a hook point for these, so its profiles go without: {}.",
+                    names(false)
+                );
+            }
             (edits, format!("{found}\n{build_steps}"))
         }))
     }

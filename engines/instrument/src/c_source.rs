@@ -2,7 +2,7 @@
 
 use crate::lexer::{Token, tokens};
 use crate::marks::without_hooks;
-use crate::{Edit, Error, Group, apply_groups, gather};
+use crate::{Edit, Error, Group, Outcome, apply_groups, gather};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -32,7 +32,7 @@ pub struct Plan {
     /// The engine and its version.
     pub version: String,
     /// The groups of hooks that apply to it.
-    pub groups: Vec<&'static str>,
+    pub groups: Vec<Outcome>,
     /// The first is the engine's main file.
     pub edits: Vec<Edit>,
     /// How to build it with profiling on, for people.
@@ -41,7 +41,7 @@ pub struct Plan {
 
 impl Engine {
     /// The source of one file with its hooks in, and the groups that they are from.
-    pub fn hook(&self, source: &str) -> Result<(String, Vec<&'static str>), Error> {
+    pub fn hook(&self, source: &str) -> Result<(String, Vec<Outcome>), Error> {
         let plain = without_hooks(source)?;
         let tokens = tokens(&plain);
         let unknown = (self.unknown_allocations)(&tokens);
@@ -65,8 +65,9 @@ impl Engine {
         let edits = gather(files.iter().map(|file| {
             Edit::new(file, |source| {
                 let (hooked, own) = self.hook(source)?;
-                groups
-                    .extend(Vec::from_iter(own.into_iter().filter(|name| !groups.contains(name))));
+                for group in own {
+                    groups.extend((!groups.contains(&group)).then_some(group));
+                }
                 Ok(hooked)
             })
         }));
@@ -75,6 +76,7 @@ impl Engine {
             Error(faults)
         })?;
         let build_steps = (self.build_steps)(&files[0])
+            + &python_step(&files[0]).unwrap_or_default()
             + "To install strprof's header and library, run `cargo cinstall --release --prefix PREFIX` in its\n\
                source. Without -DSTRPROF_ENABLED the engine is the same as before.\n";
         Ok(Plan { version, groups, edits, build_steps })
@@ -106,4 +108,14 @@ impl Engine {
         let others = Vec::from_iter(others.filter(|file| file.exists() && !files.contains(file)));
         Ok([files, others].concat())
     }
+}
+
+/// Setuptools puts `LDFLAGS` before the objects, where the linker would drop a library as unneeded.
+fn python_step(main: &Path) -> Option<String> {
+    std::path::absolute(main).ok()?.ancestors().take(4).any(|folder| folder.join("setup.py").exists()).then(|| {
+        format!(
+            "With setuptools, in the folder of setup.py:\n  CPPFLAGS=\"{COMPILE}\" \\\n    \
+             LDFLAGS=\"-Wl,--no-as-needed {LINK}\" \\\n    python3 -m pip install --no-cache-dir .\n"
+        )
+    })
 }

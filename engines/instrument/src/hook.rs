@@ -33,6 +33,7 @@ pub enum At {
 pub struct Hook(pub &'static str, pub At, pub &'static str);
 
 /// A name, the words that a file has if it needs these hooks (or lacks, after `!`), and the hooks.
+/// If the name ends in ` ?`, a missing hook point only loses the groups of that name.
 #[derive(Clone, Copy, Debug)]
 pub struct Group(pub &'static str, pub &'static str, pub &'static [Hook]);
 
@@ -47,18 +48,27 @@ pub fn add(source: &str, hooks: &[Hook]) -> Result<String, Error> {
     File::new(source, &tokens(source)).with(hooks)
 }
 
-/// Adds the groups that apply, and returns their names too.
+/// The name of a group that applies, and whether its hooks could be put in.
+pub type Outcome = (&'static str, bool);
+
+/// Adds the groups that apply.
 pub fn apply_groups(
     source: &str,
     tokens: &[Token<'_>],
     groups: &[Group],
-) -> Result<(String, Vec<&'static str>), Error> {
+) -> Result<(String, Vec<Outcome>), Error> {
     let file = File::new(source, tokens);
     let holds =
         |word: &str| file.words.contains_key(word.trim_start_matches('!')) != word.starts_with('!');
     let groups = || groups.iter().filter(|group| group.1.split(' ').all(holds));
-    let hooked = file.with(&Vec::from_iter(groups().flat_map(|group| group.2).copied()))?;
-    Ok((hooked, groups().map(|group| group.0).filter(|name| !name.is_empty()).collect()))
+    let is_lost = |group: &&Group| {
+        group.0.ends_with(" ?") && group.2.iter().any(|hook| file.places(hook).is_none())
+    };
+    let lost = Vec::from_iter(groups().filter(is_lost).map(|group| group.0));
+    let kept = groups().filter(|group| !lost.contains(&group.0));
+    let hooked = file.with(&Vec::from_iter(kept.flat_map(|group| group.2).copied()))?;
+    let named = groups().map(|group| group.0).filter(|name| !name.is_empty());
+    Ok((hooked, named.map(|name| (name.trim_end_matches(" ?"), !lost.contains(&name))).collect()))
 }
 
 struct File<'a> {

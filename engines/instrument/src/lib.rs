@@ -15,7 +15,7 @@ mod quickjs;
 pub use c_source::{Engine, Plan};
 pub use duktape::DUKTAPE;
 use hook::apply_groups;
-pub use hook::{At, Group, Hook, add, apply};
+pub use hook::{At, Group, Hook, Outcome, add, apply};
 pub use quickjs::QUICKJS;
 
 use std::path::{Path, PathBuf};

@@ -109,8 +109,16 @@ impl Clock {
         let ticks = std::array::from_fn(tick).map(UnsafeCell::new);
         let (written, read, is_collecting, is_in_addon) = Default::default();
         let last_us = cpu_us().into();
-        let shared =
-            Box::new(Shared { walker, ticks, written, read, last_us, is_collecting, is_in_addon, has_news });
+        let shared = Box::new(Shared {
+            walker,
+            ticks,
+            written,
+            read,
+            last_us,
+            is_collecting,
+            is_in_addon,
+            has_news,
+        });
         let period = libc::timespec { tv_sec: 0, tv_nsec: PERIOD_NS };
         let mut timer = std::ptr::null_mut();
         // SAFETY: the structs are plain, and `shared` is freed only after the timer.

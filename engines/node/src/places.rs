@@ -173,6 +173,9 @@ impl Places {
     fn group(&mut self, frame: &RawFrame, code: &Code) -> Option<Group> {
         let exact = match (frame.kind, code) {
             (_, Code::RegExp) => return self.name("(regular expression)"),
+            (_, Code::Builtin(own)) if own.starts_with("AsyncFunctionAwaitRe") => {
+                return self.name(Site::AWAIT);
+            }
             (_, Code::Other) if frame.pc != 0 => return None,
             (_, Code::Optimised(_)) | (Kind::Function, Code::Baseline(_)) => {
                 self.cached(Key::Code(frame.pc, frame.is_interrupted), || code.positions(frame))

@@ -44,12 +44,19 @@ const GROUPS: &[Group] = &[
         Hook("duk_regexp_compile", After("DUK_BW_COMPACT(thr, &re_ctx.bw);"), "DUK_PROF_ONLY(thr->heap->prof.next = DUK_PROF_BYTECODE)"),
         Hook("duk_concat_2", Before(BUILT), "DUK_PROF(concat, thr, 2);"),
         Hook("duk__concat_and_join_helper", Before("if (is_join) { duk_replace("), "DUK_PROF_ONLY(if (!is_join) duk_prof_concat(thr, count))"),
-        Hook("duk_substring", Before("res = duk_heap_strtable_intern_checked("), "DUK_PROF(substring, thr->heap, h, end_byte_offset - start_byte_offset, end_offset - start_offset);"),
 
         // Scripts, and which names are written in a source.
         Hook("duk_js_compile", Before("prev_ctx = thr->compile_ctx;"), "DUK_PROF(script, thr, src_buffer, src_length);"),
         Hook("duk__convert_to_func_template", Before("if (func->h_name) {"), "DUK_PROF(flag, thr->heap, func->h_name); DUK_PROF(flag, thr->heap, comp_ctx->h_filename);"),
         Hook("duk__load_string_raw ?", Before("return p;"), "DUK_PROF(flag, thr->heap, duk_get_hstring(thr, -1));"),
+    ]),
+    Group("substrings ?", "duk_heap_strtable_intern", &[
+        Hook("duk_substring", Before("res = duk_heap_strtable_intern_checked("), "DUK_PROF(substring, thr->heap, h, end_byte_offset - start_byte_offset, end_offset - start_offset);"),
+    ]),
+    Group("causes ?", "duk_heap_strtable_intern", &[
+        Hook("duk__numconv_stringify_raw", Start, "DUK_PROF(cause, thr->heap, DUK_PROF_NUMBER);"),
+        Hook("duk_to_property_key_hstring", Start, "DUK_PROF_ONLY(if (duk_is_number(thr, idx)) duk_prof_cause(thr->heap, DUK_PROF_KEY))"),
+        Hook("duk_push_string", Start, "DUK_PROF_ONLY(if (str) duk_prof_cause(thr->heap, DUK_PROF_DECODING))"),
     ]),
     Group("time", "duk_heap_strtable_intern", &[
         Hook("duk__js_execute_bytecode_inner", After("case DUK_OP_JUMP: {"), "DUK_PROF_POLL(thr->heap);"),

@@ -15,6 +15,10 @@ static void duk_prof_open(duk_heap *heap)
     heap->prof.lifetimes = strprof_tracks_lifetimes(heap->prof.handle);
     heap->prof.is_starting = 1;
     strprof_set_stack_source(heap->prof.handle, duk_prof_read_stack, heap);
+    strprof_name_cause(heap->prof.handle, DUK_PROF_CHARACTER, "character");
+    strprof_name_cause(heap->prof.handle, DUK_PROF_NUMBER, "number");
+    strprof_name_cause(heap->prof.handle, DUK_PROF_KEY, "key");
+    strprof_name_cause(heap->prof.handle, DUK_PROF_DECODING, "decoding");
     strprof_set_layout(heap->prof.handle, sizeof(duk_hstring) + 1, 1);
 }
 
@@ -66,6 +70,15 @@ static void duk_prof_expect(duk_heap *heap, uint32_t kind, size_t length, const 
     heap->prof.next = DUK_PROF_ORIGIN;
 }
 
+/* The next string has this cause, unless a caller has given it an origin already. */
+static inline void duk_prof_cause(duk_heap *heap, int cause)
+{
+    if (!heap->prof.next) {
+        duk_prof_expect(heap, STRPROF_ORIGIN_COPY, 0, NULL);
+        heap->prof.origin.position = (size_t) cause;
+    }
+}
+
 /* Duktape counts a string's characters only when it is asked to, which takes longer than copying them. */
 static size_t duk_prof_units(const duk_heap *heap, duk_hstring *h)
 {
@@ -90,7 +103,7 @@ static void duk_prof_concat(duk_hthread *thr, size_t count)
     thr->heap->prof.next |= DUK_PROF_SUM;
 }
 
-static void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t bytes, size_t units)
+static inline void duk_prof_substring(duk_heap *heap, duk_hstring *of, size_t bytes, size_t units)
 {
     if (units == 0 && strprof_is_chosen(&heap->prof.gate, 0))
         strprof_record_empty_request(heap->prof.handle);

@@ -10,11 +10,22 @@ static no_inline void js_prof_record_concat(JSRuntime *rt, JSValueConst left, JS
     rt->prof.operands[1] = (size_t)JS_VALUE_GET_PTR(right);
 }
 
+#ifdef JS_PROF_HAS_ROPES
+static inline int js_prof_depth(JSValueConst string)
+{
+    return JS_VALUE_GET_TAG(string) == JS_TAG_STRING_ROPE ? ((const JSStringRope *)JS_VALUE_GET_PTR(string))->depth : 0;
+}
+#endif
+
 /* One that makes no flat string. */
 static inline void js_prof_concat(JSRuntime *rt, JSValueConst left, JSValueConst right, uint32_t kind)
 {
     if (JS_PROF_IS_CHOSEN(rt, 0))
         js_prof_record_concat(rt, left, right, kind);
+#ifdef JS_PROF_HAS_ROPES
+    if (kind == STRPROF_CONCAT_TREE && JS_PROF_IS_CHOSEN(rt, 0))
+        strprof_record_rope_depths(rt->prof.handle, js_prof_depth(left), js_prof_depth(right));
+#endif
 }
 
 /* One whose other operands are empty. */
@@ -64,11 +75,6 @@ static inline void js_prof_rope(JSRuntime *rt, JSValueConst rope)
 {
     if (unlikely(rt->prof.lifetimes) && !rt->prof.rebalancing && JS_VALUE_GET_TAG(rope) == JS_TAG_STRING_ROPE)
         strprof_record_rope(rt->prof.handle, (size_t)JS_VALUE_GET_PTR(rope), rt->prof.operands[0], rt->prof.operands[1]);
-}
-
-static inline int js_prof_depth(JSValueConst string)
-{
-    return JS_VALUE_GET_TAG(string) == JS_TAG_STRING_ROPE ? ((const JSStringRope *)JS_VALUE_GET_PTR(string))->depth : 0;
 }
 
 static inline void js_prof_flatten(JSRuntime *rt, const JSStringRope *r)

@@ -11,7 +11,7 @@ pub const QUICKJS: Engine = Engine {
     groups: table::GROUPS,
     files: &["quickjs.c", "quickjs-libc.c"],
     word: "js_alloc_string_rt",
-    tested: "QuickJS-ng 0.8, 0.10, 0.11, 0.14, 0.15, 0.16 and 0.18, and Bellard's QuickJS 2026-06-04",
+    tested: "QuickJS-ng 0.8, 0.10, 0.11, 0.14, 0.15, 0.16 and 0.18, and Bellard's QuickJS 2021-03-27 and 2026-06-04",
     version,
     build_steps,
     unknown_allocations: allocations::unknown,

@@ -19,6 +19,8 @@ static size_t js_prof_measure_heap(void *rt)
 /* The next runtime only tells whether a text is a module. Its memory is none of the script's. */
 static _Thread_local bool js_prof_is_scratch;
 
+enum { JS_PROF_CHARACTER, JS_PROF_NUMBER, JS_PROF_KEY, JS_PROF_DECODING };
+
 static void js_prof_open(JSRuntime *rt)
 {
     strprof_profiler *handle = strprof_open(JS_PROF_ENGINE);
@@ -31,6 +33,10 @@ static void js_prof_open(JSRuntime *rt)
     strprof_set_rope_threshold(handle, JS_PROF_LONG);
     strprof_set_layout(handle, JS_PROF_HEADER, JS_PROF_ALIGN);
     strprof_set_terminator(handle, 1);
+    strprof_name_cause(handle, JS_PROF_CHARACTER, "character");
+    strprof_name_cause(handle, JS_PROF_NUMBER, "number");
+    strprof_name_cause(handle, JS_PROF_KEY, "key");
+    strprof_name_cause(handle, JS_PROF_DECODING, "decoding");
     rt->prof.handle = handle;
     rt->prof.lifetimes = strprof_tracks_lifetimes(handle);
     rt->prof.common_length = js_prof_is_scratch ? 0 : JS_PROF_TIMED;
@@ -78,8 +84,16 @@ static inline void js_prof_leave_engine(JSRuntime **rt)
 #define JS_PROF_IN_ENGINE(runtime) (runtime)->prof.engine_depth = 1
 #endif
 
+/* For code that the host is compiling. A script's own `eval` is not the host's to name. */
+static inline const char *js_prof_hosts_name(JSRuntime *rt)
+{
+    return rt->current_stack_frame ? NULL : strprof_script_name();
+}
+
 static inline void js_prof_script(JSRuntime *rt, const char *file, const char *text, size_t bytes)
 {
+    if (file && *file == '<')
+        file = js_prof_hosts_name(rt);
     if (file)
         strprof_record_script(rt->prof.handle, file, text, bytes, JS_PROF_COLUMNS);
 }

@@ -74,23 +74,31 @@ static uint32_t js_prof_pc(const JSStackFrame *sf, const JSFunctionBytecode *b)
 static JSAtom js_prof_locate(JSFunctionBytecode *b, uint32_t pc, strprof_position *at)
 {
     int line, column;
-#ifdef JS_PROF_HAS_POSITIONS
-    const JSProfMark *mark, *last = NULL;
+#ifdef JS_PROF_HAS_NG_LINES
     JSAtom file = b->filename;
 
     at->function_line = line = b->line_num;
     at->function_column = column = b->col_num;
     if (pc > 0 && b->pc2line_buf)
         line = find_line_num(b->realm, b, pc - 1, &column);
+#ifdef JS_PROF_HAS_POSITIONS
+    const JSProfMark *mark, *last = NULL;
     for (mark = b->prof_marks.all; mark && mark < b->prof_marks.all + b->prof_marks.count; mark++)
         last = mark->pc < pc && (!last || mark->pc > last->pc) ? mark : last;
     if (last && last->engine_line == line && last->engine_column == column) {
         line = last->line;
         column = last->column;
     }
+#endif
     /* On the first line the engine counts from 0. */
     column += line == 1 && column > 1;
     at->function_column += b->line_num == 1 && b->col_num > 1;
+#elif !defined(JS_PROF_HAS_COLUMNS)
+    JSAtom file = b->has_debug ? b->debug.filename : JS_ATOM_NULL;
+
+    at->function_line = b->has_debug ? b->debug.line_num : 0;
+    line = max_int(pc > 0 ? find_line_num(b->realm, b, pc - 1) : 0, at->function_line);
+    column = 0;
 #else
     JSAtom file = b->has_debug ? b->debug.filename : JS_ATOM_NULL;
 
@@ -119,6 +127,10 @@ static void js_prof_describe(strprof_stack *stack, void *data)
 
     if (b)
         file = JS_AtomGetStrRT(frame->rt, file_buf, sizeof(file_buf), js_prof_locate(b, js_prof_pc(frame->sf, b), &at));
+#ifdef JS_PROF_HAS_NAMES
+    if (b && b->prof_file && *file == '<')
+        file = b->prof_file;
+#endif
     strprof_stack_push_at(stack, name, strlen(name), file, strlen(file), &at);
 }
 
@@ -129,14 +141,61 @@ static size_t js_prof_key(JSObject *f, size_t code)
     return code + (name && name->atom_type ? (size_t)name * 0x9e3779b1u : 0);
 }
 
+#ifdef JS_PROF_HAS_AWAIT
+#ifdef JS_PROF_HAS_ASYNC_DATA
+typedef JSAsyncFunctionData JSProfAsync;
+#define JS_PROF_FRAME_OF(async) (&(async)->func_state.frame)
+#else
+typedef JSAsyncFunctionState JSProfAsync;
+#define JS_PROF_FRAME_OF(async) (&(async)->frame)
+#endif
+
+static JSObject *js_prof_if_of(JSValueConst value, JSClassID class_id)
+{
+    return JS_VALUE_GET_TAG(value) == JS_TAG_OBJECT && JS_VALUE_GET_OBJ(value)->class_id == class_id ? JS_VALUE_GET_OBJ(value) : NULL;
+}
+
+/* The first async function that awaits this one's promise. */
+static JSProfAsync *js_prof_awaiter(JSProfAsync *async)
+{
+    JSObject *resolve = js_prof_if_of(async->resolving_funcs[0], JS_CLASS_PROMISE_RESOLVE_FUNCTION), *handler;
+    JSPromiseData *promise = resolve ? JS_GetOpaque(resolve->u.promise_function_data->promise, JS_CLASS_PROMISE) : NULL;
+    struct list_head *link;
+
+    if (promise) {
+        list_for_each(link, &promise->promise_reactions[0]) {
+            handler = js_prof_if_of(list_entry(link, JSPromiseReactionData, link)->handler, JS_CLASS_ASYNC_FUNCTION_RESOLVE);
+            if (handler)
+                return handler->u.async_function_data;
+        }
+    }
+    return NULL;
+}
+
+/* A resumed async function has no caller. Those that await it stand in: `async` is the last so far. */
+static const JSStackFrame *js_prof_caller(const JSStackFrame *sf, void **async)
+{
+    const JSFunctionBytecode *b;
+
+    if (!*async || sf != JS_PROF_FRAME_OF((JSProfAsync *)*async))
+        return sf->prev_frame;
+    b = js_prof_bytecode(js_prof_function(sf));
+    *async = b && b->func_kind == JS_FUNC_ASYNC ? js_prof_awaiter(*async) : NULL;
+    return *async ? JS_PROF_FRAME_OF((JSProfAsync *)*async) : NULL;
+}
+#else
+#define js_prof_caller(sf, async) ((void)(async), (sf)->prev_frame)
+#endif
+
 static void js_prof_read_stack(strprof_stack *stack, void *rt)
 {
     JSProfFrame frame = {rt, ((JSRuntime *)rt)->current_stack_frame};
+    void *async = frame.rt->prof.resumed;
     bool more = true;
 
     if (!frame.sf && !frame.rt->prof.engine_depth)
         strprof_stack_push(stack, "(host)", 6, NULL, 0, 0, 0);
-    for (; frame.sf && more; frame.sf = frame.sf->prev_frame) {
+    for (; frame.sf && more; frame.sf = js_prof_caller(frame.sf, &async)) {
         JSObject *f = js_prof_function(frame.sf);
         JSFunctionBytecode *b = js_prof_bytecode(f);
         if (b) {

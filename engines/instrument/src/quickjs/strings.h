@@ -67,6 +67,14 @@ static JS_PROF_INLINE void js_prof_string(JSRuntime *rt, const JSString *p)
     js_prof_string_of(rt, p, p->len);
 }
 
+/* The next string has this cause, unless a caller has given it an origin already. */
+static inline void js_prof_cause(JSRuntime *rt, int cause, size_t len)
+{
+    static const strprof_origin causes[] = {{0}, {.position = JS_PROF_NUMBER}, {.position = JS_PROF_KEY}, {.position = JS_PROF_DECODING}};
+    if (strprof_will_be_chosen(&rt->prof.gate, len) && !rt->prof.origin && len > 0)
+        rt->prof.origin = &causes[cause];
+}
+
 static inline void js_prof_empty_request(JSRuntime *rt, bool is_empty)
 {
     if (is_empty && JS_PROF_IS_CHOSEN(rt, 0))

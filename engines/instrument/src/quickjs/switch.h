@@ -23,6 +23,7 @@ typedef struct JSProfState {
     /* The origin of the next string, and of those after it. The hooks that know are in callers. */
     const strprof_origin *origin, *usual_origin;
     strprof_origin concat, substring, flatten, parsed;
+    void *resumed; /* the async function that a job last resumed. It may be gone */
     struct {
         strprof_profiler *handle;
         int64_t left;

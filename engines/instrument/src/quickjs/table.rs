@@ -9,6 +9,7 @@ const RECORD_STR: &str = "JS_PROF(string, ctx->rt, str);";
 const RETURN_OSTR: &str =
     "return JS_MKPTR(JS_TAG_STRING, ostr); | ret = JS_MKPTR(JS_TAG_STRING, ostr);";
 const RECORD_OSTR: &str = "JS_PROF(string, ctx->rt, ostr);";
+const RETURN_DIGITS: &str = "return js_new_string8_len(ctx, buf, len);";
 const ALLOCATES: &str = "js_alloc_string(";
 const POP_FRAME: &str = "rt->current_stack_frame = sf->prev_frame;";
 const IN_ENGINE: &str = "JS_PROF_ONLY(JS_PROF_IN_ENGINE(ctx->rt))";
@@ -41,8 +42,8 @@ pub const GROUPS: &[Group] = &[
         Hook("JS_FreeRuntime", Before("js_free_rt(rt, rt->atom_array);"), "JS_PROF(close, rt);"),
 
         // A string is complete.
-        Hook("js_new_string8_len", Before(RETURN_STR), "JS_PROF(string_of, ctx->rt, str, len);"),
-        Hook("js_new_string16_len", Before(RETURN_STR), RECORD_STR),
+        Hook("js_new_string8_len | js_new_string8", Before(RETURN_STR), "JS_PROF(string_of, ctx->rt, str, len);"),
+        Hook("js_new_string16_len | js_new_string16", Before(RETURN_STR), RECORD_STR),
         Hook("JS_NewStringLen", BeforeAllIf(RETURN_STR, ALLOCATES), RECORD_STR),
         Hook("JS_NewStringUTF16 | JS_NewTwoByteString ?", Before(RETURN_STR), RECORD_STR),
         Hook("js_sub_string", Before(RETURN_STR), RECORD_STR),
@@ -58,8 +59,8 @@ pub const GROUPS: &[Group] = &[
         Hook("JS_ToCStringLenUTF16 ?", Before("JS_FreeValue(ctx, v); p = q;"), "JS_PROF(conversion, ctx->rt, q);"),
 
         // A compiled regular expression is allocated like a string, but is none.
-        Hook("js_compile_regexp", Before("ret = js_new_string8_len("), "JS_PROF(toggle_mute, ctx->rt);"),
-        Hook("js_compile_regexp", After("ret = js_new_string8_len("), "JS_PROF(toggle_mute, ctx->rt);"),
+        Hook("js_compile_regexp", Before("ret = js_new_string8_len( | ret = js_new_string8("), "JS_PROF(toggle_mute, ctx->rt);"),
+        Hook("js_compile_regexp", After("ret = js_new_string8_len( | ret = js_new_string8("), "JS_PROF(toggle_mute, ctx->rt);"),
 
         // Requests, pieces of other strings, and interning.
         Hook("js_empty_string ?", Start, "JS_PROF(empty_request, rt, true);"),
@@ -84,7 +85,7 @@ pub const GROUPS: &[Group] = &[
         Hook("js_string_concat", BeforeAllIf("if (p->len == len)", ALLOCATES), "JS_PROF_ONLY(if (p->len == len) js_prof_empty_concat(ctx->rt, p))"),
         Hook("js_string_concat", BeforeAllIf("return JS_MKPTR(JS_TAG_STRING, q);", ALLOCATES), "JS_PROF(flat_concat, ctx->rt, q, JS_VALUE_GET_STRING(this_val));"),
 
-        // Scripts, frames, and which names are written in a source.
+        // Scripts and frames.
         Hook("JS_InitAtoms", Start, "JS_PROF_ONLY(JS_PROF_IN_ENGINE(rt))"),
         Hook("JS_NewContext", Start, "JS_PROF_ONLY(JS_PROF_IN_ENGINE(rt))"),
         Hook("JS_NewContextRaw", Start, "JS_PROF_ONLY(JS_PROF_IN_ENGINE(rt))"),
@@ -94,13 +95,6 @@ pub const GROUPS: &[Group] = &[
         Hook("__JS_EvalInternal", Start, "JS_PROF(script, ctx->rt, filename, input, input_len);"),
         Hook("free_function_bytecode", Start, "JS_PROF_ONLY(strprof_forget_frames(rt->prof.handle))"),
         Hook("__JS_NewAtom", Before("rt->atom_array[i] = p;"), "JS_PROF(new_atom, rt, i, atom_type);"),
-        Hook("JS_NewCFunction3", Before("js_function_set_properties("), NAME_IS_IN_SOURCE),
-        Hook("JS_NewCFunctionData2 ?", Before("js_function_set_properties("), NAME_IS_IN_SOURCE),
-        Hook("JS_NewCClosure ?", Before("js_function_set_properties("), NAME_IS_IN_SOURCE),
-        Hook("emit_atom", Start, "JS_PROF(flag_atom, s->ctx->rt, name, true);"),
-        Hook("emit_push_const", Before("emit_u32(s, atom);"), "JS_PROF(flag_atom, s->ctx->rt, atom, true);"),
-        Hook("set_object_name", Start, "JS_PROF(flag_atom, s->ctx->rt, name, true);"),
-        Hook("JS_ReadFunctionBytecode", Before("put_u32(bc_buf + pos + 1, atom);"), "JS_PROF(flag_atom, s->ctx->rt, atom, true);"),
 
         // Frees.
         Hook("js_free_string0 | js_free_string", Before("switch (str->kind) | if (str->kind == | js_free_rt(rt, str); } } }"), "JS_PROF(freed, rt, str);"),
@@ -108,6 +102,40 @@ pub const GROUPS: &[Group] = &[
         Hook("JS_FreeAtomStruct", Before("js_free_rt(rt, p);"), "JS_PROF(freed, rt, p);"),
         Hook("js_weakref_free ?", Before("js_free_rt(rt, p); } } }"), "JS_PROF(freed, rt, p);"),
         Hook("JS_FreeRuntime", BeforeAll("js_free_rt(rt, p);"), "JS_PROF(freed, rt, p);"),
+    ]),
+
+    Group("names ?", "js_alloc_string_rt", &[
+        Hook("JS_NewCFunction3", Before("js_function_set_properties("), NAME_IS_IN_SOURCE),
+        Hook("JS_NewCFunctionData2 ?", Before("js_function_set_properties("), NAME_IS_IN_SOURCE),
+        Hook("JS_NewCClosure ?", Before("js_function_set_properties("), NAME_IS_IN_SOURCE),
+        Hook("emit_atom", Start, "JS_PROF(flag_atom, s->ctx->rt, name, true);"),
+        Hook("emit_push_const", Before("emit_u32(s, atom);"), "JS_PROF(flag_atom, s->ctx->rt, atom, true);"),
+        Hook("set_object_name", Start, "JS_PROF(flag_atom, s->ctx->rt, name, true);"),
+        Hook("JS_ReadFunctionBytecode", Before("put_u32(bc_buf + pos + 1, atom);"), "JS_PROF(flag_atom, s->ctx->rt, atom, true);"),
+        Hook("JSFunctionBytecode", End, "JS_PROF_ONLY(const char *prof_file)"),
+        Hook("js_create_function", Before("b->byte_code_buf ="), "JS_PROF_ONLY(b->prof_file = js_prof_hosts_name(ctx->rt))"),
+        has!("NAMES"),
+    ]),
+
+    Group("causes ?", "js_alloc_string_rt", &[
+        Hook("JS_NewStringLen", Start, "JS_PROF(cause, ctx->rt, JS_PROF_DECODING, buf_len);"),
+        Hook("JS_NewAtomLen", Before("val = JS_NewStringLen("), "JS_PROF(cause, ctx->rt, JS_PROF_KEY, len);"),
+        Hook("__JS_AtomToValue", BeforeAllIf(RETURN_DIGITS, "len"), "JS_PROF(cause, ctx->rt, JS_PROF_KEY, len);"),
+        Hook("js_dtoa2 ?", Before("res = js_new_string8_len(ctx, buf, len);"), "JS_PROF(cause, ctx->rt, JS_PROF_NUMBER, len);"),
+    ]),
+    Group("causes ?", "JS_TO_STRING_IS_PROPERTY_KEY", &[
+        Hook("JS_ToStringInternal", Before(RETURN_DIGITS), "JS_PROF(cause, ctx->rt, flags & JS_TO_STRING_IS_PROPERTY_KEY ? JS_PROF_KEY : JS_PROF_NUMBER, len);"),
+    ]),
+    Group("causes ?", "is_ToPropertyKey js_new_string8_len", &[
+        Hook("JS_ToStringInternal", Before(RETURN_DIGITS), "JS_PROF(cause, ctx->rt, is_ToPropertyKey ? JS_PROF_KEY : JS_PROF_NUMBER, len);"),
+    ]),
+    Group("causes ?", "is_ToPropertyKey !js_new_string8_len", &[
+        Hook("JS_ToStringInternal", After("snprintf(buf, sizeof(buf),"), "JS_PROF(cause, ctx->rt, is_ToPropertyKey ? JS_PROF_KEY : JS_PROF_NUMBER, strlen(buf));"),
+    ]),
+
+    Group("stacks through await ?", "js_alloc_string_rt promise_reactions", &[
+        has!("AWAIT"),
+        Hook("js_async_function_resume", Start, "JS_PROF_ONLY(if (!ctx->rt->current_stack_frame || ctx->rt->prof.resumed == s) ctx->rt->prof.resumed = ctx->rt->current_stack_frame ? NULL : s)"),
     ]),
 
     Group("time", "js_alloc_string_rt", &[
@@ -144,7 +172,7 @@ pub const GROUPS: &[Group] = &[
 
     Group("arena", "JSMallocBlockHeader", &[has!("ARENA")]),
 
-    Group("exact positions", "source_loc_slots", &[
+    Group("exact positions ?", "source_loc_slots", &[
         has!("POSITIONS"),
         Hook("JSFunctionBytecode", End, "JS_PROF_ONLY(JSProfMarks prof_marks)"),
         Hook("JSFunctionDef", End, "JS_PROF_ONLY(JSProfMarks prof_marks; int prof_line, prof_column)"),
@@ -160,9 +188,12 @@ pub const GROUPS: &[Group] = &[
     ]),
 
     // Other ways of saying the same, which are not worth a name.
-    Group("", "emit_source_loc_at", &[Hook("emit_source_loc_at", Start, "JS_PROF(engine_position, s, line_num, col_num);")]),
-    Group("", "source_loc_slots !emit_source_loc_at", &[Hook("emit_source_loc", Start, "JS_PROF(engine_position, s, s->token.line_num, s->token.col_num);")]),
+    Group("exact positions ?", "emit_source_loc_at source_loc_slots", &[Hook("emit_source_loc_at", Start, "JS_PROF(engine_position, s, line_num, col_num);")]),
+    Group("exact positions ?", "source_loc_slots !emit_source_loc_at", &[Hook("emit_source_loc", Start, "JS_PROF(engine_position, s, s->token.line_num, s->token.col_num);")]),
     Group("", "js_alloc_string_rt !js_empty_string", &[Hook("JS_AtomToString", Start, "JS_PROF(empty_request, ctx->rt, atom == JS_ATOM_empty_string);")]),
+    Group("", "source_loc_slots", &[has!("NG_LINES")]),
+    Group("", "js_alloc_string_rt pcol_num", &[has!("COLUMNS")]),
+    Group("", "JSAsyncFunctionData", &[has!("ASYNC_DATA")]),
     Group("", "js_alloc_string_rt malloc_ctx", &[has!("MALLOC_CONTEXT")]),
     Group("", "JS_ConcatStringInPlace", &[
         Hook("JS_ConcatStringInPlace", Before("if (p2->len == 0)"), "JS_PROF_ONLY(if (p2->len == 0) js_prof_empty_concat(ctx->rt, p1))"),
@@ -175,6 +206,14 @@ pub const GROUPS: &[Group] = &[
         Hook("worker_func ?", Above, include_str!("errors.h")),
         Hook("worker_func ?", Before("js_std_free_handlers(rt);"), "JS_PROF_FAIL(JS_HasException(ctx));"),
     ]),
+
+    // No script is running while a message is read.
+    Group("workers' messages ?", "worker_func handle_posted_message", &[
+        Hook("JSThreadState", Above, include_str!("worker.h")),
+        Hook("worker_func", Before("free(args->filename);"), "JS_PROF_WORKER(snprintf(js_prof_worker, sizeof(js_prof_worker), \"%s\", args->filename));"),
+        Hook("handle_posted_message", Before("data_obj = JS_ReadObject("), "JS_PROF_WORKER(strprof_push_frame(\"onmessage\", js_prof_worker, 0));"),
+        Hook("handle_posted_message", After("data_obj = JS_ReadObject("), "JS_PROF_WORKER(strprof_pop_frame());"),
+    ]),
 ];
 
 /// Each function that allocates strings, and at how many places at most. Those places are hooked
@@ -184,7 +223,7 @@ pub const ALLOCATORS: &[(&str, usize)] = &[
     ("js_alloc_string_rt", 1), ("js_alloc_string", 1), ("js_new_string_rope", 1),
     ("string_buffer_init2", 1), ("string_buffer_widen", 1), ("string_buffer_realloc", 1), ("string_buffer_end", 1),
     ("__JS_NewAtom", 4), ("__JS_NewAtomInit", 1), ("JS_ReadString", 1),
-    ("js_new_string8_len", 1), ("js_new_string16_len", 1), ("js_sub_string", 2),
+    ("js_new_string8_len", 1), ("js_new_string16_len", 1), ("js_new_string8", 1), ("js_new_string16", 1), ("js_sub_string", 2),
     ("JS_NewStringLen", 3), ("JS_NewStringUTF16", 1), ("JS_NewTwoByteString", 1),
     ("JS_ToCStringLen2", 2), ("JS_ToCStringLenUTF16", 1), ("JS_ConcatString1", 1), ("js_string_concat", 1),
     ("js_btoa", 1), ("js_atob", 1), ("js_uint8array_to_base64", 1), ("js_uint8array_to_hex", 1),
