@@ -8,7 +8,7 @@ mod process;
 pub mod quickjs;
 pub mod workloads;
 
-pub use process::{Folder, Outcome, Run, wait_until};
+pub use process::{Folder, Outcome, Run, endless_input, wait_until};
 
 use std::fs;
 use std::path::{Path, PathBuf};

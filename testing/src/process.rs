@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use strprof::Profile;
 use wait_timeout::ChildExt;
@@ -141,4 +142,12 @@ pub fn wait_until(mut has_happened: impl FnMut() -> bool) {
         assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// A standard input that gives nothing and never ends. One of QuickJS's tests starts `cat` and kills it,
+/// and fails if `cat` has come to the end of its input first.
+pub fn endless_input() -> std::io::PipeReader {
+    static PIPE: LazyLock<(std::io::PipeReader, std::io::PipeWriter)> =
+        LazyLock::new(|| std::io::pipe().unwrap());
+    PIPE.0.try_clone().unwrap()
 }

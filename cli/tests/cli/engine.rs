@@ -38,7 +38,10 @@ fn for_each_passing(check: impl Fn(&str, &dyn Fn(&std::path::Path, &str) -> Comm
         let file = path.strip_prefix(quickjs::source()).unwrap().to_str().unwrap();
         let command = |program: &std::path::Path, options: &str| {
             let mut command = folder.command(program);
-            command.args(options.split_whitespace()).arg(file);
+            command
+                .args(options.split_whitespace())
+                .arg(file)
+                .stdin(strprof_testing::endless_input());
             command
         };
         if command(&quickjs::plain(), "").outcome().status.success() {

@@ -1,6 +1,7 @@
 //! The `strprof` command, run as users run it. Tests that need an outside program are ignored
 //! with the reason; `.ci/run outside` installs the programs and runs them.
 
+mod causes;
 mod compare;
 mod cures;
 mod engine;

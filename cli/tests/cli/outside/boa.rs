@@ -41,7 +41,10 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     strprof_testing::assert_near(sampled.totals.bytes, exact.totals.bytes, 0.1);
     assert_eq!(run(&case("slices-pin-parents"), "off"), [("pinned-by-slices", 5)]);
     assert_eq!(run(&case("slices-pin-parents"), "on"), [("pinned-by-slices", 5)]);
-    assert_eq!(run(&case("slice-of-a-slice"), "on"), [("pinned-by-slices", 5)]);
+    // Boa's `padEnd` makes its filler as a string, the same one each time.
+    let mut found = run(&case("slice-of-a-slice"), "on");
+    found.sort();
+    assert_eq!(found, [("pinned-by-slices", 5), ("repeated-copy", 4)]);
     run(&case("boa-return-line"), "off");
     let sites = load(folder.join("a.json")).sites;
     assert!(sites.lines()[0].site.line == 4 && sites.total().time_samples > 0);

@@ -44,9 +44,10 @@ fn build(folder: &Folder, steps: &str, tools: &[&str]) -> PathBuf {
 
 fn run(folder: &Folder, program: &Path, script: &str) -> strprof_testing::Outcome {
     let mut command = shell(folder, &format!("'{}' {script}", program.display()));
-    // An engine's test starts `cat` and kills it. With an input that has ended, it may exit first.
-    let (input, _open_end) = std::io::pipe().unwrap();
-    command.stdin(input).envs([("STRPROF_OUTPUT", "out.json"), ("STRPROF_LIVE", "on")]).outcome()
+    command
+        .stdin(strprof_testing::endless_input())
+        .envs([("STRPROF_OUTPUT", "out.json"), ("STRPROF_LIVE", "on")])
+        .outcome()
 }
 
 fn assert_finds(
@@ -210,7 +211,8 @@ fn duktape_is_profiled_and_compares_with_quickjs() {
 
     let repeated = assert_finds(&folder, &duk, &case("interned-result"), ("repeated-copy", 5));
     assert_eq!(repeated.sites.lines()[0].own.bytes / 100_000_000, 26);
-    assert_finds(&folder, &duk, APPEND, ("quadratic-copy", 3));
+    let appended = assert_finds(&folder, &duk, APPEND, ("quadratic-copy", 3));
+    strprof_testing::assert_near(appended.sites.causes()["number"].strings, 20_000, 0.4);
     folder.write(
         "a.js",
         "var o = { é: Symbol('s') }; function f() { return JSON.stringify(o).toUpperCase().split(/(.)/).join('\\ud83c\\udf89'); }
@@ -267,4 +269,44 @@ fn duktape_keeps_its_own_lengths_its_names_and_its_secrets() {
     assert!(profile.concats.iter().any(|row| (row.left_units, row.right_units) == (5000, 1)));
     assert_eq!(profile.sites.lines()[0].site.function, "shout");
     assert_eq!(Vec::from_iter(profile.scripts.iter().map(|script| &script.file)), ["a.js"]);
+}
+
+/// Each package's source, and Python that runs `code` in it.
+#[test]
+#[ignore = "needs pip, and builds three of its packages"]
+fn pythons_bindings_build_by_the_printed_step_and_import() {
+    let context = "import quickjs; quickjs.Context().eval(code)";
+    let packages = [
+        ("quickjs==1.19.4", "upstream-quickjs", context),
+        ("quickjs-ng==0.18.0.2", "upstream-quickjs", context),
+        ("dukpy==0.6.0", "src/quickjs", "import dukpy; dukpy.evaljs(code + ';0')"),
+    ];
+    for (package, engine, python) in packages {
+        let folder = Folder::default();
+        let fetch = format!("python3 -m pip download --no-deps --no-binary :all: {package}");
+        shell(&folder, &format!("{fetch}; tar -xf *.tar.gz --strip-components=1")).succeeds();
+        let steps = folder.strprof(&format!("instrument quickjs {engine}")).succeeds().stdout;
+        let step = printed_step(&steps, "setuptools").expect(&steps);
+        shell(&folder, &format!("CFLAGS=-O0 {step} --target installed")).succeeds();
+        folder.write("installed/a.py", format!("code = {FILL:?}\n{python}"));
+        shell(&folder, "python3 installed/a.py").env("STRPROF_OUTPUT", "a.json").succeeds();
+        let kinds =
+            Vec::from_iter(load(folder.join("a.json")).findings().iter().map(|found| found.kind()));
+        assert_eq!(kinds, ["quadratic-copy"], "{package}");
+    }
+}
+
+#[test]
+#[ignore = "builds the engine, and needs cargo-c"]
+fn a_missing_hook_of_positions_or_names_loses_only_those() {
+    let folder = Folder::default();
+    copy_into(&quickjs::source(), &folder);
+    let forked = folder
+        .read("quickjs.c")
+        .replace("emit_source_loc", "note_place")
+        .replace("set_object_name", "name_it");
+    folder.write("quickjs.c", forked.replace("js_parse_for_in_of", "parse_loop"));
+    let steps = folder.strprof("instrument quickjs .").succeeds().stdout;
+    assert!(steps.contains("go without: names, exact positions."), "{steps}");
+    assert_finds(&folder, &build(&folder, &steps, &["the compiler"]), FILL, ("quadratic-copy", 3));
 }

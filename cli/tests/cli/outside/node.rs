@@ -57,7 +57,8 @@ for (let i = 0; i < 2500; i++) log += 'entry ' + i, log.charCodeAt(0);";
 fn each_case_gets_its_verdict_for_v8() {
     let as_marked = "append-then-read capped-log edit-in-place edit-with-plus jittering-lengths \
         join-every-step lowercase-per-tag mask-by-splicing read-a-temporary reparse-closed-prefix \
-        reparse-wide-text shrink-by-replace shrink-until-encoded-fits sliding-window window-starts-empty";
+        reparse-wide-text shrink-by-replace shrink-until-encoded-fits sliding-window window-starts-empty \
+        one-wide-character";
     // The controls, and then those that copy nothing on V8.
     let silent = "copied-headers distinct-values doubling-and-slicing kept-parents plain-append \
         many-large-documents one-template-many-pages passing-peak rising-but-unlike \
@@ -73,6 +74,39 @@ fn each_case_gets_its_verdict_for_v8() {
                 assert_eq!(node.found(), Vec::from_iter(marked.filter(|_| is_found)), "{name}");
             }
         }
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn ropes_that_hold_many_times_their_text_are_found_and_cured() {
+    let cases = [
+        ("tokens-by-character", ["{ text }", "{ text: source.slice(i - text.length, i) }"]),
+        (
+            "byte-by-byte-base64",
+            [
+                "i++) raw += String.fromCharCode(data[i])",
+                "i += 4096) raw += String.fromCharCode(...data.subarray(i, i + 4096))",
+            ],
+        ),
+    ];
+    on_each_version(|node| {
+        for (name, [fault, cure]) in cases {
+            node.run("-- node", &case(name));
+            assert_eq!(node.found(), ["rope-overhead a.js:5"]);
+            node.run("-- node", &case(name).replace(fault, cure));
+            assert_eq!(node.found(), [""; 0]);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn a_module_s_own_variable_is_held_at_the_end_and_a_stack_says_where_it_stops() {
+    on_each_version(|node| {
+        let profile = node.run("-- node", &case("leak-behind-await"));
+        assert_eq!(node.found(), ["growing-memory a.js:5"]);
+        assert!(profile.findings()[0].explain(&profile).callers.contains("an await"));
     });
 }
 
