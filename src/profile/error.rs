@@ -8,7 +8,7 @@ use super::{LengthRow, Profile, STRING_COST, Span};
 impl Profile {
     /// The gap between the samples that totals and histograms rest on, or 0.
     fn gap(&self) -> f64 {
-        if self.meta.sampled { self.meta.sample_bytes as f64 } else { 0.0 }
+        if self.meta.sampled { self.meta.gap() as f64 } else { 0.0 }
     }
 
     /// Of a `count` of events that have at least this `length` each.
@@ -37,6 +37,6 @@ impl Profile {
     pub fn live_error(&self, bytes: u64) -> f64 {
         let is_estimate = self.live.as_ref().is_some_and(|live| live.estimated)
             && (self.sites.samples.is_empty() || self.sites.is_sampled());
-        if is_estimate { (2.0 * bytes as f64 * self.meta.sample_bytes as f64).sqrt() } else { 0.0 }
+        if is_estimate { (2.0 * bytes as f64 * self.meta.gap() as f64).sqrt() } else { 0.0 }
     }
 }

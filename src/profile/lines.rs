@@ -43,6 +43,7 @@ pub struct Maker {
 impl fmt::Display for Maker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.builtin.trim_start_matches(Site::CAUSE), self.cause) {
+            ("", Cause::Leaf) => f.write_str("concat into a rope"),
             ("", cause) => f.write_str(cause.name()),
             (builtin, Cause::Other | Cause::Slice) => f.write_str(builtin),
             (builtin, cause) if builtin == cause.name() => f.write_str(builtin),

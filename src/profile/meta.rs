@@ -56,6 +56,9 @@ pub struct Meta {
     /// The mean gap between samples; the largest of them in a merged profile.
     #[serde(default)]
     pub sample_bytes: u64,
+    /// The widest mean gap that was really used, if the engine began with narrower ones, or else 0.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub used_sample_bytes: u64,
     /// Whether a table reached its limit, so that some detail is in "other" rows.
     #[serde(default)]
     pub folded: bool,
@@ -65,6 +68,11 @@ impl Meta {
     /// Whether the script would have gone on to make more strings.
     pub fn is_cut_short(&self) -> bool {
         !self.complete || !self.interrupted_by.is_empty()
+    }
+
+    /// The mean gap between samples that errors follow from.
+    pub fn gap(&self) -> u64 {
+        if self.used_sample_bytes > 0 { self.used_sample_bytes } else { self.sample_bytes }
     }
 
     /// Whether it comes from heap snapshots alone.
@@ -89,6 +97,8 @@ impl Section for Meta {
 
     fn add_to(self, sum: &mut Option<Self>) {
         let Some(mut other) = sum.take() else { return *sum = Some(self) };
+        let is_known = self.used_sample_bytes.max(other.used_sample_bytes) > 0;
+        let used_sample_bytes = if is_known { self.gap().max(other.gap()) } else { 0 };
         other.run_ids.extend(self.run_ids);
         *sum = Some(Self {
             engine: union(&self.engine, &other.engine),
@@ -107,6 +117,7 @@ impl Section for Meta {
             duration_us: self.duration_us.saturating_add(other.duration_us),
             sampled: self.sampled || other.sampled,
             sample_bytes: self.sample_bytes.max(other.sample_bytes),
+            used_sample_bytes,
             folded: self.folded || other.folded,
         });
     }

@@ -16,6 +16,15 @@ impl StringProfiler {
         self.runtime.stated_times.set(0);
     }
 
+    /// Says that samples have been taken at a mean gap of as many bytes.
+    #[doc(hidden)]
+    pub fn record_gap(&self, bytes: u64) {
+        self.recording
+            .shared
+            .used_sample_bytes
+            .fetch_max(bytes, std::sync::atomic::Ordering::Relaxed);
+    }
+
     /// Charges CPU time to the stack that the source gives.
     #[doc(hidden)]
     pub fn record_time(&self, microseconds: u64, is_copying: bool) {

@@ -87,6 +87,7 @@ pub(super) struct Shared {
     /// What all runtimes hold together, and the most that they have.
     together_bytes: AtomicU64,
     pub most_together_bytes: AtomicU64,
+    pub used_sample_bytes: AtomicU64,
     /// By [`Call`].
     discarded: [AtomicU64; 5],
     generations: AtomicU64,

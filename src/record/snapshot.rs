@@ -74,6 +74,7 @@ impl Recording {
             terminator_bytes: self.shared.terminator_bytes.get(),
             duration_us: self.now_us(),
             sample_bytes: self.options.sample_bytes,
+            used_sample_bytes: self.shared.used_sample_bytes.load(Relaxed),
             folded: folded || profile.meta.folded,
             ..Meta::default()
         };

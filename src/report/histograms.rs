@@ -236,18 +236,20 @@ pub fn lengths(profile: &Profile, rows: Rows) -> Table {
 pub fn concats(profile: &Profile, rows: Rows) -> Table {
     let columns =
         ["left", "right", "count", "share", MARGIN, "compound", "tree", "buffer", "unknown", ""];
+    let mut table =
+        Table::new("concats", "Concatenations, by the lengths of their operands", &columns);
+    table.notes.push(
+        "compound: appended in place. tree: made a rope. buffer: copied both operands. unknown: an operand \
+         was empty, or the engine did not say."
+            .into(),
+    );
     Histogram::<ConcatRow> {
         count: |row| row.count(),
         error: &|row| profile.count_error(row.count(), 0),
         key: |row| vec![Lengths(row.left), Lengths(row.right)],
         figures: |row| [row.compound, row.tree, row.buffer, row.unknown].map(Count).into(),
     }
-    .fill(
-        Table::new("concats", "Concatenations, by the lengths of their operands", &columns),
-        profile.concats.iter().cloned(),
-        rows,
-        TOP_ROWS,
-    )
+    .fill(table, profile.concats.iter().cloned(), rows, TOP_ROWS)
 }
 
 pub fn rope_depths(profile: &Profile, rows: Rows) -> Table {

@@ -7,6 +7,7 @@ mod findings;
 mod histograms;
 mod memory;
 mod ropes;
+mod screen;
 mod sites;
 mod snapshot;
 mod summary;
@@ -21,7 +22,7 @@ pub use table::{Cell, Rows, Table};
 // For the `strprof` command's own formats.
 #[doc(hidden)]
 pub use {
-    summary::{Sources, excerpt, heading, headline, text_with},
+    summary::{Sources, excerpt, heading, headline, shown_sites, text_with},
     table::counted,
     text::{escape, paragraph},
 };
@@ -75,10 +76,6 @@ pub fn table(profile: &Profile, id: &str, rows: Rows) -> Option<Table> {
 /// if they have something to show.
 pub fn tables(profile: &Profile, rows: Rows) -> Vec<Table> {
     let is_shown = |table: &Table| !table.rows.is_empty() || TABLE_IDS[..3].contains(&table.id);
-    // Whoever has not asked for live bytes only wants to know which lines hold them.
-    let is_brief = rows == Rows::Top && profile.live.as_ref().is_some_and(|live| live.estimated);
-    let details = ["live-parts", "live-lengths", "live-widths", "live-needs", "widened-lines"];
-    let wanted = TABLES.iter().filter(|(id, _)| !(is_brief && details.contains(id)));
-    let wanted = wanted.filter(|(id, _)| snapshot::can_tell(id, profile));
+    let wanted = TABLES.iter().filter(|(id, _)| snapshot::can_tell(id, profile));
     wanted.filter_map(|(id, _)| table(profile, id, rows)).filter(is_shown).collect()
 }

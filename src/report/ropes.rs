@@ -23,7 +23,8 @@ pub fn balance(profile: &Profile, _rows: Rows) -> Table {
     table.push(["copying spared".into(), Cell::Empty, Change(spared)]);
     let (nodes, bytes) =
         (super::counted(profile.totals.rope_nodes, "node"), Bytes(ropes.node_bytes));
-    table.notes.push(format!("That took {nodes}, of {bytes} in all."));
+    table.notes.push(format!("Copying spared is what flat concatenations would have copied, less what ropes copied after all. \
+         That took {nodes}, of {bytes} in all."));
     table
 }
 

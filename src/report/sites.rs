@@ -13,10 +13,7 @@ const SLOW_ROWS: (usize, f64) = (3, 0.05);
 /// Marks a title's figures as estimates, if they are.
 pub fn estimated(title: &str, profile: &Profile) -> String {
     if profile.sites.is_sampled() {
-        format!(
-            "{title} (estimates, from a sample every {} or so)",
-            Bytes(profile.meta.sample_bytes)
-        )
+        format!("{title} (estimates, from a sample every {} or so)", Bytes(profile.meta.gap()))
     } else {
         title.into()
     }
@@ -85,16 +82,20 @@ pub fn lines(profile: &Profile, rows: Rows) -> Table {
     let names = ("lines", "Lines, by bytes", ["line", "made by"]);
     let mut table =
         table(names, (profile, rows), profile.sites.lines(), |line, at| [at, makers(line)]);
-    let all = profile.sites.total();
+    table.notes.extend(time_note(&profile.sites.total()));
+    table
+}
+
+/// What the shares of time in a profile of this weight rest on, if it has any.
+pub fn time_note(all: &Weight) -> Option<String> {
     let (samples, time) = (counted(all.time_samples, "sample"), Micros(all.time_us));
-    table.notes.extend((all.time_samples > 0).then(|| match all.time_share(&all) {
+    (all.time_samples > 0).then(|| match all.time_share(all) {
         None => format!("The run gave too few samples of CPU time to share it out: {samples}."),
         Some(_) => format!(
             "Time is a share of {time} of CPU, from {samples}, and may be off by {:.0} points.",
             100.0 * all.time_margin(0.5)
         ),
-    }));
-    table
+    })
 }
 
 /// The ways that make at least a twentieth of a line's bytes, and always the first.

@@ -1,12 +1,17 @@
-//! The report as text. It leads with the answer: the findings and the top lines fit one screen.
+//! The report as text. It ends with the findings, because the end is what stays on a terminal's screen.
 
-use super::{Cell, Rows, Table, counted, escape, paragraph, tables};
-use crate::profile::{Finding, Profile, Site, sum};
+use super::{Cell, Rows, counted, escape, paragraph, screen, tables};
+use crate::profile::{Finding, Profile, Site, SiteTotals, sum};
 use std::path::Path;
 use textwrap::core::display_width;
 
-const SCREEN_LINES: usize = 40;
+/// With the three that say where the profile was saved, that is 60.
+const SCREEN_LINES: usize = 57;
 const TOP_FINDINGS: usize = 5;
+/// The lines by each measure, the exact rows of each histogram, and the findings in full. The first of
+/// these that fits is used.
+const DETAIL: [[usize; 3]; 7] =
+    [[3, 6, 5], [3, 4, 3], [3, 3, 2], [2, 2, 2], [2, 2, 1], [1, 1, 1], [1, 0, 1]];
 /// How much of a long line of code is shown before the caret, and in all.
 const WINDOW: [usize; 2] = [36, 84];
 
@@ -41,6 +46,7 @@ pub fn headline(profile: &Profile) -> String {
 pub fn warnings(profile: &Profile) -> Vec<String> {
     let (meta, live) = (&profile.meta, profile.live.as_ref());
     let run = if meta.runs > 1 { "A run" } else { "The run" };
+    let rough = |error: f64, whole: u64| Cell::RoughShare(2.0 * error / whole.max(1) as f64);
     let mut warnings = Vec::new();
     let mut warn = |applies: bool, warning: String| warnings.extend(applies.then_some(warning));
     warn(
@@ -55,10 +61,9 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     warn(
         meta.sampled,
         format!(
-            "Only samples were recorded, so all figures are estimates. 19 times in 20, the strings are off by \
-             less than {}, and their bytes by less than {}.",
-            Cell::margin(profile.strings_error(), profile.totals.strings),
-            Cell::margin(profile.bytes_error(profile.totals.bytes), profile.totals.bytes),
+            "Only samples were recorded. 19 times in 20, the strings are within {}, and their bytes within {}.",
+            rough(profile.strings_error(), profile.totals.strings),
+            rough(profile.bytes_error(profile.totals.bytes), profile.totals.bytes),
         ),
     );
     warn(
@@ -124,52 +129,96 @@ pub fn heading(profile: &Profile) -> String {
     lines.map(|line| paragraph(&line, "")).collect()
 }
 
-/// The whole report, at most 100 columns wide.
+/// The report, at most 100 columns wide. With [`Rows::Top`] it fits one screen, and otherwise it has
+/// every table.
 pub fn text(profile: &Profile, rows: Rows) -> String {
     text_with(profile, rows, Sources { notes: &[], line: &|_| None })
 }
 
-/// The same, with the code of each finding.
-pub fn text_with(profile: &Profile, rows: Rows, sources: Sources<'_>) -> String {
-    let mut out = heading(profile);
-    out.extend(sources.notes.iter().map(|note| escape(note) + "\n"));
-    let mut tables = tables(profile, rows);
-    let first = if profile.meta.is_snapshot() { "live-lines" } else { "lines" };
-    let lines = tables.iter().position(|table| table.id == first).map(|at| tables.remove(at));
-    let lines = lines.map(|table| format!("\n{table}")).unwrap_or_default();
+/// The sites whose code the report may show.
+pub fn shown_sites(profile: &Profile) -> Vec<Site> {
+    let lines = screen::top_lines(profile, DETAIL[0][0]).into_iter().map(|line| line.site);
+    lines.chain(profile.findings().into_iter().map(|finding| finding.site)).collect()
+}
 
+/// The same as [`text`], with the code of each finding and each top line.
+pub fn text_with(profile: &Profile, rows: Rows, sources: Sources<'_>) -> String {
     let findings = profile.findings();
-    let (shown, left_out) = findings.split_at(rows.limit(TOP_FINDINGS).min(findings.len()));
-    let whole = Vec::from_iter(shown.iter().map(|finding| describe(finding, profile, sources)));
+    let start = |notes: usize| {
+        let more = sources.notes.len().saturating_sub(notes);
+        let more = (more > 0)
+            .then(|| format!("And {}, which --all shows.\n", counted(more as u64, "more note")));
+        let notes = sources.notes.iter().take(notes).map(|note| paragraph(note, ""));
+        heading(profile) + &String::from_iter(notes.chain(more))
+    };
+    let verdict =
+        |in_full: usize, shown: usize| verdict(&findings, [in_full, shown], profile, sources);
+    if rows != Rows::Top {
+        let tables = tables(profile, rows).into_iter().map(|table| format!("\n{table}"));
+        return start(usize::MAX)
+            + &String::from_iter(tables)
+            + "\n"
+            + &verdict(usize::MAX, usize::MAX);
+    }
+
+    let code = |line: &SiteTotals| {
+        (sources.line)(&line.site).map(|(code, column)| excerpt(&code, column).0)
+    };
+    let screen = |[lines, top, in_full]: [usize; 3], extras: usize| {
+        let mut parts = vec![start(lines)];
+        if profile.meta.is_snapshot() {
+            parts.extend(
+                super::table(profile, "live-lines", Rows::AtMost(3 * lines))
+                    .map(|table| table.to_string()),
+            );
+        } else if !profile.sites.samples.is_empty() {
+            parts.push(screen::lines(profile, &screen::top_lines(profile, lines), code));
+        }
+        parts.push(screen::totals(profile));
+        let histograms = [screen::lengths(profile, top), screen::concats(profile, top)];
+        let histograms = histograms.into_iter().filter(|table| !table.rows.is_empty());
+        let tables =
+            histograms.chain(screen::asked_for(profile, lines + 1).into_iter().take(extras));
+        parts.extend(tables.map(|table| table.to_string()));
+        parts.push(verdict(in_full, TOP_FINDINGS.min(in_full + top)));
+        parts.join("\n")
+    };
+    // What was asked for goes only once the rest is as short as it can be read.
+    let with_extras = (1..=screen::asked_for(profile, 1).len())
+        .rev()
+        .flat_map(|extras| DETAIL[..5].iter().map(move |&detail| (detail, extras)));
+    let mut screens = with_extras
+        .chain(DETAIL.map(|detail| (detail, 0)))
+        .map(|(detail, extras)| screen(detail, extras));
+    screens
+        .find(|text| text.lines().count() <= SCREEN_LINES)
+        .unwrap_or_else(|| screen([1, 0, 1], 0))
+}
+
+/// The first `shown` findings, of which the first `in_full` are explained.
+fn verdict(
+    findings: &[Finding],
+    [in_full, shown]: [usize; 2],
+    profile: &Profile,
+    sources: Sources<'_>,
+) -> String {
+    if findings.is_empty() {
+        return "No findings.\n".into();
+    }
     let brief = |finding: &Finding| {
         let words = finding.explain(profile);
-        paragraph(
-            format!("{}: {}. {}", words.title, Cell::Bytes(finding.bytes), words.time).trim_end(),
-            "  ",
-        )
+        let line = format!("{}: {}. {}", words.title, Cell::Bytes(finding.bytes), words.time);
+        paragraph(line.trim_end(), "  ")
     };
-    let lead = |in_full: usize| {
-        let mut lead = format!("\nFindings\n{}", whole[..in_full].concat());
-        lead.extend(shown[in_full..].iter().map(brief));
-        if !left_out.is_empty() {
-            lead += &format!("  And {} more, which --all shows.\n", left_out.len());
-        }
-        lead
-    };
-    let fits = |&count: &usize| {
-        rows != Rows::Top
-            || [&out, &lead(count), &lines].iter().map(|part| part.lines().count()).sum::<usize>()
-                <= SCREEN_LINES
-    };
-    let in_full = (1..=shown.len()).rfind(fits).unwrap_or(shown.len().min(1));
-    if in_full > 0 {
-        out += &lead(in_full);
+    let mut text = "Findings\n".to_owned();
+    for (index, finding) in findings.iter().take(shown).enumerate() {
+        text += &if index < in_full { describe(finding, profile, sources) } else { brief(finding) };
     }
-    out += &lines;
-    if in_full < shown.len() {
-        out += &format!("\nThe other findings in full\n{}", whole[in_full..].concat());
+    match findings.len().saturating_sub(shown) {
+        0 if in_full >= findings.len() => text,
+        0 => text + "  `strprof report --all` explains each.\n",
+        more => text + &format!("  And {more} more. `strprof report --all` explains each.\n"),
     }
-    tables.iter().fold(out, |out, table: &Table| out + "\n" + &table.to_string())
 }
 
 fn describe(finding: &Finding, profile: &Profile, sources: Sources<'_>) -> String {
@@ -232,6 +281,6 @@ pub fn saved_to(path: &Path, profile: &Profile) -> String {
         argument
     };
     let option =
-        if profile.findings().is_empty() { "--advice" } else { "--format html -o report.html" };
+        if profile.findings().is_empty() { "--all" } else { "--format html -o report.html" };
     format!("\nSaved {path}\nNext: strprof report {option} {argument}\n")
 }

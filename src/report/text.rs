@@ -76,10 +76,17 @@ impl Column {
     }
 }
 
-/// Keeps the end, where a path has its file and line.
+/// Keeps the end, where a path has its file and line, and the name of the package that it is in.
 fn shorten(text: &str, width: usize) -> String {
     if display_width(text) <= width {
         return text.into();
+    }
+    if let Some((_, inner)) = text.rsplit_once("node_modules/")
+        && let Some((end, _)) = inner.match_indices('/').nth(inner.starts_with('@').into())
+        && let (package, rest) = inner.split_at(end + 1)
+        && display_width(package) <= width / 2
+    {
+        return package.to_owned() + &shorten(rest, width - display_width(package));
     }
     let fitting = text
         .char_indices()

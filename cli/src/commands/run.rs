@@ -6,8 +6,9 @@ use anyhow::Result;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
-use strprof::Settings;
 use strprof::internal::{Presenter, set_presenter};
+use strprof::report::{self, Rows};
+use strprof::{Profile, Settings};
 use strprof_quickjs::shell::{self, Threshold};
 
 const EXAMPLES: &str = "\
@@ -127,6 +128,19 @@ fn sources() -> Sources {
     Sources::here(FOLDER.get_or_init(|| std::env::current_dir().unwrap_or_default()).clone())
 }
 
+const USE_RECORD: &str = "\
+`run` is QuickJS, which has no `require`, npm packages or TypeScript. For a program of Node's, use
+  strprof record -- node SCRIPT
+";
+
+/// Whether the script threw before its own lines had done anything worth a report.
+fn has_failed_at_once(profile: &Profile) -> bool {
+    let lines = profile.sites.lines().into_iter().filter(|line| line.site.is_script());
+    let (bytes, time_us) =
+        lines.fold((0, 0), |sum, line| (sum.0 + line.own.bytes, sum.1 + line.own.time_us));
+    profile.meta.failure == "an uncaught error" && bytes < 1000 && time_us < 10_000
+}
+
 impl Run {
     pub fn run(self) -> Result<()> {
         let mut settings = self.settings()?;
@@ -161,7 +175,11 @@ impl Run {
             present: |profile, rows| {
                 let sources = sources();
                 let profile = sources.locate(profile);
-                let report = rows.map(|rows| sources.report(&profile, rows, true));
+                let report =
+                    rows.map(|rows| match rows == Rows::Top && has_failed_at_once(&profile) {
+                        true => report::heading(&profile) + USE_RECORD,
+                        false => sources.report(&profile, rows, true),
+                    });
                 (profile, report)
             },
         });

@@ -235,7 +235,7 @@ fn site_changes(
     // A line that got no sample has no variance to show for it, but could have made about one
     // sampling gap's worth per sample that it missed.
     let sampled = profiles.iter().filter(|profile| profile.sites.is_sampled());
-    let gap = sampled.map(|profile| profile.meta.sample_bytes).max().unwrap_or(0) as f64;
+    let gap = sampled.map(|profile| profile.meta.gap()).max().unwrap_or(0) as f64;
     let is_real = |change: Change, variance: f64, unit: f64| {
         let size = change.size() as f64;
         size > STANDARD_ERRORS * variance.max(size * unit).sqrt()

@@ -1,7 +1,7 @@
 //! The figures and geometry of the charts, which the template draws.
 
 use std::collections::BTreeSet;
-use strprof::profile::{ConcatRow, LengthRow, Profile, Span};
+use strprof::profile::{ConcatRow, LengthRow, Mark, Profile, Span};
 use strprof::report::Cell::{self, Bytes, Count, Lengths, Micros};
 use strprof::report::escape;
 
@@ -97,8 +97,9 @@ impl HeatMap {
 
 pub struct Timeline {
     pub tracks: Vec<Track>,
-    pub marks: Vec<Tick>,
-    pub end: Cell,
+    pub phases: Vec<Band>,
+    /// The start, the quarters and the end.
+    pub axis: [Cell; 5],
 }
 
 pub struct Track {
@@ -107,15 +108,25 @@ pub struct Track {
     pub bars: Vec<(f64, String)>,
 }
 
-/// Marks that are too close to tell apart share one.
-pub struct Tick {
-    pub percent: f64,
-    pub label: String,
-    pub count: u64,
+/// A phase, from and to percentages of the timeline. Neighbours that are too narrow to see share one.
+pub struct Band {
+    pub start: f64,
+    pub end: f64,
+    name: String,
+    count: u64,
 }
 
-/// The percentage of the timeline that a mark's label has to itself.
-const LABEL_WIDTH: f64 = 10.0;
+impl Band {
+    pub fn label(&self) -> String {
+        if self.count == 1 {
+            escape(&self.name)
+        } else {
+            format!("{} short phases", Count(self.count))
+        }
+    }
+}
+
+const NARROWEST_BAND: f64 = 0.5;
 
 impl Timeline {
     pub fn new(profile: &Profile) -> Option<Self> {
@@ -127,8 +138,22 @@ impl Timeline {
         let track = |name: String, cell: fn(u64) -> Cell, values: Vec<u64>| {
             let most = values.iter().copied().max().unwrap_or(0);
             let bar = |(&value, index): (&u64, u64)| {
-                let detail =
-                    format!("{} at {}", cell(value), Micros(index.saturating_mul(interval)));
+                let start = index.saturating_mul(interval);
+                let overlap = |mark: &&Mark| {
+                    let end = mark
+                        .at_us
+                        .saturating_add(mark.duration_us)
+                        .min(start.saturating_add(interval));
+                    end.saturating_sub(mark.at_us.max(start))
+                };
+                let phase = timeline
+                    .marks
+                    .iter()
+                    .max_by_key(overlap)
+                    .filter(|mark| overlap(mark) > interval / 2);
+                let phase =
+                    phase.map(|mark| format!(", in {}", escape(&mark.name))).unwrap_or_default();
+                let detail = format!("{} at {}{phase}", cell(value), Micros(start));
                 (100.0 * value as f64 / most.max(1) as f64, detail)
             };
             Track {
@@ -155,14 +180,25 @@ impl Timeline {
                 points.iter().map(|point| point.live_bytes).collect(),
             ));
         }
-        let (end, mut marks) = (interval.saturating_mul(points.len() as u64), Vec::<Tick>::new());
+        let (whole, mut phases) =
+            (interval.saturating_mul(points.len() as u64), Vec::<Band>::new());
         for mark in &timeline.marks {
-            let percent = (100.0 * mark.at_us as f64 / end.max(1) as f64).min(100.0);
-            match marks.last_mut().filter(|last| percent < last.percent + LABEL_WIDTH) {
-                Some(last) => last.count += 1,
-                None => marks.push(Tick { percent, label: escape(&mark.name), count: 1 }),
+            let times = [mark.at_us, mark.at_us.saturating_add(mark.duration_us)];
+            let [start, end] = times.map(|at| (100.0 * at as f64 / whole.max(1) as f64).min(100.0));
+            let is_short =
+                |band: &&mut Band| band.count > 1 || band.end - band.start < NARROWEST_BAND;
+            let joins = |band: &&mut Band| {
+                end - start < NARROWEST_BAND && (start - band.end).abs() < NARROWEST_BAND
+            };
+            match phases.last_mut().filter(is_short).filter(joins) {
+                Some(last) => (last.end, last.count) = (end.max(last.end), last.count + 1),
+                None => phases.push(Band { start, end, name: mark.name.clone(), count: 1 }),
             }
         }
-        Some(Self { tracks, marks, end: Micros(end) })
+        Some(Self {
+            tracks,
+            phases,
+            axis: [0, 1, 2, 3, 4].map(|quarter| Micros(whole / 4 * quarter)),
+        })
     }
 }

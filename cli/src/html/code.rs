@@ -45,7 +45,22 @@ impl<'a> Code<'a> {
         Self { profile, sources, sites, by_line, all: profile.sites.total() }
     }
 
-    pub fn around(&self, site: &Site) -> Option<Excerpt> {
+    /// It has no lines if the site's code is not at hand.
+    pub fn around(&self, site: &Site) -> Excerpt {
+        let own =
+            self.sites.iter().find(|row| row.site == *site).map(|row| row.own).unwrap_or_default();
+        let figures = self.cells(own).into_iter().zip(["", " strings", " of the time", " held"]);
+        let cost = figures
+            .filter(|(cell, _)| *cell != Cell::Empty)
+            .map(|(cell, unit)| format!("{cell}{unit}"));
+        Excerpt {
+            cost: Vec::from_iter(cost).join(", "),
+            location: escape(&site.label()),
+            lines: self.lines(site).unwrap_or_default(),
+        }
+    }
+
+    fn lines(&self, site: &Site) -> Option<Vec<Line>> {
         let (own, column) = self.sources.code(self.profile, site)?;
         let text = self.sources.text(self.profile, &site.file);
         let line = |number| {
@@ -59,17 +74,7 @@ impl<'a> Code<'a> {
         };
         let numbers =
             site.line.saturating_sub(NEIGHBOURS).max(1)..=site.line.saturating_add(NEIGHBOURS);
-        let own =
-            self.sites.iter().find(|row| row.site == *site).map(|row| row.own).unwrap_or_default();
-        let figures = self.cells(own).into_iter().zip(["", " strings", " of the time", " held"]);
-        let cost = figures
-            .filter(|(cell, _)| *cell != Cell::Empty)
-            .map(|(cell, unit)| format!("{cell}{unit}"));
-        Some(Excerpt {
-            cost: Vec::from_iter(cost).join(", "),
-            location: escape(&site.location()),
-            lines: numbers.filter_map(line).collect(),
-        })
+        Some(numbers.filter_map(line).collect())
     }
 
     /// The places that lead by bytes, time, memory or strings.
@@ -84,7 +89,7 @@ impl<'a> Code<'a> {
             sites.into_iter().take(PLACES).map(|row| &row.site)
         });
         let mut seen = HashSet::new();
-        leaders.filter(|site| seen.insert(*site)).filter_map(|site| self.around(site)).collect()
+        leaders.filter(|site| seen.insert(*site)).map(|site| self.around(site)).collect()
     }
 
     fn figures(&self, site: &Site, line: u32) -> [Cell; 4] {

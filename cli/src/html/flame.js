@@ -1,12 +1,17 @@
 // The flame graph. It holds every stack, and draws only the frames that are in view and can be seen.
 
 /** @typedef {{name: string, unit: string, is_estimated: boolean, own: number[]}} Metric */
-/** @typedef {{frames: [string, string][], callers: number[], frame_of: number[], metrics: Metric[]}} Stacks */
+/** @typedef {{frames: [string, string, string, string][], callers: number[], frame_of: number[], metrics: Metric[]}} Stacks */
 
 /**
  * A frame, and the nodes of the profile's tree that it stands for. Its callees are merged from
  * theirs when they are first needed.
  * @typedef {{frame: number, nodes: number[], value: number, depth: number, caller?: Box, callees?: Box[]}} Box
+ */
+
+/**
+ * What the graph shows. A link selects exactly one line or function; typed text matches any part of a name.
+ * @typedef {{metric: string, query: string, exact?: string, fromLink?: boolean}} Selection
  */
 
 const ROW_HEIGHT = 20;
@@ -27,6 +32,8 @@ const calleesOf = callers.map(() => []);
 callers.forEach((caller, node) => calleesOf[caller]?.push(node));
 
 let metric = metrics[0];
+/** `line` or `function` while the search holds what a link selected. @type {string | undefined} */
+let exact;
 let [totals, whole] = [metric.own, 0];
 let matches = searchable.map(() => false);
 /** @type {Box} */
@@ -114,7 +121,7 @@ function draw() {
 function look(box) {
   zoomed = box;
   part("zoomed").value = describe(box);
-  part("back").disabled = trail.length === 0;
+  part("back").disabled = trail.length === 0 && !history.state?.fromLink;
   surface.style.height = `${(box.depth + ROWS_IN_VIEW) * ROW_HEIGHT}px`;
   view.scrollTop = Math.max(0, box.depth - ROWS_IN_VIEW / 3) * ROW_HEIGHT;
   draw();
@@ -127,12 +134,15 @@ function zoom(box) {
   look(box);
 }
 
-const zoomOut = () => look(trail.pop() ?? zoomed);
+const zoomOut = () => (trail.length === 0 && history.state?.fromLink ? history.back() : look(trail.pop() ?? zoomed));
 
 /** A search puts the outermost frames that match at the top, so that recursion counts once. */
 function find() {
   const query = search.value.trim().toLowerCase();
-  matches = searchable.map((name) => query !== "" && name.includes(query));
+  matches = frames.map(([full, , label, owner], frame) => {
+    if (exact) return exact === "function" ? owner === search.value : label === search.value || full === search.value;
+    return query !== "" && searchable[frame].includes(query);
+  });
   const isWithin = new Uint8Array(callers.length);
   /** @type {number[]} */
   const tops = [];
@@ -152,10 +162,12 @@ function find() {
   for (const caller of from.slice(0, LISTED_CALLERS)) {
     const link = part("callers").appendChild(document.createElement("li")).appendChild(document.createElement("button"));
     link.textContent = link.dataset.find = nameOf(caller.frame, 0);
+    link.dataset.exact = "line";
     link.after(` ${figures(caller.value)}`);
   }
   trail = [];
   look(root);
+  return root.value;
 }
 
 function measure() {
@@ -166,8 +178,17 @@ function measure() {
     if (callers[node] < 0) whole += totals[node];
     else totals[callers[node]] += totals[node];
   }
-  find();
+  return find();
 }
+
+/** @param {Selection} selection */
+function select(selection) {
+  [part("metric").value, search.value, exact] = [selection.metric, selection.query, selection.exact];
+  return measure();
+}
+
+/** Lets the browser's Back return to what is shown now. */
+const remember = () => history.replaceState({ ...history.state, metric: metric.name, query: search.value, exact }, "");
 
 /** @param {number} step */
 function neighbour(step) {
@@ -197,21 +218,34 @@ view.addEventListener("pointerover", ({ target }) => {
 view.addEventListener("scroll", draw);
 addEventListener("resize", draw);
 part("back").addEventListener("click", zoomOut);
-part("metric").addEventListener("change", measure);
-search.addEventListener("input", find);
+part("metric").addEventListener("change", () => {
+  measure();
+  remember();
+});
+search.addEventListener("input", () => {
+  exact = undefined;
+  find();
+});
+search.addEventListener("change", remember);
+const restore = () => select(history.state?.metric ? history.state : { metric: metrics[0].name, query: "" });
+addEventListener("popstate", restore);
 
 // A finding, a row of a table or a caller leads to its stacks and its code.
 document.addEventListener("click", ({ target }) => {
-  const place = /** @type {HTMLElement} */ (target).dataset?.find;
-  if (place === undefined) return;
-  search.value = place;
-  find();
+  const { find: query, exact, metrics: wanted } = /** @type {HTMLElement} */ (target).dataset ?? {};
+  if (query === undefined) return;
+  remember();
+  history.pushState({ fromLink: true }, "");
+  // The first metric in which it has anything, as a line may take time and make no string.
+  const names = [...(wanted?.split(",") ?? [metric.name]), ...metrics.map(({ name }) => name)];
+  names.filter((name) => metrics.some((known) => known.name === name)).some((name) => select({ metric: name, query, exact }) > 0);
+  remember();
   for (const location of document.querySelectorAll("#excerpts summary span")) {
-    if (`${place})`.includes(`${location.textContent})`)) location.closest("details")?.setAttribute("open", "");
+    if (query === location.textContent || query.endsWith(`(${location.textContent})`)) location.closest("details")?.setAttribute("open", "");
   }
   part("stacks").scrollIntoView();
   view.focus({ preventScroll: true });
 });
-measure();
+restore();
 
 export {};

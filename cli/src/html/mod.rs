@@ -18,9 +18,10 @@ use tables::Sheet;
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page {
+    script: Option<String>,
     headline: String,
     warnings: Vec<String>,
-    findings: Vec<(Explanation, String, Option<Excerpt>)>,
+    findings: Vec<Explained>,
     totals: Sheet,
     metrics: Vec<&'static str>,
     stacks: String,
@@ -30,6 +31,27 @@ struct Page {
     timeline: Option<charts::Timeline>,
     tables: Vec<Sheet>,
     advice: Vec<Sheet>,
+}
+
+struct Explained {
+    words: Explanation,
+    /// What its link selects in the stacks, and the metrics to try for that.
+    place: String,
+    metrics: &'static str,
+    excerpt: Option<Excerpt>,
+}
+
+/// The outermost file, other than Node's own, of the stack that made the most.
+fn main_script(Profile { sites, .. }: &Profile) -> Option<String> {
+    let outermost = |stack| {
+        let files = sites.path(stack).map(|frame| &sites.frames[frame].file);
+        files.filter(|file| !file.is_empty() && !file.starts_with("node:")).last()
+    };
+    let files = sites
+        .samples
+        .iter()
+        .filter_map(|sample| Some((sample.weight.bytes, outermost(sample.stack)?)));
+    files.max().map(|(_, file)| file.clone())
 }
 
 /// With `all`, every row is in the markup too, for readers without scripts.
@@ -46,11 +68,23 @@ pub fn page(
     let mut tables = sheets(report::tables(profile, Rows::All))?;
     let code = shows_code.then(|| code::Code::new(profile, sources));
     let findings = profile.findings().into_iter().map(|finding| {
-        let excerpt = code.as_ref().and_then(|code| code.around(&finding.site));
-        (finding.explain(profile), finding.site.location(), excerpt)
+        let excerpt = code.as_ref().map(|code| code.around(&finding.site));
+        let metrics = match finding.kind() {
+            "quadratic-copy" | "repeated-copy" => "bytes",
+            "growing-memory" => "held at the end,held at the peak",
+            _ => "held at the peak,held,strings",
+        };
+        let excerpt = excerpt.filter(|excerpt| !excerpt.lines.is_empty());
+        Explained {
+            words: finding.explain(profile),
+            place: finding.site.to_string(),
+            metrics,
+            excerpt,
+        }
     });
     let (findings, stacks) = (findings.collect(), stacks::Stacks::new(profile));
     let page = Page {
+        script: main_script(profile),
         headline: report::headline(profile),
         findings,
         excerpts: code.as_ref().map_or(Vec::new(), code::Code::costliest),

@@ -16,7 +16,11 @@ for (const chart of /** @type {NodeListOf<HTMLElement>} */ (document.querySelect
     parts[current].classList.add("current");
     readout.value = parts[current].getAttribute("title") || "None.";
   };
-  chart.addEventListener("click", ({ target }) => read(parts.findIndex((part) => part.contains(/** @type {Node} */ (target)))));
+  chart.addEventListener("click", ({ target }) => {
+    const clicked = /** @type {Element} */ (target);
+    const index = parts.findIndex((part) => part.contains(clicked) || clicked.closest("tr")?.contains(part));
+    if (index >= 0) read(index);
+  });
   chart.addEventListener("keydown", (event) => {
     if (!(event.key in STEPS)) return;
     event.preventDefault();

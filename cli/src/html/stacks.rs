@@ -8,8 +8,9 @@ use strprof::report::escape;
 /// A node's caller comes before it.
 #[derive(Serialize)]
 pub struct Stacks {
-    /// The full name of each frame, and one without a file's folders or a holder's earlier steps.
-    frames: Vec<[String; 2]>,
+    /// For each frame: its full name, one without a file's folders or a holder's earlier steps, its
+    /// label in the table of lines, and its function's full name.
+    frames: Vec<[String; 4]>,
     callers: Vec<i64>,
     frame_of: Vec<u32>,
     pub metrics: Vec<Metric>,
@@ -54,7 +55,8 @@ impl Stacks {
             let last_step = site.function.rsplit('.').next().filter(|_| site.is_holder);
             let short =
                 last_step.map_or_else(|| Site { file, ..site.clone() }.to_string(), String::from);
-            [site.to_string(), short].map(|name| escape(&name))
+            [site.to_string(), short, site.label(), site.function_start().to_string()]
+                .map(|name| escape(&name))
         };
         Self {
             frames: sites.frames.iter().map(names).collect(),

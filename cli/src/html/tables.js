@@ -4,8 +4,8 @@
 
 const FIRST_ROWS = 25;
 const MORE_ROWS = 200;
-/** Columns whose cells name a place in the stacks. */
-const PLACES = ["line", "function", "starts at"];
+/** The tables whose figures are of memory that is held. */
+const OF_MEMORY = /^table-(live|widened|pinned|held|duplicates)/;
 
 const counts = new Intl.NumberFormat("en-US");
 const names = new Intl.Collator("en", { numeric: true });
@@ -17,10 +17,25 @@ const keyOf = (cell) => (typeof cell === "number" ? cell : Array.isArray(cell) ?
 const plainText = (cell) => (Array.isArray(cell) ? cell[0] : cell);
 
 /**
- * @param {Cell} cell
- * @param {boolean} isPlace
+ * What a cell selects in the stacks, if it names a line or a function.
+ * @param {Element} sheet
+ * @param {string | null} heading
+ * @param {string[]} texts Those of its row.
+ * @returns {DOMStringMap | undefined}
  */
-function draw(cell, isPlace) {
+function linkOf(sheet, heading, texts) {
+  const metrics = OF_MEMORY.test(sheet.id) ? "held at the peak,held" : "bytes";
+  const [first, last] = [texts[0], texts[texts.length - 1]];
+  if (heading === "function" || heading === "starts at") return { find: last ? `${first} (${last})` : first, exact: "function", metrics };
+  if (heading === "line" || (heading === "holder" && sheet.id !== "table-holders")) return { find: first.split(", held by ")[0], exact: "line", metrics };
+  return undefined;
+}
+
+/**
+ * @param {Cell} cell
+ * @param {DOMStringMap | undefined} target
+ */
+function draw(cell, target) {
   const element = document.createElement("td");
   if (Array.isArray(cell) && cell[0] === null) {
     const bar = element.appendChild(document.createElement("span"));
@@ -29,9 +44,10 @@ function draw(cell, isPlace) {
   } else if (typeof cell !== "string") {
     element.className = "number";
     element.textContent = typeof cell === "number" ? counts.format(cell) : cell[0];
-  } else if (isPlace && cell) {
+  } else if (target && cell) {
     const link = element.appendChild(document.createElement("button"));
-    link.textContent = link.dataset.find = cell;
+    link.textContent = cell;
+    Object.assign(link.dataset, target);
   } else {
     element.textContent = cell;
   }
@@ -44,7 +60,8 @@ function draw(cell, isPlace) {
  */
 function enable(sheet, table) {
   const headings = [...table.querySelectorAll("th")];
-  const isPlace = headings.map((heading) => PLACES.includes(heading.textContent ?? ""));
+  /** @param {string[]} texts */
+  const links = (texts) => headings.map((heading) => linkOf(sheet, heading.textContent, texts));
   const [filter, status] = [sheet.querySelector("input"), sheet.querySelector("output")];
   const more = /** @type {HTMLButtonElement | null} */ (sheet.querySelector(".more"));
   /** @type {{cells: Cell[], text: string}[] | undefined} */
@@ -59,11 +76,12 @@ function enable(sheet, table) {
     })));
 
   function show() {
-    const query = filter?.value.replaceAll(",", "").toLowerCase() ?? "";
+    const query = filter?.value.replaceAll(",", "").trim().toLowerCase() ?? "";
     const found = rows().filter(({ text }) => text.includes(query));
     const shown = found.slice(0, limit).map(({ cells }) => {
       const row = document.createElement("tr");
-      row.append(...cells.map((cell, column) => draw(cell, isPlace[column])));
+      const targets = links(cells.map((cell) => `${plainText(cell)}`));
+      row.append(...cells.map((cell, column) => draw(cell, targets[column])));
       return row;
     });
     table.tBodies[0].replaceChildren();
@@ -81,6 +99,7 @@ function enable(sheet, table) {
     const compare = heading.className ? (a, b) => keyOf(a) - keyOf(b) || 0 : (a, b) => names.compare(`${a}`, `${b}`);
     rows().sort((a, b) => sign * compare(a.cells[column], b.cells[column]));
     show();
+    table.parentElement?.scrollTo({ top: 0 });
   }
 
   for (const heading of headings.filter((heading) => heading.textContent)) {
@@ -89,8 +108,9 @@ function enable(sheet, table) {
     heading.appendChild(button).addEventListener("click", () => sortBy(heading));
   }
   for (const row of table.tBodies[0].rows) {
-    for (const cell of [...row.cells].filter((cell) => isPlace[cell.cellIndex] && !cell.className)) {
-      cell.replaceWith(draw(cell.textContent ?? "", true));
+    const targets = links([...row.cells].map((cell) => cell.textContent ?? ""));
+    for (const cell of [...row.cells].filter((cell) => targets[cell.cellIndex] && !cell.className)) {
+      cell.replaceWith(draw(cell.textContent ?? "", targets[cell.cellIndex]));
     }
   }
   filter?.addEventListener("focus", rows);

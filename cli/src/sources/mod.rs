@@ -307,9 +307,9 @@ impl Sources {
 
     /// The report of a profile that has been through [`locate`](Self::locate).
     pub fn report(&self, profile: &Profile, rows: Rows, shows_code: bool) -> String {
-        let findings = profile.findings().into_iter().filter(|_| shows_code);
-        let code: HashMap<Site, _> =
-            findings.map(|found| (found.site.clone(), self.code(profile, &found.site))).collect();
+        let sites = if shows_code { report::shown_sites(profile) } else { Vec::new() };
+        let code: HashMap<&Site, _> =
+            sites.iter().map(|site| (site, self.code(profile, site))).collect();
         let line = |site: &Site| code.get(site).cloned().flatten();
         report::text_with(profile, rows, report::Sources { notes: &self.notes(), line: &line })
     }

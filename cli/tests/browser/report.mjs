@@ -25,20 +25,36 @@ async function workFlame(page) {
   await page.keyboard.press("Escape");
   assert.equal(await zoomed(), all);
 
-  // A function of the table has the same total in the graph, and leads there.
-  const sheet = page.locator("#table-functions");
-  await sheet.scrollIntoViewIfNeeded();
-  const row = sheet.locator("tbody tr", { hasText: /:\d+:\d+$/ }).first();
-  const total = await row.locator("td").nth(4).textContent();
-  await page.fill("#search", `${await row.locator("td").first().textContent()} (`);
-  if (kind === "large") assert.match(await page.locator("#matches").textContent(), new RegExp(`${total}.*Called from`));
   await page.locator("#table-lines tbody button", { hasText: /\.js:/ }).first().click();
   assert.match(await page.locator("#matches").textContent(), /^Matches: /);
   assert.equal(await page.locator("#excerpts details[open] mark").count(), 1);
-  await page.fill("#search", "");
+  await page.keyboard.press("Escape");
+  await page.waitForFunction(() => document.getElementById("search").value === "");
+  await page.selectOption("#metric", "bytes");
+  assert.equal(await zoomed(), all);
   await page.selectOption("#metric", "strings");
   assert.match(await zoomed(), / strings, /);
   await page.selectOption("#metric", "bytes");
+}
+
+/** Each link of these tables selects exactly its row's total, and Back undoes that. */
+async function workLinks(page) {
+  const faults = await page.evaluate(async () => {
+    const [faults, part] = [[], (id) => document.getElementById(id)];
+    const links = [...document.querySelectorAll("#table-lines tbody button, #table-functions tbody button, .finding button")];
+    for (const link of links) {
+      const total = link.closest("tr")?.cells[4].textContent;
+      link.click();
+      const said = part("matches").value.replace("about ", "");
+      const isRight = total && total !== "0 B" ? said.startsWith(`Matches: ${total},`) : /^Matches: [1-9]/.test(said);
+      if (!isRight) faults.push(`${link.textContent}: ${total} became ${said}`);
+      history.back();
+      await new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
+      if (part("search").value || part("matches").value || part("metric").value !== "bytes") faults.push(`Back from ${link.textContent}`);
+    }
+    return links.length > 4 ? faults : ["no links"];
+  });
+  assert.deepEqual(faults, []);
 }
 
 async function workCharts(page) {
@@ -65,7 +81,7 @@ async function workTables(page) {
   assert.equal(await sheet.locator("tbody td").first().textContent(), longest.replaceAll(",", ""));
   await sheet.locator("th button").first().click();
   if (await sheet.locator("input").count()) {
-    await sheet.locator("input").fill(longest);
+    await sheet.locator("input").fill(`${longest} `);
     assert.equal(await sheet.locator("tbody tr").last().locator("td").first().textContent(), longest.replaceAll(",", ""));
     await sheet.locator("input").fill("");
   }
@@ -85,8 +101,8 @@ await withPage({ viewport: { width: 1280, height: 1100 }, offline: true }, async
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
   }
 
-  for (const work of kind === "empty" ? [] : [workFlame, workCharts, workTables]) await work(page);
-  assert.equal(await page.locator("main img, main a").count(), 0, "a name became markup");
+  for (const work of kind === "empty" ? [] : [workLinks, workFlame, workCharts, workTables]) await work(page);
+  assert.equal(await page.locator("main img, main a:not(.index a)").count(), 0, "a name became markup");
   assert.deepEqual(faults, []);
 });
 

@@ -224,3 +224,46 @@ fn builtins_that_share_their_code_keep_their_own_names() {
         assert!(functions.iter().any(|row| (&*row.site.function, row.own.bytes) == (name, 500)));
     }
 }
+
+#[test]
+fn the_report_fits_a_screen_opens_with_the_costliest_line_and_ends_with_the_verdict() {
+    let folder = Folder::default();
+    let loops = (0..8).map(|n| {
+        format!(
+            "function f{n}() {{ {} }}\nf{n}(); performance.mark('m{n}');\n",
+            crate::case("replace-one-by-one")
+        )
+    });
+    let runs = [
+        ("", crate::case("regexp-backtracks"), "a.js:5:", "No findings."),
+        ("", crate::case("growing-cache"), "a.js:3:", "when it has been used."),
+        ("--marks --live --show-contents", String::from_iter(loops), "a.js:", "explains each."),
+    ];
+    for (options, source, first, last) in runs {
+        folder.run_script("a", options, &source);
+        let report = folder.strprof("report a.json").succeeds().stdout;
+        let lines = Vec::from_iter(report.lines());
+        assert!(lines.len() <= 57 && lines.iter().all(|line| line.len() <= 100), "{report}");
+        assert!(
+            lines[4].trim_start().starts_with(first) && lines[5].starts_with("    | "),
+            "{report}"
+        );
+        assert!(
+            report.contains("\nString lengths") && report.trim_end().ends_with(last),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+fn a_program_for_node_gets_its_error_and_a_pointer_to_record() {
+    let folder = Folder::default();
+    for source in ["require('fs')", "import fs from 'fs';", "let typed: number = 1;"] {
+        folder.write("a.js", source);
+        let said = folder.strprof("run -o none a.js").outcome().stderr;
+        assert!(
+            said.contains("Error") && said.contains("strprof record") && said.lines().count() < 12,
+            "{said}"
+        );
+    }
+}

@@ -114,6 +114,7 @@ impl Session {
 
     /// By now they have been written. Nothing may allocate on V8's heap meanwhile.
     fn read_samples(&mut self, from: usize) {
+        self.profiler.record_gap(self.samplers[0].mean_gap().max(self.samplers[1].mean_gap()));
         for sample in self.unread.drain(from..) {
             let id = sample.id;
             let Some(followed) = self.followed.get_mut(&id) else { continue };

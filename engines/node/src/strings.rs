@@ -7,6 +7,7 @@ use strprof::{Block, ConcatKind, Origin, StringProfiler, Text};
 /// At first the mean gap is this, and then this part of all that has been allocated, until it reaches
 /// the setting. So a short script gets enough samples too.
 const FIRST_GAP: f64 = 4096.0;
+const OLD_GAP: f64 = 16384.0;
 const GAPS_SO_FAR: f64 = 256.0;
 
 /// Builtins that make no long flat string but by flattening one that they are given. Nothing else
@@ -38,11 +39,16 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// Gaps can widen only for a single space, as V8 keeps a gap for each.
+    /// Gaps can widen only for a single space, as V8 keeps a gap for each. Few objects are allocated in
+    /// the others, so a narrow one costs little there.
     pub fn new(mean: u64, widens: bool) -> Self {
-        let most = mean.max(1) as f64;
+        let most = (mean.max(1) as f64).min(if widens { f64::MAX } else { OLD_GAP });
         let mean = if widens { most.min(FIRST_GAP) } else { most };
         Self { mean, most, allocated: 0.0, left: None, random: fastrand::Rng::new() }
+    }
+
+    pub fn mean_gap(&self) -> u64 {
+        self.mean as u64
     }
 
     fn draw(&mut self) -> usize {

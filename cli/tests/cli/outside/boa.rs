@@ -23,7 +23,7 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
             .stderr;
         let profile = load(folder.join("a.json"));
         assert!(
-            report.contains("\nLines, by bytes") && profile.discarded == Default::default(),
+            report.contains("\nTop lines") && profile.discarded == Default::default(),
             "{report}"
         );
         Vec::from_iter(profile.findings().iter().map(|finding| (finding.kind(), finding.site.line)))

@@ -1,0 +1,214 @@
+//! The default report: what most people need, on one screen. `--all` has every table in its place.
+
+use super::Cell::{Bytes, Count, Lengths, Text};
+use super::text::{escape, paragraph};
+use super::{Cell, Rows, Table, counted, sites};
+use crate::profile::{ConcatRow, Discarded, LengthRow, Profile, Row, SiteTotals, Weight, sum};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// The ranges into which the tail of a histogram is folded, each with its greatest length.
+const RANGES: [(u64, &str); 4] =
+    [(32, "up to 32"), (1024, "33..1024"), (32768, "1025..32768"), (u64::MAX, "over 32768")];
+/// A line is among the top ones only if it has this part of something.
+const LEAST_SHARE: f64 = 0.02;
+
+/// The `count` lines that lead by each of time, bytes and memory held, the greatest shares first.
+pub fn top_lines(profile: &Profile, count: usize) -> Vec<SiteTotals> {
+    let (lines, all) = (profile.lines(), profile.sites.total());
+    let measures: [fn(&Weight) -> u64; 3] = [|it| it.time_us, written, held];
+    let has_time = all.time_share(&all).is_some();
+    let mut shares: BTreeMap<usize, f64> = BTreeMap::new();
+    for measure in measures.into_iter().skip(usize::from(!has_time)) {
+        let share = |line: usize| measure(&lines[line].own) as f64 / measure(&all).max(1) as f64;
+        let mut leaders =
+            Vec::from_iter((0..lines.len()).filter(|&line| measure(&lines[line].own) > 0));
+        leaders.sort_by_key(|&line| Reverse(measure(&lines[line].own)));
+        for (rank, line) in leaders.into_iter().take(count).enumerate() {
+            // Starting up makes and holds strings too, which must not lead a run that has little else.
+            let weight =
+                if lines[line].site.is_script() || lines[line].site.is_holder { 1.0 } else { 0.5 };
+            if rank == 0 || share(line) >= LEAST_SHARE {
+                let greatest = shares.entry(line).or_default();
+                *greatest = greatest.max(share(line) * weight);
+            }
+        }
+    }
+    let mut chosen = Vec::from_iter(shares);
+    chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
+    chosen.into_iter().map(|(line, _)| lines[line].clone()).collect()
+}
+
+fn written(weight: &Weight) -> u64 {
+    weight.bytes.saturating_add(weight.converted_bytes)
+}
+
+fn held(weight: &Weight) -> u64 {
+    weight.peak_bytes.max(weight.end_bytes)
+}
+
+/// Each of the `lines` with its figures, and under it the `code` that is given for it.
+pub fn lines(
+    profile: &Profile,
+    lines: &[SiteTotals],
+    code: impl Fn(&SiteTotals) -> Option<String>,
+) -> String {
+    let all = profile.sites.total();
+    let title = if profile.sites.is_sampled() { "Top lines (estimates)" } else { "Top lines" };
+    let mut table = Table::new("", title, &["line", "time", "bytes", "held", "made by"]);
+    let size = |bytes| if bytes > 0 { Bytes(bytes) } else { Cell::Empty };
+    for (line, label) in lines.iter().zip(sites::labels(lines.iter().map(|line| &line.site))) {
+        let time = line
+            .own
+            .time_share(&all)
+            .filter(|&share| share > 0.0)
+            .map_or(Cell::Empty, Cell::RoughShare);
+        let maker = line.makers.first().map_or(Cell::Empty, |(maker, _)| Text(maker.to_string()));
+        table.push([label, time, size(written(&line.own)), size(held(&line.own)), maker]);
+    }
+    let mut table = without_empty_columns(table);
+    table.notes.extend(sites::time_note(&all));
+    // Each row of this table is one line of text, after those of its title and its headings.
+    let text = table.to_string();
+    let first_row = text.lines().count()
+        - lines.len()
+        - table.notes.iter().map(|note| paragraph(note, "  ").lines().count()).sum::<usize>();
+    let with_code = text.lines().enumerate().map(|(index, text)| {
+        let code = index.checked_sub(first_row).and_then(|row| code(lines.get(row)?));
+        format!(
+            "{text}\n{}",
+            code.map(|code| format!("    | {}\n", escape(&code))).unwrap_or_default()
+        )
+    });
+    with_code.collect()
+}
+
+/// Zeros that say nothing go.
+fn without_empty_columns(table: Table) -> Table {
+    let is_empty = |column: &usize| {
+        table.rows.iter().all(|row| matches!(row[*column], Cell::Empty | Count(0)))
+    };
+    let empty = Vec::from_iter(
+        (1..table.columns.len()).filter(is_empty).map(|column| table.columns[column]),
+    );
+    table.without(&empty)
+}
+
+/// The totals that are not 0, as sentences.
+pub fn totals(profile: &Profile) -> String {
+    let totals = &profile.totals;
+    let others = [
+        (totals.concats, "concatenation"),
+        (totals.empty_requests, "empty request"),
+        (totals.single_char_requests, "single-char request"),
+    ];
+    let mut made = format!("{} of {}", counted(totals.strings, "string"), Bytes(totals.bytes));
+    if totals.nul_strings > 0 {
+        made += &format!(", {} with NULs", Count(totals.nul_strings));
+    }
+    let others =
+        others.into_iter().filter(|other| other.0 > 0).map(|(count, noun)| counted(count, noun));
+    let mut text = Vec::from_iter([made].into_iter().chain(others)).join("; ") + ".";
+
+    if let Some(live) =
+        profile.live.as_ref().filter(|live| live.peak_bytes > 0 && !profile.meta.is_snapshot())
+    {
+        let about = if profile.live_error(live.peak_bytes) > 0.0 { "about " } else { "" };
+        text += &format!(" They held {about}{} at the peak", Bytes(live.peak_bytes));
+        if live.heap_bytes > 0 {
+            text += &format!(", in a heap of {}", Bytes(live.heap_bytes));
+        }
+        if live.parts > 1 {
+            text += &format!(" (the highest of {} runtimes)", Count(live.parts));
+        }
+        text += &format!(", and {} at the end.", Bytes(live.end_bytes));
+    }
+    if let Some(duplicates) = profile.duplicates.as_ref().filter(|it| it.bytes > 0) {
+        text += &format!(" Duplicates held {} at most.", Bytes(duplicates.peak_bytes));
+    }
+    let Discarded { strings, concats, empty_requests, single_char_requests, other } =
+        profile.discarded;
+    if let calls @ 1.. = sum([strings, concats, empty_requests, single_char_requests, other]) {
+        text += &format!(
+            " Discarded: {}. Each thread that runs scripts must call start.",
+            counted(calls, "wrong-thread call")
+        );
+    }
+    format!("Totals\n{}", paragraph(&text, "  "))
+}
+
+/// The `top` rows by falling count, each with `None`. Then the rest, summed by the range of their
+/// `length`, each with that range in words.
+fn folded<R: Row>(
+    mut rows: Vec<R>,
+    top: usize,
+    count: fn(&R) -> u64,
+    length: fn(&R) -> u64,
+) -> Vec<(R, Option<&'static str>)> {
+    rows.sort_by(|a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
+    let rest = rows.split_off(if rows.len() <= top + RANGES.len() { rows.len() } else { top });
+    let mut ranges = RANGES.map(|(_, name)| (R::default(), Some(name)));
+    for row in rest {
+        ranges[RANGES.partition_point(|&(end, _)| end < length(&row))].0.add(&row);
+    }
+    ranges.sort_by_key(|(sum, _)| Reverse(count(sum)));
+    let ranges = ranges.into_iter().filter(|(sum, _)| count(sum) > 0);
+    rows.into_iter().map(|row| (row, None)).chain(ranges).collect()
+}
+
+pub fn lengths(profile: &Profile, top: usize) -> Table {
+    let columns =
+        ["length", "strings", "share", "ascii", "latin1", "utf16", "unscanned", "bytes", ""];
+    let mut table =
+        Table::new("lengths", "String lengths, by the encoding that they need", &columns);
+    let rows =
+        folded(profile.length_rows().collect(), top, LengthRow::strings, |row| row.length[1]);
+    let largest = rows.iter().map(|(row, _)| row.strings()).max().unwrap_or(0);
+    for (row, range) in rows {
+        let label = range.map_or(Lengths(row.length), |range| Text(format!("others {range}")));
+        let (strings, needs) =
+            (row.strings(), [row.ascii, row.latin1, row.utf16, row.unscanned].map(Count));
+        let start = [label, Count(strings), Cell::share(strings, profile.totals.strings)];
+        table.push(
+            start.into_iter().chain(needs).chain([Bytes(row.bytes), Cell::bar(strings, largest)]),
+        );
+    }
+    without_empty_columns(table)
+}
+
+pub fn concats(profile: &Profile, top: usize) -> Table {
+    let columns = ["left", "right", "count", "share", "appended", "rope", "copied", "unknown", ""];
+    let mut table =
+        Table::new("concats", "Concatenations, by the lengths of their operands", &columns);
+    let rows =
+        folded(profile.concats.clone(), top, ConcatRow::count, |row| row.left[1].max(row.right[1]));
+    let largest = rows.iter().map(|(row, _)| row.count()).max().unwrap_or(0);
+    for (row, range) in rows {
+        let sides = match range {
+            Some(range) => ["others".into(), range.into()],
+            None => [row.left, row.right].map(Lengths),
+        };
+        let figures = [Count(row.count()), Cell::share(row.count(), profile.totals.concats)];
+        let kinds = [row.compound, row.tree, row.buffer, row.unknown].map(Count);
+        table.push(
+            sides.into_iter().chain(figures).chain(kinds).chain([Cell::bar(row.count(), largest)]),
+        );
+    }
+    let mut table = without_empty_columns(table);
+    if table.rows.iter().any(|row| row[0] == "others".into()) {
+        table.notes.push("others: the rest, by the length of their longer operand.".into());
+    }
+    if table.columns.contains(&"unknown") {
+        table.notes.push(
+            "unknown: an operand was empty, so nothing was made, or the engine did not say.".into(),
+        );
+    }
+    table
+}
+
+/// The tables that the user has asked for by an option or by marks.
+pub fn asked_for(profile: &Profile, top: usize) -> Vec<Table> {
+    let ids = ["holders", "phases", "duplicate-values", "made-again"];
+    let tables = ids.iter().filter_map(|id| super::table(profile, id, Rows::AtMost(top)));
+    tables.filter(|table| !table.rows.is_empty()).collect()
+}
