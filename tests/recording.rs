@@ -79,7 +79,7 @@ fn other_threads_are_discarded_until_ownership_is_handed_over() {
         (profile.totals.strings, profile.totals.concats, profile.discarded.concats),
         (1, 0, 1)
     );
-    assert!(report::text(&profile, Rows::Top).contains("0 strings, 1 concatenation"));
+    assert!(report::text(&profile, Rows::All).contains("0 strings, 1 concatenation"));
 }
 
 #[test]

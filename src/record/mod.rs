@@ -1,4 +1,5 @@
-//! [`StringProfiler`]: turns events into counts. It writes no file and knows no process state.
+//! [`StringProfiler`]: turns events into counts. It writes no file. `docs/development.md` follows one string,
+//! one free and one sample of time through these modules.
 //!
 //! What is recorded has one of three homes:
 //!

@@ -34,8 +34,8 @@ impl Finding {
             Evidence::GrowingMemory { through, half_way_bytes } => {
                 let through = through.as_ref().map(|caller| format!(" through {caller}"));
                 let evidence = format!(
-                    "What is made here{} keeps growing: about {} was held when half of the run's \
-                     strings had been made, and {bytes} when the last was.",
+                    "What is made here{} keeps growing: it held about {} half way through the run, \
+                     and {bytes} at the end.",
                     through.unwrap_or_default(),
                     Bytes(*half_way_bytes),
                 );

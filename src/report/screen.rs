@@ -55,7 +55,7 @@ pub fn lines(
 ) -> String {
     let all = profile.sites.total();
     let title = if profile.sites.is_sampled() { "Top lines (estimates)" } else { "Top lines" };
-    let mut table = Table::new("", title, &["line", "time", "bytes", "held", "made by"]);
+    let mut table = Table::new("", title, &["line", "time", "bytes", "held", "by"]);
     let size = |bytes| if bytes > 0 { Bytes(bytes) } else { Cell::Empty };
     for (line, label) in lines.iter().zip(sites::labels(lines.iter().map(|line| &line.site))) {
         let time = line

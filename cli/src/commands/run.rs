@@ -138,7 +138,7 @@ fn has_failed_at_once(profile: &Profile) -> bool {
     let lines = profile.sites.lines().into_iter().filter(|line| line.site.is_script());
     let (bytes, time_us) =
         lines.fold((0, 0), |sum, line| (sum.0 + line.own.bytes, sum.1 + line.own.time_us));
-    profile.meta.failure == "an uncaught error" && bytes < 1000 && time_us < 10_000
+    profile.meta.interrupted_by == "an uncaught error" && bytes < 1000 && time_us < 10_000
 }
 
 impl Run {
