@@ -5,6 +5,7 @@ use crate::{Targets, show};
 use std::process::Command;
 use strprof::Profile;
 use strprof::profile::{Node, Sample, Site, Weight};
+use strprof::row;
 use strprof_testing::build::{release_binary, with_npm_packages};
 use strprof_testing::{Folder, Run, load, quickjs, repository, workloads};
 
@@ -158,21 +159,21 @@ fn with_sites(mut profile: Profile, count: u32) -> Profile {
     for site in 0..count {
         let (file, function) =
             (format!("src/module{}.js", site / 500), format!("function{}", site / 20));
-        sites.frames.push(Site {
+        sites.frames.push(row!(Site {
             file,
             function,
             line: 1 + site % 500,
             function_line: 1 + site % 500 / 20 * 20,
             ..Site::default()
-        });
+        }));
         sites
             .stacks
             .push(Node((site % 20 > 0).then(|| first_stack + site - 1), first_frame + site));
-        sites.samples.push(Sample {
+        sites.samples.push(row!(Sample {
             stack: first_stack + site,
             weight: Weight { strings: 1, bytes: 1, ..Weight::default() },
             ..Sample::default()
-        });
+        }));
     }
     let row = profile.lengths.iter_mut().find(|row| row.length == 1).unwrap();
     for figure in [

@@ -8,6 +8,7 @@ use std::path::Path;
 use strprof::Profile;
 use strprof::profile::{Finding, Site};
 use strprof::report::Cell;
+use strprof::row;
 
 const MAX_BYTES: u64 = 1 << 20;
 
@@ -78,7 +79,7 @@ fn parts(path: &str) -> Vec<String> {
     let mut parts =
         Vec::from_iter(parts.map(|part| Vec::from_iter(part.split_whitespace()).join(" ")));
     if let Some(name) = parts.last_mut() {
-        *name = Site { file: name.clone(), ..Site::default() }.lasting_file();
+        *name = row!(Site { file: name.clone(), ..Site::default() }).lasting_file();
     }
     parts
 }

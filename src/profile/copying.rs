@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// [`Shape::Pieces`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct CopyRow {
     /// The line.
     pub site: Site,

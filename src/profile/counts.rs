@@ -39,6 +39,7 @@ pub fn power_span(length: u64) -> Span {
 /// Sums over a whole profile.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Totals {
     /// New strings.
     pub strings: u64,
@@ -76,6 +77,7 @@ pub struct Totals {
 /// What ropes cost and spared. A rope is the result of one concatenation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Ropes {
     /// The lengths of all ropes: the units that flat concatenations would have copied.
     pub units: u64,
@@ -100,6 +102,7 @@ pub struct Ropes {
 /// Look-ups in the engine's table of interned strings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Interning {
     /// How many there were.
     pub lookups: u64,
@@ -112,6 +115,7 @@ pub struct Interning {
 /// Calls that were discarded because they came from the wrong thread.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Discarded {
     /// New strings.
     pub strings: u64,
@@ -129,6 +133,7 @@ pub struct Discarded {
 /// The strings of one length, or of one range of lengths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct LengthRow<L = u64> {
     /// Their length.
     pub length: L,
@@ -169,6 +174,7 @@ impl<L> LengthRow<L> {
     }
 
     /// The same counts under another key.
+    #[doc(hidden)]
     pub fn with_length<K>(&self, length: K) -> LengthRow<K> {
         let Self { ascii, latin1, utf16, unscanned, widened, bytes, .. } = *self;
         let Self { stored_latin1, stored_utf16, stored_utf8, .. } = *self;
@@ -196,6 +202,7 @@ impl std::ops::AddAssign<&Self> for LengthRow<Span> {
 /// The concatenations of one pair of operand lengths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct ConcatRow {
     /// The length of the first operand.
     pub left: Span,
@@ -227,6 +234,7 @@ impl ConcatRow {
 /// The flattened ropes of one length and depth.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct FlattenRow {
     /// Their length.
     pub length: Span,
@@ -246,6 +254,7 @@ pub struct FlattenRow {
 /// The concatenations that made a rope, of operands of two depths. A flat string's is 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DepthRow {
     /// The depth of the left operand.
     pub left: Span,
@@ -271,6 +280,7 @@ pub enum Lean {
 /// The substrings of one length and parent's length.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct SliceRow {
     /// Their length.
     pub length: Span,

@@ -9,6 +9,7 @@ use std::fmt;
 
 /// The strings of one line or one function.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct SiteTotals {
     /// The line, or the function with the line on which it starts.
     #[serde(flatten)]
@@ -33,6 +34,7 @@ impl SiteTotals {
 
 /// One way in which a line makes strings.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
 pub struct Maker {
     /// The builtin that the line called. Empty if there is none.
     pub builtin: String,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// [`Meta::has_real_sizes`]: super::Meta::has_real_sizes
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Live {
     /// The most that one runtime held.
     pub peak_bytes: u64,
@@ -58,6 +59,7 @@ pub struct Live {
 /// The strings that one path from a root of the heap held.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct HolderRow {
     /// The line that made most of them, or the holder itself if that is not known.
     pub site: Site,
@@ -70,6 +72,7 @@ pub struct HolderRow {
 /// The ropes of one line or holder, when they took the most.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RopeRow {
     /// The line that made most of the nodes, or else the holder.
     pub site: Site,
@@ -87,6 +90,7 @@ pub struct RopeRow {
 /// The live bytes of one range of lengths.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct LiveRow {
     /// The lengths.
     pub length: Span,
@@ -129,6 +133,7 @@ impl Holding {
 /// The live blocks of one kind.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct HeldRow {
     /// The kind.
     pub holding: Holding,
@@ -164,6 +169,7 @@ impl Width {
 /// The characters of the live strings that need one width.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct NeedRow {
     /// The width.
     pub need: Width,
@@ -176,6 +182,7 @@ pub struct NeedRow {
 /// The strings of one length that were freed at one age, before the script ended.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct LifetimeRow {
     /// Their length.
     pub length: Span,
@@ -188,6 +195,7 @@ pub struct LifetimeRow {
 /// The strings that one line's slices kept alive, when there were most.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PinnedRow {
     /// The line that took the slices. From a heap snapshot it is the line that made the parents, or
     /// else the holder.
@@ -207,6 +215,7 @@ pub struct PinnedRow {
 /// Strings that were made while an equal one was alive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Duplicates {
     /// How many were made.
     pub strings: u64,
@@ -228,6 +237,7 @@ pub struct Duplicates {
 /// The duplicates of one line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DuplicateRow {
     /// The line, or else the holder.
     pub site: Site,
@@ -247,6 +257,7 @@ pub struct DuplicateRow {
 /// One much-repeated value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct DuplicateValue {
     /// Its first characters.
     pub preview: String,

@@ -71,6 +71,7 @@ impl Meta {
     }
 
     /// The mean gap between samples that errors follow from.
+    #[doc(hidden)]
     pub fn gap(&self) -> u64 {
         if self.used_sample_bytes > 0 { self.used_sample_bytes } else { self.sample_bytes }
     }
@@ -140,10 +141,11 @@ impl Section for Meta {
 /// A script that ran. The profile holds none of its text: the hash proves which file is the same.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Script {
     /// Its name, as sites have it.
     pub file: String,
-    /// The [`fingerprint`] of its text.
+    /// The XXH3 hash of its text, as 16 digits.
     pub hash: String,
     /// What the columns of its sites count.
     pub columns: Columns,
@@ -175,6 +177,7 @@ pub(crate) fn hash(bytes: &[u8]) -> u64 {
 }
 
 /// A hash of `bytes` as 16 digits.
+#[doc(hidden)]
 pub fn fingerprint(bytes: &[u8]) -> String {
     format!("{:016x}", hash(bytes))
 }

@@ -191,6 +191,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 /// A saturating sum.
+#[doc(hidden)]
 pub fn sum(counts: impl IntoIterator<Item = u64>) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
 }

@@ -216,3 +216,15 @@ impl<R: Row> Section for Vec<R> {
 pub(super) fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(fault()) }
 }
+
+/// A struct expression with a `..base`, which other crates cannot write for the profile's structs.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! row {
+    ($type:ident { $($field:ident $(: $value:expr)?,)* ..$base:expr }) => {{
+        let ($($field,)*) = ($({ $(let $field = $value;)? $field },)*);
+        let mut row: $type = $base;
+        $(row.$field = $field;)*
+        row
+    }};
+}

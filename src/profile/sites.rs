@@ -6,11 +6,13 @@ use std::fmt;
 
 /// What an event adds to the sampling clock besides its bytes. It is about what a string's header and
 /// slack take, so that each sample stands for about as much memory.
+#[doc(hidden)]
 pub const STRING_COST: u64 = 48;
 
 /// A line of a script, a builtin, a stand-in such as `(other)`, or a holder in a heap snapshot.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Site {
     /// The script's file. Empty for a builtin or a stand-in.
     pub file: String,
@@ -47,20 +49,24 @@ impl Site {
     /// Stands for the callers of an async function that has been resumed, where they cannot be found.
     pub const AWAIT: &str = "(await)";
     /// What the name of an innermost frame starts with if it is a cause that the engine has named.
+    #[doc(hidden)]
     pub const CAUSE: &str = "cause: ";
 
     /// A builtin or a stand-in.
+    #[doc(hidden)]
     pub fn named(function: &str) -> Self {
         Self { function: function.into(), ..Self::default() }
     }
 
     /// What is reached from a root of the heap by these names. An element's name is `[]`.
+    #[doc(hidden)]
     pub fn holder(path: &[String]) -> Self {
         Self { function: path.join(".").replace(".[]", "[]"), is_holder: true, ..Self::default() }
     }
 
     /// What a profile may keep of a script's name, in two parts. A URL loses its password and its
     /// query, and a `data:` URL, which is the script itself, loses everything.
+    #[doc(hidden)]
     pub fn public_name(file: &str) -> [&str; 2] {
         let is_data = |(at, _): (usize, &str)| {
             (at == 0 || file[..at].ends_with(['<', '/', '\\'])) && file[at..].contains(',')
@@ -89,6 +95,7 @@ impl Site {
 
     /// The [`location`](Self::location), with the function too if the file is one like `<input>`,
     /// which all code from `eval` shares.
+    #[doc(hidden)]
     pub fn label(&self) -> String {
         if self.file.starts_with('<') { self.to_string() } else { self.location() }
     }
@@ -166,6 +173,7 @@ pub struct Node(pub Option<u32>, pub u32);
 /// The strings of a stack or a site. The figures are exact where the variances are 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Weight {
     /// New strings.
     pub strings: u64,
@@ -262,6 +270,7 @@ impl Weight {
     }
 
     /// Whether it is more than time.
+    #[doc(hidden)]
     pub fn made_anything(&self) -> bool {
         self.without_time() != Self::default()
     }
@@ -290,6 +299,7 @@ impl std::ops::AddAssign for Weight {
 /// What a stack held as the run went on. Estimates.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Rise {
     /// Its bytes at the end of each eighth of the run, which is measured in strings made.
     pub held: [u64; 8],
@@ -319,6 +329,7 @@ impl Rise {
 /// The strings that one stack made for one reason.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Sample {
     /// An index in [`Sites::stacks`].
     pub stack: u32,
@@ -334,6 +345,7 @@ pub struct Sample {
 /// The tree of stacks. The samples add up to the profile's totals.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Sites {
     /// Each frame once, sorted.
     pub frames: Vec<Site>,
@@ -389,6 +401,7 @@ impl Sites {
     }
 
     /// For each stack, its own strings and those of all that it called.
+    #[doc(hidden)]
     pub fn subtree_weights(&self) -> Vec<Weight> {
         let mut weights = vec![Weight::default(); self.stacks.len()];
         for sample in &self.samples {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 /// All the stretches that began with a mark of one name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Phase {
     /// The mark's name.
     pub name: String,
@@ -35,6 +36,7 @@ impl Phase {
 /// Strings over time, in equal intervals from the start of the run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Timeline {
     /// The length of an interval: a power of two, which grows with the run.
     pub interval_us: u64,
@@ -47,6 +49,7 @@ pub struct Timeline {
 /// One interval of a [`Timeline`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct TimelinePoint {
     /// The strings made in it.
     #[serde(skip_serializing_if = "is_default")]
@@ -62,6 +65,7 @@ pub struct TimelinePoint {
 /// One mark, and the stretch that it began.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Mark {
     /// Its name.
     pub name: String,

@@ -16,6 +16,7 @@ pub enum Rows {
 
 impl Rows {
     /// The rows to show of a table whose top is `top` rows.
+    #[doc(hidden)]
     pub fn limit(self, top: usize) -> usize {
         match self {
             Self::Top => top,
@@ -25,6 +26,7 @@ impl Rows {
     }
 
     /// The rows to show, and the rest. One row is never left out by itself: its sum takes a row too.
+    #[doc(hidden)]
     pub fn split<T>(self, items: &[T], top: usize) -> (&[T], &[T]) {
         let limit = self.limit(top);
         items.split_at(if items.len() <= limit.saturating_add(1) { items.len() } else { limit })
@@ -60,6 +62,7 @@ pub enum Cell {
 
 impl Cell {
     /// `part` of `whole`.
+    #[doc(hidden)]
     pub fn share(part: u64, whole: u64) -> Self {
         Self::Share(if whole == 0 { 0.0 } else { part as f64 / whole as f64 })
     }
@@ -74,6 +77,7 @@ impl Cell {
     }
 
     /// The label of the row that sums the rest.
+    #[doc(hidden)]
     pub fn more(rows: usize) -> Self {
         Self::Text(format!("{} more", Self::Count(rows as u64)))
     }
@@ -153,6 +157,7 @@ fn scaled(f: &mut fmt::Formatter<'_>, value: u64, units: &[&str]) -> fmt::Result
 
 /// A titled table. Its `Display` is escaped text, at most 100 columns wide.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Table {
     /// A short name that does not change.
     pub id: &'static str,
@@ -168,6 +173,7 @@ pub struct Table {
 
 impl Table {
     /// A table without rows.
+    #[doc(hidden)]
     pub fn new(id: &'static str, title: impl Into<String>, columns: &[&'static str]) -> Self {
         Self {
             id,
@@ -179,6 +185,7 @@ impl Table {
     }
 
     /// Drops the columns with these headings.
+    #[doc(hidden)]
     pub fn without(mut self, headings: &[&str]) -> Self {
         for index in (0..self.columns.len()).rev() {
             if headings.contains(&self.columns[index]) {
@@ -190,6 +197,7 @@ impl Table {
     }
 
     /// Adds a row. Cells that it lacks at its end are empty.
+    #[doc(hidden)]
     pub fn push(&mut self, cells: impl IntoIterator<Item = Cell>) {
         let mut row = Vec::from_iter(cells);
         row.resize(self.columns.len(), Cell::Empty);

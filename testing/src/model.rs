@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use strprof::profile::{ConcatRow, FlattenRow, LengthRow, SliceRow, Span};
+use strprof::row;
 use strprof::{Block, ConcatKind, Origin, Profile, StringProfiler, Text};
 
 /// One recording call.
@@ -170,16 +171,18 @@ pub fn expected(events: &[Event]) -> Profile {
     (totals.allocations, totals.allocated_bytes) = (totals.strings, totals.bytes);
     totals.max_length = lengths.keys().copied().max().unwrap_or(0);
     profile.lengths =
-        lengths.into_iter().map(|(length, row)| LengthRow { length, ..row }).collect();
-    profile.concats =
-        concats.into_iter().map(|((left, right), row)| ConcatRow { left, right, ..row }).collect();
+        lengths.into_iter().map(|(length, row)| row!(LengthRow { length, ..row })).collect();
+    profile.concats = concats
+        .into_iter()
+        .map(|((left, right), row)| row!(ConcatRow { left, right, ..row }))
+        .collect();
     profile.flattens = flattens
         .into_iter()
-        .map(|((length, depth), row)| FlattenRow { length, depth, ..row })
+        .map(|((length, depth), row)| row!(FlattenRow { length, depth, ..row }))
         .collect();
     profile.slices = slices
         .into_iter()
-        .map(|((length, parent), row)| SliceRow { length, parent, ..row })
+        .map(|((length, parent), row)| row!(SliceRow { length, parent, ..row }))
         .collect();
     profile
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use strprof::profile::{Maker, Profile, Site, SiteTotals, Weight};
+use strprof::row;
 
 /// Each round pairs lines in order, so a few rounds also pair functions that have changed places.
 const ROUNDS: usize = 3;
@@ -33,7 +34,7 @@ impl<'a> Files<'a> {
                 Some(components) => {
                     Vec::from_iter(file.rsplit(['/', '\\']).take(components)).join("/")
                 }
-                None => Site { file: file.into(), ..Site::default() }.lasting_file(),
+                None => row!(Site { file: file.into(), ..Site::default() }).lasting_file(),
             };
             let mut by_end: HashMap<String, [Vec<&str>; 2]> = HashMap::new();
             for (side, files) in [&old, &new].into_iter().enumerate() {

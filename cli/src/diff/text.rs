@@ -5,6 +5,7 @@ use crate::document::{Document, Part};
 use strprof::profile::sum;
 use strprof::report::Cell::{self, Bytes, Count, Lengths, Text};
 use strprof::report::Table;
+use strprof::row;
 
 const TOP_ROWS: usize = 10;
 
@@ -43,8 +44,7 @@ impl Document for Comparison {
         // What a running service holds comes before all else.
         let (held, made) = (self.held(), [self.sites(), self.concats()]);
         let lines = if self.of_snapshots {
-            let mut held =
-                Table { title: "Held bytes, by holder".into(), ..held.without(&["made by"]) };
+            let mut held = row!(Table { title: "Held bytes, by holder".into(), ..held.without(&["made by"]), ..Table::default() });
             held.columns[0] = "holder";
             vec![held]
         } else if self.same_run {

@@ -7,6 +7,7 @@ pub mod trace;
 
 use std::borrow::Cow;
 use strprof::profile::{Node, Profile, Sample, Site, Sites, Weight};
+use strprof::row;
 
 /// A figure of each stack.
 pub struct Metric {
@@ -51,19 +52,23 @@ pub fn metric(name: &str) -> Result<&'static Metric, String> {
 
 /// The stacks, with any strings that have none under a stand-in, so that they add up to the totals.
 pub fn whole_sites(profile: &Profile) -> Cow<'_, Sites> {
-    let mut rest = Weight {
+    let mut rest = row!(Weight {
         strings: profile.totals.strings,
         bytes: profile.totals.bytes,
         ..Weight::default()
-    };
+    });
     for Sample { weight, .. } in &profile.sites.samples {
         rest.strings = rest.strings.saturating_sub(weight.strings);
         rest.bytes = rest.bytes.saturating_sub(weight.bytes);
     }
     let mut sites = Cow::Borrowed(&profile.sites);
     if rest != Weight::default() {
-        let Sites { frames, stacks, samples } = sites.to_mut();
-        samples.push(Sample { stack: stacks.len() as u32, weight: rest, ..Sample::default() });
+        let Sites { frames, stacks, samples, .. } = sites.to_mut();
+        samples.push(row!(Sample {
+            stack: stacks.len() as u32,
+            weight: rest,
+            ..Sample::default()
+        }));
         stacks.push(Node(None, frames.len() as u32));
         frames.push(Site::named("(no stack source)"));
     }

@@ -4,6 +4,7 @@ use crate::export::{self, whole_sites};
 use serde::Serialize;
 use strprof::profile::{Profile, Site};
 use strprof::report::escape;
+use strprof::row;
 
 /// A node's caller comes before it.
 #[derive(Serialize)]
@@ -53,8 +54,8 @@ impl Stacks {
         let names = |site: &Site| {
             let file = site.file.rsplit(['/', '\\']).next().unwrap_or_default().into();
             let last_step = site.function.rsplit('.').next().filter(|_| site.is_holder);
-            let short =
-                last_step.map_or_else(|| Site { file, ..site.clone() }.to_string(), String::from);
+            let short = last_step
+                .map_or_else(|| row!(Site { file, ..site.clone() }).to_string(), String::from);
             [site.to_string(), short, site.label(), site.function_start().to_string()]
                 .map(|name| escape(&name))
         };

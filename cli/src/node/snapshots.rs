@@ -10,6 +10,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 use strprof::Options;
 use strprof::profile::{Live, MIN_PASSING_ROPE_FACTOR, Profile, Site};
+use strprof::row;
 use strprof_node::{Preamble, with_socket};
 
 /// How long a process may stall while it sends one.
@@ -104,19 +105,19 @@ impl Heaps {
         *sampled = if exact.parts < sampled.parts {
             // A thread was stopped before its last snapshot, so its end is only estimated.
             let Live { pinned, ropes, holders, .. } = exact;
-            Live { pinned, ropes, holders, ..sampled.clone() }
+            row!(Live { pinned, ropes, holders, ..sampled.clone() })
         } else {
             // A collection between two snapshots may have seen more than either.
             let (peak_bytes, heap_bytes) =
                 (exact.peak_bytes, exact.heap_bytes).max((sampled.peak_bytes, sampled.heap_bytes));
-            Live {
+            row!(Live {
                 peak_bytes,
                 heap_bytes,
                 together_bytes: sampled.together_bytes,
                 runs: 1,
                 needs: sampled.needs.clone(),
                 ..exact
-            }
+            })
         };
         profile.duplicates = heap.duplicates;
         profile

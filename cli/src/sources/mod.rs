@@ -24,6 +24,7 @@ use std::rc::Rc;
 use strprof::Columns;
 use strprof::profile::{Profile, Script, Site, fingerprint};
 use strprof::report::{self, Rows};
+use strprof::row;
 use strprof_node::TRANSFORMED;
 
 /// The largest script or source map that is read.
@@ -226,14 +227,15 @@ impl Sources {
         });
         for (bundle, source) in reached {
             let Some(map) = maps[bundle] else { continue };
-            profile.scripts.push(Script {
+            profile.scripts.push(row!(Script {
                 file: map.files[source].clone(),
                 hash: map.text(source).map(|text| fingerprint(text.bytes())).unwrap_or_default(),
                 columns: Columns::Utf16,
                 bundle: bundle.into(),
                 ignored: map.is_ignored(source),
                 followed: true,
-            });
+                ..Script::default()
+            }));
         }
         profile.map_sites(|_| {})
     }

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use std::cell::Cell;
 use std::rc::Rc;
 use strprof::profile::Site;
+use strprof::row;
 use strprof::{Frame, StringProfiler};
 
 /// Enough for the 128 frames that a profile keeps, with V8's own between them.
@@ -57,12 +58,12 @@ impl Stack {
     pub fn line(&self) -> Option<Site> {
         let (script, (line, column)) =
             self.places().find_map(|place| Some((place.script.as_ref()?, place.at)))?;
-        Some(Site {
+        Some(row!(Site {
             file: Site::public_name(&script.file).concat(),
             line,
             column,
             ..Site::default()
-        })
+        }))
     }
 
     /// The builtin that the innermost line of a script has called, if any.

@@ -7,6 +7,7 @@
 use crate::graph::{Graph, Kind, Node};
 use hashbrown::HashMap;
 use strprof::profile::{Holding, LengthRow, Span, power_span};
+use strprof::row;
 
 const CUT_AT: u64 = 1024;
 const SHORTEST_SLICE: u64 = 13;
@@ -117,7 +118,7 @@ impl<'a> Strings<'a> {
             return Described::unscanned([least, most], holding);
         }
         let length = if least == most { [least, most] } else { power_span(most) };
-        let mut row = LengthRow { length, bytes: most * width, ..LengthRow::default() };
+        let mut row = row!(LengthRow { length, bytes: most * width, ..LengthRow::default() });
         *match () {
             _ if is_wide => &mut row.utf16,
             _ if !is_whole => &mut row.unscanned,
@@ -171,7 +172,7 @@ impl<'a> Strings<'a> {
 
 impl Described {
     fn unscanned(length: Span, holding: Holding) -> Self {
-        let row = LengthRow { length, unscanned: 1, ..LengthRow::default() };
+        let row = row!(LengthRow { length, unscanned: 1, ..LengthRow::default() });
         Self { row, least_length: length[0], holding, is_whole: false }
     }
 }

@@ -12,6 +12,7 @@ use strprof::profile::{
     self, Cause, DuplicateRow, DuplicateValue, Duplicates, HeldRow, HolderRow, Holding, LengthRow,
     Live, LiveRow, PinnedRow, Profile, RopeRow, Sample, Site, Span, Weight,
 };
+use strprof::row;
 
 /// A path that leads to less than this part of the strings' bytes is counted with the one before it.
 const LEAST_PART: u64 = 10_000;
@@ -126,7 +127,7 @@ impl Tally<'_> {
         let (size, made_at) = (graph.size(node), options.made_at.get(&graph.id(node)));
         let holder = self.holders.entry(self.counted_as[path as usize]).or_default();
         holder.all.add(size, made_at);
-        let mut weight = Weight { peak_bytes: size, end_bytes: size, ..Weight::default() };
+        let mut weight = row!(Weight { peak_bytes: size, end_bytes: size, ..Weight::default() });
 
         let (cause, holding, length) = if graph.kind(node) == Kind::Rope {
             weight.rope_nodes = 1;
@@ -178,7 +179,7 @@ impl Tally<'_> {
         let length = if cause == Cause::Other { profile::power_span(length[0]) } else { [0; 2] };
         *self.live_lengths.entry(length).or_default() += size;
         let held =
-            self.holdings.entry(holding).or_insert(HeldRow { holding, ..HeldRow::default() });
+            self.holdings.entry(holding).or_insert(row!(HeldRow { holding, ..HeldRow::default() }));
         (held.peak_blocks, held.peak_chars) =
             (held.peak_blocks + 1, held.peak_chars + weight.peak_chars);
         (held.peak_bytes, held.end_bytes) = (held.peak_bytes + size, held.end_bytes + size);
@@ -190,11 +191,8 @@ impl Tally<'_> {
         let mut stacks = HashMap::new();
         for (&path, holder) in &self.holders {
             let stack = stack_of(path, paths, &mut profile.sites, &mut stacks);
-            let samples = holder.weights.iter().map(|(&cause, &weight)| Sample {
-                stack,
-                cause,
-                weight,
-                rise: None,
+            let samples = holder.weights.iter().map(|(&cause, &weight)| {
+                row!(Sample { stack, cause, weight, rise: None, ..Sample::default() })
             });
             profile.sites.samples.extend(samples);
             holder.add_rows(&paths.names(path), self.options, &mut live, &mut duplicates);
@@ -231,12 +229,10 @@ impl Tally<'_> {
 
     fn live(&self) -> Live {
         let bytes = self.holdings.values().map(|held| held.end_bytes).sum();
-        let lengths = self.live_lengths.iter().map(|(&length, &bytes)| LiveRow {
-            length,
-            peak_bytes: bytes,
-            end_bytes: bytes,
+        let lengths = self.live_lengths.iter().map(|(&length, &bytes)| {
+            row!(LiveRow { length, peak_bytes: bytes, end_bytes: bytes, ..LiveRow::default() })
         });
-        Live {
+        row!(Live {
             peak_bytes: bytes,
             end_bytes: bytes,
             unfreed_bytes: bytes,
@@ -246,7 +242,7 @@ impl Tally<'_> {
             lengths: lengths.collect(),
             holdings: self.holdings.values().cloned().collect(),
             ..Live::default()
-        }
+        })
     }
 
     fn duplicates(&self) -> Duplicates {
@@ -261,14 +257,16 @@ impl Tally<'_> {
         let mut repeated =
             Vec::from_iter(repeated.map(|(copies, name)| (copies.map(u64::from), name)));
         repeated.sort_by_key(|([copies, size], _)| Reverse((copies - 1) * size));
-        let values =
-            repeated.into_iter().take(PREVIEWS).map(|([copies, bytes], name)| DuplicateValue {
+        let values = repeated.into_iter().take(PREVIEWS).map(|([copies, bytes], name)| {
+            row!(DuplicateValue {
                 preview: self.graph.names.get(name).chars().take(PREVIEW_CHARS).collect(),
                 bytes,
                 copies,
-            });
+                ..DuplicateValue::default()
+            })
+        });
         let (untracked_bytes, values) = (self.uncompared_bytes, values.collect());
-        Duplicates {
+        row!(Duplicates {
             strings,
             bytes,
             peak_bytes: bytes,
@@ -276,7 +274,8 @@ impl Tally<'_> {
             runs: 1,
             lines: Vec::new(),
             values,
-        }
+            ..Duplicates::default()
+        })
     }
 }
 
@@ -291,46 +290,50 @@ impl Holder<'_> {
         let Self { all, pinned, surplus, rope_nodes, .. } = self;
         // Without lines, the profile's stacks say the same.
         if !options.made_at.is_empty() {
-            live.holders.push(HolderRow {
+            live.holders.push(row!(HolderRow {
                 site: all.site(path),
                 held_by: path.into(),
                 bytes: all.bytes,
-            });
+                ..HolderRow::default()
+            }));
         }
         // A slice that a running function is using is about to go.
         if pinned.count > 0 && path != [STACK] {
             let (site, bytes, parents) = (pinned.site(path), pinned.bytes, pinned.count);
-            live.pinned.push(PinnedRow {
+            live.pinned.push(row!(PinnedRow {
                 site,
                 held_by: path.into(),
                 bytes,
                 parents,
                 slice_bytes: self.covered_bytes,
-            });
+                ..PinnedRow::default()
+            }));
         }
         // Nodes that another holder's ropes lead to as well are counted with only one of the two.
         if self.flat_bytes > 0 && rope_nodes.bytes >= MIN_ROW_BYTES {
             let (site, nodes, bytes) =
                 (rope_nodes.site(path), rope_nodes.count, rope_nodes.bytes + self.leaf_bytes);
-            live.ropes.push(RopeRow {
+            live.ropes.push(row!(RopeRow {
                 site,
                 held_by: path.into(),
                 nodes,
                 bytes,
                 text_bytes: self.flat_bytes,
-            });
+                ..RopeRow::default()
+            }));
         }
         if surplus.bytes >= MIN_ROW_BYTES {
             let (site, bytes, largest_bytes) = (surplus.site(path), surplus.bytes, surplus.largest);
             let (held_by, builtin) = (path.into(), String::new());
-            duplicates.lines.push(DuplicateRow {
+            duplicates.lines.push(row!(DuplicateRow {
                 site,
                 held_by,
                 builtin,
                 bytes,
                 peak_bytes: bytes,
                 largest_bytes,
-            });
+                ..DuplicateRow::default()
+            }));
         }
     }
 }

@@ -35,11 +35,13 @@ pub fn name(findings: &mut [Finding], frames: &[Site]) {
 
 impl Finding {
     /// The id without the number that tells alike findings apart.
+    #[doc(hidden)]
     pub fn id_stem(&self) -> &str {
         self.id.get(..self.kind().len() + 1 + HASH_DIGITS).unwrap_or(&self.id)
     }
 
     /// Whether the two ids differ at most in their numbers.
+    #[doc(hidden)]
     pub fn is_alike(&self, other: &Self) -> bool {
         self.id_stem() == other.id_stem()
     }
@@ -65,6 +67,7 @@ fn function<'a>(site: &'a Site, frames: &[Site]) -> &'a str {
 impl Site {
     /// The file's name without its folders, extensions and content hash, after its package if it is
     /// in one.
+    #[doc(hidden)]
     pub fn lasting_file(&self) -> String {
         let path = self.file.replace('\\', "/");
         let name = path.rsplit('/').next().unwrap_or_default();
