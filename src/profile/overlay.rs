@@ -116,7 +116,9 @@ impl Sites {
         for (index, &Node(caller, frame)) in self.stacks.iter().enumerate().rev() {
             if used_stacks[index] {
                 used_frames[frame as usize] = true;
-                caller.into_iter().for_each(|caller| used_stacks[caller as usize] = true);
+                if let Some(caller) = caller {
+                    used_stacks[caller as usize] = true;
+                }
             }
         }
 

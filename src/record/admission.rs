@@ -28,16 +28,16 @@ impl Event {
 }
 
 impl StringProfiler {
-    /// The calling thread's log, if its pass says that it is recorded in this way.
+    /// The calling thread's log, if its permit says that it is recorded in this way.
     #[inline(always)]
     pub(super) fn log_in(&self, mode: Mode) -> Option<&ThreadLog> {
-        Some(self.log.get()).filter(|log| log.pass.is_for(os::thread_address(), mode))
+        Some(self.log.get()).filter(|log| log.permit.is_for(os::thread_address(), mode))
     }
 
     /// The same for either mode that counts every event.
     #[inline(always)]
     pub(super) fn counting_log(&self) -> Option<&ThreadLog> {
-        Some(self.log.get()).filter(|log| log.pass.is_for_counting(os::thread_address()))
+        Some(self.log.get()).filter(|log| log.permit.is_for_counting(os::thread_address()))
     }
 
     /// Whether only samples are recorded, and this event is none.

@@ -15,7 +15,7 @@ use super::slow_path::Chosen;
 use super::thread_log::ThreadLog;
 use crate::Block;
 use crate::fault::contain;
-use crate::profile::{Cause, Holding, Weight};
+use crate::profile::{Cause, Holding};
 
 impl StringProfiler {
     /// With `live`, most strings need only be entered among the living, whatever their origin.
@@ -49,15 +49,12 @@ impl StringProfiler {
             });
             drop(state);
             if let Some((Chosen { account, probability, .. }, distance)) = again {
-                let [again_within_64, again_within_1024, again_within_16384] =
-                    [64, 1024, 16384].map(|limit| (distance <= limit).into());
-                let more = Weight {
-                    again_within_64,
-                    again_within_1024,
-                    again_within_16384,
-                    ..Weight::default()
-                };
-                log.samples.lock().accounts.note(account, probability, more);
+                log.samples.lock().accounts.note(account, probability, |sum, scaled| {
+                    let within = |limit: u32| scaled((distance <= limit).into());
+                    sum.again_within_64 += within(64);
+                    sum.again_within_1024 += within(1024);
+                    sum.again_within_16384 += within(16384);
+                });
             }
             if let Some(grains) = grains {
                 let line = self.line(log, chosen);
@@ -130,7 +127,7 @@ impl StringProfiler {
         self.runtime.lock().strings.live.get_mut()?.identify(id, &self.recording.filter)
     }
 
-    /// Passes a runtime's level on to the timeline and to the sum of all runtimes, once it has moved
+    /// Permits a runtime's level on to the timeline and to the sum of all runtimes, once it has moved
     /// by a 128th.
     #[inline(always)]
     fn note_level(&self, strings: &mut Strings, level: u64, log: Option<&ThreadLog>) {
@@ -164,7 +161,7 @@ impl StringProfiler {
     #[inline(never)]
     extern "C" fn follow_free(&self, id: usize) {
         contain(|| {
-            let log = self.counting_log().or_else(|| self.log_without_pass());
+            let log = self.counting_log().or_else(|| self.log_without_permit());
             if !self.free_in(&self.runtime, id, log) && self.owner.is_some() && !self.is_private() {
                 self.free_elsewhere(id);
             }
@@ -172,7 +169,7 @@ impl StringProfiler {
     }
 
     #[cold]
-    fn log_without_pass(&self) -> Option<&ThreadLog> {
+    fn log_without_permit(&self) -> Option<&ThreadLog> {
         Some(self.log.get()).filter(|log| log.owner.is_caller())
     }
 

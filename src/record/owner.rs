@@ -80,9 +80,9 @@ pub enum Mode {
 /// Says in one word that a thread may record in a log, and how. It holds the thread's address, which
 /// unlike its id can be read without a call, plus the [`Mode`]. With 0, each event takes the slow path.
 #[derive(Default)]
-pub struct Pass(AtomicU64);
+pub struct Permit(AtomicU64);
 
-impl Pass {
+impl Permit {
     /// A later thread may get the same `address`, so this must be revoked before the thread ends.
     pub fn grant(&self, address: usize, mode: Mode) {
         self.0.store(address as u64 | mode as u64, Ordering::Relaxed);

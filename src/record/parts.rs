@@ -19,8 +19,9 @@ impl Parts {
                 let new = || Sample { stack, cause, ..Sample::default() };
                 let sum = self.samples.entry((stack, cause)).or_insert_with(new);
                 sum.weight.add(&weight);
-                rise.into_iter()
-                    .for_each(|rise| sum.rise.get_or_insert_default().keep_larger(&rise));
+                if let Some(rise) = rise {
+                    sum.rise.get_or_insert_default().keep_larger(&rise);
+                }
             }
         }
     }

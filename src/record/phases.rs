@@ -85,36 +85,41 @@ impl Phases {
         self.epoch.elapsed().as_micros() as u64
     }
 
-    /// Puts all that was made since the last tick in the present interval. `live` is the highest
-    /// level since then and the present one.
-    pub fn tick(&mut self, now: Amount, live: [u64; 2]) -> u64 {
+    /// Puts all that was made since the last tick in the present interval. Returns the time.
+    pub fn tick(&mut self, now: Amount, live_bytes: u64, highest_live_bytes: u64) -> u64 {
         let now_us = self.now_us();
-        plot(&mut self.timeline, now_us, now.since(self.plotted), self.live_bytes, live[0]);
-        (self.plotted, self.live_bytes) = (now, live[1]);
+        plot(
+            &mut self.timeline,
+            now_us,
+            now.since(self.plotted),
+            self.live_bytes,
+            highest_live_bytes,
+        );
+        (self.plotted, self.live_bytes) = (now, live_bytes);
         now_us
     }
 
-    /// Starts a thread's first stretch, unless one is open.
+    /// Starts a thread's first phase, unless one is open.
     pub fn begin(&mut self, now: Amount) {
         let start_us = self.now_us();
         self.current.get_or_insert(OpenPhase { label: Label::Unmarked, start_us, start: now });
     }
 
-    /// Ends the open stretch, and starts one if there is a `name`.
+    /// Ends the open phase, and starts one if there is a `name`.
     pub fn mark(&mut self, name: Option<&str>, now_us: u64, now: Amount) {
-        if let Some(stretch) = self.current.take() {
-            let ended = stretch.until(now_us, now);
-            if stretch.label != Label::Unmarked && self.marks.len() < MAX_MARKS {
-                try_push(&mut self.marks, (stretch.label, stretch.start_us, ended.duration_us));
+        if let Some(phase) = self.current.take() {
+            let ended = phase.until(now_us, now);
+            if phase.label != Label::Unmarked && self.marks.len() < MAX_MARKS {
+                try_push(&mut self.marks, (phase.label, phase.start_us, ended.duration_us));
             }
-            let phase = match stretch.label {
+            let sum = match phase.label {
                 Label::Unmarked => &mut self.unmarked,
                 Label::Named(name) => self.named.get_mut(&name).unwrap_or(&mut self.other),
                 Label::Other => &mut self.other,
             };
-            match phase {
-                Some(phase) => phase.add(&ended),
-                None => *phase = Some(ended),
+            match sum {
+                Some(sum) => sum.add(&ended),
+                None => *sum = Some(ended),
             }
         }
         self.current = name.map(|name| {
@@ -135,7 +140,7 @@ impl Phases {
             Label::Named(name) => self.names.get(name),
             Label::Other => Site::OTHER.into(),
         };
-        let open = self.current.map(|stretch| (stretch.label, stretch.until(now_us, now)));
+        let open = self.current.map(|phase| (phase.label, phase.until(now_us, now)));
         let ended = self.named.iter().map(|(&name, phase)| (Label::Named(name), phase));
         let ended = ended.chain([(Label::Unmarked, &self.unmarked), (Label::Other, &self.other)]);
         let phases =

@@ -180,7 +180,7 @@ impl StringProfiler {
     pub fn pause(&self) {
         if let Some(log) = self.own_log(Call::Other) {
             log.is_paused.store(true, Relaxed);
-            log.pass.revoke();
+            log.permit.revoke();
         }
     }
 
@@ -189,7 +189,7 @@ impl StringProfiler {
         if let Some(log) =
             self.own_log(Call::Other).filter(|log| log.is_paused.swap(false, Relaxed))
         {
-            guard(|| log.grant_pass(self.mode));
+            guard(|| log.grant_permit(self.mode));
         }
     }
 

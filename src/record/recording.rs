@@ -132,7 +132,7 @@ impl Recording {
                 logs.find(self.shared.forked_us.get() > 0, ThreadLog::claim, new)
             });
             log.begin(self.epoch(), self.now_us());
-            log.grant_pass(self.mode);
+            log.grant_permit(self.mode);
             if let Some(hooks) = &self.hooks {
                 (hooks.thread_began)();
             }
@@ -243,7 +243,7 @@ impl Recording {
         let shared = &self.shared;
         shared.forked_us.set((self.first_epoch.elapsed().as_micros() as u64).max(1));
         for log in self.logs.all() {
-            log.pass.revoke();
+            log.permit.revoke();
             log.is_inherited.store(true, Relaxed);
         }
         let sums = [&shared.together_bytes, &shared.most_together_bytes];

@@ -18,7 +18,7 @@ use super::thread_log::ThreadLog;
 use crate::Origin;
 use crate::event::kinds::{CONCAT, COPY, SUBSTRING};
 use crate::fault::{contain, guard};
-use crate::profile::{Cause, Holding, Weight, Width};
+use crate::profile::{Cause, Holding, Width};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Enough frames to reach the script line behind a builtin and its helpers.
@@ -103,17 +103,14 @@ impl StringProfiler {
         if made.cause == Cause::Rope {
             // A node follows the concatenation that it is for.
             let [_, left, right] = Counter::get_all(&log.announced);
-            accounts.note(
-                account,
-                probability,
-                Weight { node_units: left.min(right), ..Weight::default() },
-            );
+            accounts.note(account, probability, |sum, scaled| {
+                sum.node_units = sum.node_units.saturating_add(scaled(left.min(right)))
+            });
         } else if made.holding == Holding::Utf16 && wide_units <= made.length / BARELY_WIDE {
-            accounts.note(
-                account,
-                probability,
-                Weight { barely_wide_bytes: bytes, wide_units, ..Weight::default() },
-            );
+            accounts.note(account, probability, |sum, scaled| {
+                sum.barely_wide_bytes += scaled(bytes);
+                sum.wide_units += scaled(wide_units);
+            });
         }
         Some(Chosen { line: place.line, account, probability, width })
     }

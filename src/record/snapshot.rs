@@ -43,7 +43,9 @@ impl Recording {
         for (log, thread) in threads.zip(0..) {
             let (mut sections, samples) = self.read_thread(log);
             complete &= sections.meta.complete;
-            sections.timeline.take().into_iter().for_each(|own| timeline.overlay(own, thread));
+            if let Some(own) = sections.timeline.take() {
+                timeline.overlay(own, thread);
+            }
             parts.add(sections, samples);
         }
 
@@ -150,7 +152,9 @@ impl Recording {
             scripts: Vec::new(),
         };
         profile.totals.max_length = profile.lengths.last().map_or(0, |row| row.length);
-        samples.iter().for_each(|samples| samples.long_lengths.fill(&mut profile));
+        if let Some(samples) = &samples {
+            samples.long_lengths.fill(&mut profile);
+        }
         let (all, concats) = (profile.all_lengths(), profile.all_concats().count());
         let totals = &mut profile.totals;
         (totals.strings, totals.bytes, totals.concats) = (all.strings(), all.bytes, concats);
@@ -160,10 +164,10 @@ impl Recording {
 
         let Some(samples) = samples else { return (profile, Vec::new()) };
         let mut amounts = log.counts.amounts();
-        amounts[0] = Amount { count: totals.strings, bytes: totals.bytes };
-        amounts[1].count = totals.rope_nodes;
-        amounts[3] = Amount { count: totals.conversions, bytes: totals.converted_bytes };
-        samples.phases.fill(&mut profile, amounts[0], log.highest_live_bytes.get());
+        amounts.strings = Amount { count: totals.strings, bytes: totals.bytes };
+        amounts.rope_nodes = totals.rope_nodes;
+        amounts.conversions = Amount { count: totals.conversions, bytes: totals.converted_bytes };
+        samples.phases.fill(&mut profile, amounts.strings, log.highest_live_bytes.get());
         let tree = patiently(|| self.shared.tree.try_lock());
         profile.copying = tree.map(|tree| samples.copying.rows(&tree)).unwrap_or_default();
         (profile, samples.accounts.samples(amounts).collect())

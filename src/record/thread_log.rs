@@ -5,7 +5,7 @@ use super::counts::counter::Counter;
 use super::counts::histograms::Histograms;
 use super::counts::long_lengths::LongLengths;
 use super::counts::totals::Counts;
-use super::owner::{Mode, Owner, Pass};
+use super::owner::{Mode, Owner, Permit};
 use super::phases::Phases;
 use super::stacks::accounts::Accounts;
 use super::stacks::sampler::Sampler;
@@ -25,13 +25,13 @@ const TICK: u64 = 256 * 1024;
 /// In `ThreadLog::cpu_clock`, while that is not known.
 const NO_CLOCK: u64 = 0;
 
-thread_local!(static PASSES: RefCell<Passes> = RefCell::default());
+thread_local!(static PERMITS: RefCell<Permits> = RefCell::default());
 
-/// The logs that a thread has had a pass for, by their addresses. It gives those up when it ends.
+/// The logs that a thread has had a permit for, by their addresses. It gives those up when it ends.
 #[derive(Default)]
-struct Passes(Table<usize, Weak<ThreadLog>, { usize::MAX }>);
+struct Permits(Table<usize, Weak<ThreadLog>, { usize::MAX }>);
 
-impl Passes {
+impl Permits {
     fn add(&mut self, log: &Arc<ThreadLog>) -> bool {
         if self.0.len() == self.0.capacity() {
             self.0.retain(|log| log.strong_count() > 0);
@@ -40,10 +40,10 @@ impl Passes {
     }
 }
 
-impl Drop for Passes {
+impl Drop for Permits {
     fn drop(&mut self) {
         let own = self.0.values().filter_map(Weak::upgrade).filter(|log| log.owner.is_caller());
-        own.for_each(|log| log.pass.revoke());
+        own.for_each(|log| log.permit.revoke());
     }
 }
 
@@ -51,7 +51,7 @@ impl Drop for Passes {
 // The fast path's fields come first, and share a cache line with no other thread's.
 #[repr(C, align(128))]
 pub struct ThreadLog {
-    pub(super) pass: Pass,
+    pub(super) permit: Permit,
     pub(super) histograms: Box<Histograms>,
     pub(super) counts: Counts,
     /// The number of the string that the last buffer concatenation is to make, and its operands.
@@ -93,10 +93,11 @@ impl Samples {
 impl ThreadLog {
     /// One that no thread owns. `epoch` is time 0 of its timeline.
     pub(super) fn new(sample_bytes: u64, epoch: Instant) -> Self {
-        let (pass, counts, announced, live_bytes, highest_live_bytes, walker) = Default::default();
+        let (permit, counts, announced, live_bytes, highest_live_bytes, walker) =
+            Default::default();
         let (owner, is_paused, is_inherited, cpu_clock) = Default::default();
         Self {
-            pass,
+            permit,
             histograms: bytemuck::zeroed_box(),
             counts,
             announced,
@@ -128,14 +129,14 @@ impl ThreadLog {
     pub(super) fn tick(&self, samples: &mut Samples) -> u64 {
         let (level, highest) = (self.live_bytes.get(), self.highest_live_bytes.get());
         self.highest_live_bytes.set(level);
-        samples.phases.tick(self.counts.amounts()[0], [highest, level])
+        samples.phases.tick(self.counts.amounts().strings, level, highest)
     }
 
     /// Ends the current phase, and starts one if there is a `name`.
     pub(super) fn mark(&self, name: Option<&str>) {
         let mut samples = self.samples.lock();
         let now_us = self.tick(&mut samples);
-        samples.phases.mark(name, now_us, self.counts.amounts()[0]);
+        samples.phases.mark(name, now_us, self.counts.amounts().strings);
         self.counts.other_changes.increment();
     }
 
@@ -171,23 +172,25 @@ impl ThreadLog {
             self.counts.all().chain(others).for_each(|counter| counter.set(0));
             self.is_inherited.store(false, Relaxed);
         }
-        samples.phases.begin(self.counts.amounts()[0]);
+        samples.phases.begin(self.counts.amounts().strings);
         samples.stopwatch.start(now_us);
-        self.walker.try_lock().into_iter().for_each(|mut walker| walker.hosts = Default::default());
+        if let Some(mut walker) = self.walker.try_lock() {
+            walker.hosts = Default::default();
+        }
         self.cpu_clock.set(os::usage().map_or(NO_CLOCK, |usage| usage.clock));
     }
 
-    /// Lets the owner take the fast path, unless it is paused or could not give its pass up in time.
-    pub(super) fn grant_pass(self: &Arc<Self>, mode: Mode) {
-        let note = || PASSES.try_with(|passes| passes.borrow_mut().add(self)) == Ok(true);
+    /// Lets the owner take the fast path, unless it is paused or could not give its permit up in time.
+    pub(super) fn grant_permit(self: &Arc<Self>, mode: Mode) {
+        let note = || PERMITS.try_with(|permits| permits.borrow_mut().add(self)) == Ok(true);
         if !self.is_paused.load(Relaxed) && fault::has_room(1 << 20) && note() {
-            self.pass.grant(os::thread_address(), mode);
+            self.permit.grant(os::thread_address(), mode);
         }
     }
 
     /// Leaves the counts for the next thread to add to. For the owner.
     pub(super) fn leave(&self) {
-        self.pass.revoke();
+        self.permit.revoke();
         if !self.is_inherited.load(Relaxed) {
             self.mark(None);
             self.samples.lock().stopwatch.stop();

@@ -28,14 +28,18 @@ pub fn start(session: &mut Session) {
         let own = started.clone();
         let spawned =
             os::without_signals(|| builder.spawn(move || _ = (own.wait(), fault::contain(run))));
-        let spawned = spawned.inspect(|_| _ = started.wait());
+        if spawned.is_ok() {
+            started.wait();
+        }
         session.helper =
             spawned.inspect_err(|error| warn(&format!("no checkpoints or time: {error}"))).ok();
     }
 }
 
 pub fn wake(session: &Session) {
-    session.helper.iter().for_each(|helper| helper.thread().unpark());
+    if let Some(helper) = &session.helper {
+        helper.thread().unpark();
+    }
 }
 
 /// Has the runtime asked for a sample at the next tick.

@@ -119,7 +119,9 @@ impl Output {
             (pid, 1) => format!(".{pid}"),
             (pid, attempt) => format!(".{pid}-{attempt}"),
         });
-        self.wanted.extension().inspect(|extension| name.extend([".".as_ref(), *extension]));
+        if let Some(extension) = self.wanted.extension() {
+            name.extend([".".as_ref(), extension]);
+        }
         self.wanted.with_file_name(name)
     }
 

@@ -119,20 +119,21 @@ fn start_process(engine: &str) -> Option<()> {
 }
 
 pub(crate) fn open_runtime(engine: &str) -> Option<StringProfiler> {
-    (IS_CHOSEN.get() || !HAS_CHOSEN.load(std::sync::atomic::Ordering::Relaxed)).then_some(())?;
+    (IS_CHOSEN.get() || !HAS_CHOSEN.load(Relaxed)).then_some(())?;
     guard(|| start_process(engine))??;
     let profiler = StringProfiler::for_any_thread(threads::recording()?.clone());
     profiler.begin();
     Some(profiler)
 }
 
-static HAS_CHOSEN: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
-thread_local!(static IS_CHOSEN: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+/// Whether [`choose_runtimes`] has been called, and what with on this thread.
+static HAS_CHOSEN: AtomicBool = AtomicBool::new(false);
+thread_local!(static IS_CHOSEN: Cell<bool> = const { Cell::new(false) });
 
 /// For a host that wants only some of its runtimes profiled. From the first call on, a runtime is
 /// profiled only if the thread that opens it has last called this with `true`.
 pub fn choose_runtimes(is_chosen: bool) {
-    HAS_CHOSEN.store(true, std::sync::atomic::Ordering::Relaxed);
+    HAS_CHOSEN.store(true, Relaxed);
     IS_CHOSEN.set(is_chosen);
 }
 
@@ -218,7 +219,9 @@ pub fn is_enabled() -> bool {
 
 /// The process-wide profile so far.
 pub fn snapshot() -> Profile {
-    threads::recording().inspect(|recording| recording.survey_own_runtimes());
+    if let Some(recording) = threads::recording() {
+        recording.survey_own_runtimes();
+    }
     session::snapshot()
 }
 

@@ -69,10 +69,18 @@ pub struct Writer {
 struct State {
     output: Option<Output>,
     take_snapshot: fn() -> Profile,
-    /// When the file was last written, its size, and the threads' activity until then.
-    written: (Instant, u64, u64),
+    written: Written,
     write_has_failed: bool,
     is_closed: bool,
+}
+
+/// The last checkpoint.
+#[derive(Clone, Copy)]
+struct Written {
+    when: Instant,
+    bytes: u64,
+    /// What [`activity`] was just before it.
+    activity: u64,
 }
 
 impl Writer {
@@ -86,7 +94,7 @@ impl Writer {
         let Settings { output, report, checkpoint, .. } = settings;
         let output = output.as_ref().map(|pattern| Output::new(pattern, base, forked));
         let takes_checkpoints = *checkpoint && output.as_ref().is_some_and(Output::is_replaceable);
-        let written = (Instant::now(), 0, 0);
+        let written = Written { when: Instant::now(), bytes: 0, activity: 0 };
         let state = Mutex::new(State {
             output,
             take_snapshot,
@@ -125,7 +133,7 @@ impl Writer {
             return;
         }
         self.write(|state| {
-            let ((when, bytes, before), now) = (state.written, activity());
+            let (Written { when, bytes, activity: before }, now) = (state.written, activity());
             let mut wait = CHECKPOINT_PERIOD.mul_f64(bytes as f64 / ORDINARY_BYTES as f64);
             if now.abs_diff(before) < before / NEXT_TO_NOTHING.0 {
                 wait *= NEXT_TO_NOTHING.1;
@@ -141,14 +149,18 @@ impl Writer {
     /// is an `ending`: what cut the run short, or nothing.
     pub fn dump(&self, ending: Option<&str>) {
         let text = with_room(|| {
-            threads::recording().inspect(|recording| recording.survey_own_runtimes());
+            if let Some(recording) = threads::recording() {
+                recording.survey_own_runtimes();
+            }
             self.write(|state| {
                 state.is_closed = ending.is_some();
                 apart(|| state.dump(ending.unwrap_or_default(), self.report))
             })
         });
         // Standard error may be a full pipe, which nothing else should wait for.
-        text.flatten().flatten().inspect(|text| os::write_stderr(&[text]));
+        if let Some(text) = text.flatten().flatten() {
+            os::write_stderr(&[&text]);
+        }
     }
 }
 
@@ -185,7 +197,7 @@ impl State {
         if std::mem::take(&mut profile.meta.complete)
             && let Some(bytes) = self.save(&profile)
         {
-            self.written = (Instant::now(), bytes, activity);
+            self.written = Written { when: Instant::now(), bytes, activity };
         }
     }
 

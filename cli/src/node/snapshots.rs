@@ -95,7 +95,9 @@ impl Heaps {
             let place = |site: &Site| (site.file.clone(), site.line, site.column);
             let found =
                 frames.binary_search_by_key(&place(site), place).ok().filter(|_| site.is_script());
-            found.into_iter().for_each(|frame| site.clone_from(&frames[frame]));
+            if let Some(frame) = found {
+                site.clone_from(&frames[frame]);
+            }
         };
         // Each snapshot has counted the same duplicates again.
         heaps.sort_by_key(|heap| heap.duplicates.as_ref().map(|duplicates| duplicates.peak_bytes));

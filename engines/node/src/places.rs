@@ -162,10 +162,9 @@ impl Places {
                 break;
             }
             let Some(group) = self.group(&frame, &code) else { continue };
-            group
-                .last()
-                .and_then(|place| place.script.as_ref())
-                .inspect(|script| visit(&frame, script));
+            if let Some(script) = group.last().and_then(|place| place.script.as_ref()) {
+                visit(&frame, script);
+            }
             groups.push(group);
         }
         Stack(groups)

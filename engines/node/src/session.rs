@@ -64,9 +64,9 @@ fn with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
     SESSION.with(|session| {
         let mut session = session.try_borrow_mut().ok()?;
         let session = session.as_deref_mut()?;
-        session.clock.iter().for_each(|clock| clock.set_in_addon(true));
+        session.set_in_addon(true);
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(session)));
-        session.clock.iter().for_each(|clock| clock.set_in_addon(false));
+        session.set_in_addon(false);
         result.ok()
     })
 }
@@ -87,7 +87,10 @@ impl Session {
             Stack::default().charge(|| profiler.record_time(clock::cpu_us(), false));
         }
         let watch = Watch::new(isolate, pass_on);
-        let snapshots = snapshot::destination().inspect(|_| isolate.prepare_for_snapshots());
+        let snapshots = snapshot::destination();
+        if snapshots.is_some() {
+            isolate.prepare_for_snapshots();
+        }
         let session = Self {
             isolate,
             profiler,
@@ -141,7 +144,15 @@ impl Session {
     }
 
     fn set_collecting(&self, is_collecting: bool) {
-        self.clock.iter().for_each(|clock| clock.set_collecting(is_collecting));
+        if let Some(clock) = &self.clock {
+            clock.set_collecting(is_collecting);
+        }
+    }
+
+    fn set_in_addon(&self, is_in_addon: bool) {
+        if let Some(clock) = &self.clock {
+            clock.set_in_addon(is_in_addon);
+        }
     }
 
     /// Of a rope that has been flattened, the collector keeps only the text, and points us to that.

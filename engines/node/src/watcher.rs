@@ -118,5 +118,7 @@ fn catch_endings() {
 /// It stays in place, as a signal to a whole group comes again from the processes that pass it on.
 extern "C" fn on_ending(signal: c_int) {
     SIGNAL.store(signal, SeqCst);
-    THREAD.get().inspect(|thread| thread.unpark());
+    if let Some(thread) = THREAD.get() {
+        thread.unpark();
+    }
 }

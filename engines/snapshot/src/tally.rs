@@ -36,7 +36,9 @@ impl<'a> Group<'a> {
     fn add(&mut self, size: u64, made_at: Option<&'a Site>) {
         (self.count, self.bytes, self.largest) =
             (self.count + 1, self.bytes + size, self.largest.max(size));
-        made_at.into_iter().for_each(|line| *self.lines.entry(line).or_default() += 1);
+        if let Some(line) = made_at {
+            *self.lines.entry(line).or_default() += 1;
+        }
     }
 
     fn site(&self, held_by: &[String]) -> Site {

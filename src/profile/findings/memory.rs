@@ -106,7 +106,9 @@ struct Held {
 
 impl Held {
     fn add(&mut self, rise: Option<&Rise>, end_bytes: u64) {
-        rise.into_iter().for_each(|rise| self.rise.add(rise));
+        if let Some(rise) = rise {
+            self.rise.add(rise);
+        }
         self.end_bytes = self.end_bytes.saturating_add(end_bytes);
     }
 }

@@ -20,8 +20,14 @@ impl Amount {
     }
 }
 
-/// The amounts of strings, rope nodes, appends and conversions, each of which is sampled.
-pub type Amounts = [Amount; 4];
+/// The totals of each kind of event that is sampled.
+#[derive(Clone, Copy)]
+pub struct Amounts {
+    pub strings: Amount,
+    pub rope_nodes: u64,
+    pub appends: u64,
+    pub conversions: Amount,
+}
 
 /// It advances by each sampled kind of event's bytes and [`STRING_COST`]. It is kept as what is left
 /// until the slow path is due, so that one subtraction both advances and tests it.
@@ -109,8 +115,12 @@ impl Counts {
         let converted = self.converted_bytes.get();
         let not_strings = (strings + nodes + appends + conversions) * STRING_COST + converted;
         let bytes = self.clock.now().saturating_sub(not_strings);
-        [(strings, bytes), (nodes, 0), (appends, 0), (conversions, converted)]
-            .map(|(count, bytes)| Amount { count, bytes })
+        Amounts {
+            strings: Amount { count: strings, bytes },
+            rope_nodes: nodes,
+            appends,
+            conversions: Amount { count: conversions, bytes: converted },
+        }
     }
 
     /// After the string itself is counted. [`totals`](Self::totals) reads in the opposite order, so

@@ -114,7 +114,9 @@ impl Duplicates {
         // An id that comes again was freed without a word.
         let stale =
             if id == 0 { Ok(None) } else { self.hashes.replace(id, Member { hash, bytes }) };
-        stale.iter().flatten().for_each(|&stale| self.release(stale));
+        if let Ok(Some(stale)) = stale {
+            self.release(stale);
+        }
         let value = stale.ok().and_then(|_| self.values.slot(hash, Value::default));
         let Some(value) = value.filter(|value| value.copies < u32::MAX) else {
             self.hashes.remove(id);
@@ -194,7 +196,9 @@ impl Duplicates {
 
     pub fn moved(&mut self, from: usize, to: usize) {
         let Some(&hash) = self.hashes.remove(from) else { return };
-        self.hashes.replace(to, hash).unwrap_or(Some(hash)).inspect(|&lost| self.release(lost));
+        if let Some(lost) = self.hashes.replace(to, hash).unwrap_or(Some(hash)) {
+            self.release(lost);
+        }
     }
 
     /// Returns whether the id was known.

@@ -4,11 +4,13 @@
 //! A moment only gets a new number. Each gauge saves its levels the first time that it changes
 //! afterwards, so moving the peak does not touch the gauges at all.
 
-/// The number of the latest peak, and that of the latest end. Together they are compared at once.
+/// The number of the latest peak, at [`PEAK`], and that of the latest end, at [`END`]. It is an array so
+/// that one comparison tests both.
 pub type Moments = [u32; 2];
 pub const PEAK: usize = 0;
 pub const END: usize = 1;
 
+/// `N` figures that rise and fall together, and what they were at each of the [`Moments`].
 #[derive(Clone, Copy)]
 pub struct Gauge<const N: usize> {
     pub levels: [u64; N],

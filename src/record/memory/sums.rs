@@ -24,13 +24,13 @@ fn size([chars, overhead, _, more_chars, more_overhead, _]: [u64; 6]) -> u64 {
     chars + overhead + more_chars + more_overhead
 }
 
-/// Accounts are scaled to the total of their group: the kinds that one cause can make.
 /// Amounts are far below the limits of signed numbers, which convert more quickly.
 #[inline(always)]
 fn times(amount: u64, factor: f32) -> u64 {
     (amount as i64 as f64 * f64::from(factor)) as i64 as u64
 }
 
+/// Accounts are scaled to the total of their group: the kinds that one cause can make.
 fn group(holding: Holding) -> Holding {
     if holding < Holding::Slice { Holding::Latin1 } else { holding }
 }

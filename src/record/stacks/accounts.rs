@@ -3,7 +3,7 @@
 use super::stopwatch::Lap;
 use super::tree::{Line, OTHER, STAND_INS, StackId, Tree, UNSAMPLED};
 use crate::profile::{Cause, Sample, Weight};
-use crate::record::counts::totals::Amounts;
+use crate::record::counts::totals::{Amount, Amounts};
 use crate::record::storage::arena::{Ledger, Table, entries_in};
 use crate::record::storage::lock::Lock;
 
@@ -55,7 +55,7 @@ pub fn share(total: u64, parts: impl Iterator<Item = (u64, f64)> + Clone) -> Vec
     shares
 }
 
-/// A cause for each of [`Amounts`].
+/// The kinds of event that have a total of their own in [`Amounts`]. `Other` stands for all strings.
 const MEASURES: [Cause; 4] = [Cause::Other, Cause::Rope, Cause::Append, Cause::Conversion];
 
 fn measure(cause: Cause) -> usize {
@@ -82,29 +82,18 @@ pub struct Accounts {
 }
 
 impl Accounts {
-    /// Adds more figures of an event that has been charged with `probability`.
+    /// Has `add` add more figures of an event that has been charged with `probability`. It is given the
+    /// way to turn an amount into what that stands for.
     #[cold]
-    pub fn note(&mut self, account: Account, probability: f64, mut more: Weight) {
-        let Weight {
-            node_units,
-            barely_wide_bytes,
-            wide_units,
-            again_within_64,
-            again_within_1024,
-            again_within_16384,
-            ..
-        } = &mut more;
-        for figure in [
-            node_units,
-            barely_wide_bytes,
-            wide_units,
-            again_within_64,
-            again_within_1024,
-            again_within_16384,
-        ] {
-            *figure = (*figure as f64 / probability).round() as u64;
+    pub fn note(
+        &mut self,
+        account: Account,
+        probability: f64,
+        add: impl FnOnce(&mut Weight, &dyn Fn(u64) -> u64),
+    ) {
+        if let Some(sum) = self.notes.slot(account, Weight::default) {
+            add(sum, &|amount| (amount as f64 / probability).round() as u64);
         }
-        self.notes.slot(account, Weight::default).into_iter().for_each(|sum| *sum += more);
     }
 
     /// Charges an event that was chosen with `probability`.
@@ -152,6 +141,9 @@ impl Accounts {
     /// Each account with its count and bytes, scaled to the exact `amounts`, and their variances.
     fn figures(&self, amounts: Amounts) -> Vec<(Account, [u64; 2], [f64; 2])> {
         let mut figures = Vec::with_capacity(self.made.len() + size_of_val(&self.stand_ins));
+        let [nodes, appends] =
+            [amounts.rope_nodes, amounts.appends].map(|count| Amount { count, bytes: 0 });
+        let amounts = [amounts.strings, nodes, appends, amounts.conversions];
         for (index, (cause, amount)) in MEASURES.into_iter().zip(amounts).enumerate() {
             let own = self.made.iter().filter(|((_, cause), _)| measure(*cause) == index);
             let stand_ins = (0..).zip(&self.stand_ins).map(|(id, all)| ((id, cause), &all[index]));

@@ -31,7 +31,9 @@ pub struct HostFrames {
 
 impl HostFrames {
     pub fn push(&mut self, frame: FrameId) {
-        self.frames.get_mut(self.count).into_iter().for_each(|place| *place = frame);
+        if let Some(place) = self.frames.get_mut(self.count) {
+            *place = frame;
+        }
         self.count += 1;
     }
 

@@ -20,14 +20,14 @@ mod totals;
 use counter::Counter;
 use loom::sync::Arc;
 use loom::thread::{JoinHandle, spawn};
-use owner::{Mode, Owner, Pass};
+use owner::{Mode, Owner, Permit};
 use strprof::profile;
 use totals::Counts;
 
 #[derive(Default)]
 struct Log {
     owner: Owner,
-    pass: Pass,
+    permit: Permit,
     counts: Counts,
 }
 
@@ -39,18 +39,18 @@ fn address() -> usize {
 /// In the order of `ThreadLog`'s own steps.
 impl Log {
     fn claim(&self) -> bool {
-        self.owner.claim().then(|| self.pass.grant(address(), Mode::Exact)).is_some()
+        self.owner.claim().then(|| self.permit.grant(address(), Mode::Exact)).is_some()
     }
 
     fn leave(&self) -> bool {
-        self.owner.is_caller().then(|| self.pass.revoke()).is_some() && self.owner.release()
+        self.owner.is_caller().then(|| self.permit.revoke()).is_some() && self.owner.release()
     }
 
-    /// The pass must say what the owner says.
+    /// The permit must say what the owner says.
     fn record(&self) -> u64 {
-        let has_pass = self.pass.is_for(address(), Mode::Exact);
-        assert_eq!(has_pass, self.owner.is_caller());
-        has_pass.then(|| self.counts.strings.increment()).map_or(0, |()| 1)
+        let has_permit = self.permit.is_for(address(), Mode::Exact);
+        assert_eq!(has_permit, self.owner.is_caller());
+        has_permit.then(|| self.counts.strings.increment()).map_or(0, |()| 1)
     }
 }
 
