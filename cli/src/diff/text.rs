@@ -44,7 +44,8 @@ impl Document for Comparison {
         // What a running service holds comes before all else.
         let (held, made) = (self.held(), [self.sites(), self.concats()]);
         let lines = if self.of_snapshots {
-            let mut held = row!(Table { title: "Held bytes, by holder".into(), ..held.without(&["made by"]), ..Table::default() });
+            let mut held =
+                row!(Table { title: "Held bytes, by holder".into(), ..held.without(&["made by"]) });
             held.columns[0] = "holder";
             vec![held]
         } else if self.same_run {

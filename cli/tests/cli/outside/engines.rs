@@ -300,7 +300,7 @@ fn pythons_bindings_build_by_the_printed_step_and_import() {
 #[ignore = "builds the engine, and needs cargo-c"]
 fn a_missing_hook_of_positions_or_names_loses_only_those() {
     let folder = Folder::default();
-    copy_into(&quickjs::source(), &folder);
+    copy_into(quickjs::source(), &folder);
     let forked = folder
         .read("quickjs.c")
         .replace("emit_source_loc", "note_place")
