@@ -19,25 +19,32 @@ pub const OTHER_FILES: [&str; 7] = [
     "gen/standalone.c",
 ];
 
-/// Counts in the engine's own allocator: each block that a string or a rope node takes, each way in
-/// which one rightly goes unrecorded, and the bytes that those blocks hold.
+/// Counts in the allocator of any version: each block that a string or a rope node takes, and each way
+/// in which one rightly goes unrecorded. It needs the macros of `audit.h`, or others of those names.
 #[rustfmt::skip]
-const AUDIT_HOOKS: &[Hook] = &[
-    Hook("JSRuntime", At::Above, include_str!("audit.h")),
+pub const AUDIT_OF_BLOCKS: &[Hook] = &[
     Hook("js_alloc_string_rt", Before("return str;"), "AUDIT_MADE(rt, str);"),
     Hook("__JS_NewAtom", Before("p->len = str->len;"), "AUDIT_MADE(rt, p);"),
-    Hook("js_new_string_rope", Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "AUDIT_MADE(ctx->rt, r); audit.nodes++;"),
+    Hook("js_new_string_rope ?", Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "AUDIT_MADE(ctx->rt, r);"),
+    Hook("js_compile_regexp", Before("ret = js_new_string8_len("), "AUDIT_EXCLUDE(1);"),
+    Hook("string_buffer_free", Start, "AUDIT_EXCLUDE(!!s->str);"),
+    Hook("string_buffer_set_error", Start, "AUDIT_EXCLUDE(!!s->str);"),
+    Hook("string_buffer_end", After("if (s->len == 0) {"), "AUDIT_EXCLUDE(1);"),
+    Hook("JS_ReadString", At::BeforeAllIf("js_free_string(", "js_free_string"), "AUDIT_EXCLUDE(1);"),
+    Hook("js_atob ?", Before("js_free_string("), "AUDIT_EXCLUDE(1);"),
+];
+
+/// For the built-in version: the nodes and flattens apart, and the bytes that the blocks hold.
+#[rustfmt::skip]
+const AUDIT_OF_BYTES: &[Hook] = &[
+    Hook("JSRuntime", At::Above, include_str!("audit.h")),
+    Hook("js_new_string_rope", Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "audit.nodes++;"),
+    Hook("js_linearize_string_rope", Before("ret = string_buffer_end(b);"), "audit.flattens++;"),
     Hook("string_buffer_end", Before("return JS_MKPTR(JS_TAG_STRING, str);"), "AUDIT_KEEP(s->ctx->rt, str);"),
     Hook("js_free_rt", Start, "audit_drop(ptr);"),
     Hook("js_realloc_rt", Start, "audit_drop(ptr);"),
-    Hook("js_linearize_string_rope", Before("ret = string_buffer_end(b);"), "audit.flattens++;"),
-    Hook("js_compile_regexp", Before("p->len = re_bytecode_len;"), "audit.excluded++; audit_drop(p);"),
+    Hook("js_compile_regexp", Before("p->len = re_bytecode_len;"), "audit_drop(p);"),
     Hook("string_buffer_init2", Before("return 0;"), "audit_drop(s->str);"),
-    Hook("string_buffer_free", Start, "audit.excluded += !!s->str;"),
-    Hook("string_buffer_set_error", Start, "audit.excluded += !!s->str;"),
-    Hook("string_buffer_end", After("if (s->len == 0) {"), "audit.excluded++;"),
-    Hook("JS_ReadString", Before("js_free_string("), "audit.excluded++;"),
-    Hook("js_atob", Before("js_free_string("), "audit.excluded++;"),
 ];
 
 fn hooked(source: &str) -> String {
@@ -85,7 +92,7 @@ pub fn plain() -> PathBuf {
 pub fn audited() -> PathBuf {
     build(
         "audited",
-        |source| add(&hooked(source), AUDIT_HOOKS).unwrap(),
+        |source| add(&hooked(source), &[AUDIT_OF_BLOCKS, AUDIT_OF_BYTES].concat()).unwrap(),
         &["-DSTRPROF_ENABLED", "-O1"],
         &[repository("testing/src/audit.c"), static_library().0],
     )

@@ -79,20 +79,12 @@ fn assert_finds(
 const FILL: &str = "var text = new Array(6001).join('{}lorem');\nfor (var i = 0; i < 6000; i++)\n  text = text.replace('{}', 'x');";
 const APPEND: &str = "var text = '';\nfor (var i = 0; i < 20000; i++)\n  text += 'row ' + i;";
 
-/// Counts the blocks of strings and nodes, less those that never became one.
-#[rustfmt::skip]
-const QUICKJS_AUDIT: &[Hook] = &[
-    Hook("JSRuntime", At::Above, "static long audit;\n__attribute__((destructor)) static void print_audit(void) { fprintf(stderr, \"\\naudit %ld\\n\", audit); }\n"),
-    Hook("js_alloc_string_rt", At::Before("return str;"), "audit++;"),
-    Hook("__JS_NewAtom", At::Before("p->len = str->len;"), "audit++;"),
-    Hook("js_new_string_rope ?", At::Before("res = JS_MKPTR(JS_TAG_STRING_ROPE, r);"), "audit++;"),
-    Hook("js_compile_regexp", At::Before("ret = js_new_string8_len("), "audit--;"),
-    Hook("string_buffer_free", At::Start, "audit -= !!s->str;"),
-    Hook("string_buffer_set_error", At::Start, "audit -= !!s->str;"),
-    Hook("string_buffer_end", At::After("if (s->len == 0) {"), "audit--;"),
-    Hook("JS_ReadString", At::BeforeAllIf("js_free_string(", "js_free_string"), "audit--;"),
-    Hook("js_atob ?", At::Before("js_free_string("), "audit--;"),
-];
+/// Prints the blocks of strings and nodes, less those that never became one.
+const AUDIT: &str = "static long audit;
+#define AUDIT_MADE(rt, block) audit++
+#define AUDIT_EXCLUDE(count) audit -= (count)
+__attribute__((destructor)) static void print_audit(void) { fprintf(stderr, \"\\naudit %ld\\n\", audit); }
+";
 
 fn audited(stderr: &str) -> u64 {
     stderr.rsplit_once("\naudit ").expect(stderr).1.trim().parse().unwrap()
@@ -113,7 +105,8 @@ fn check_quickjs(name: &str, source: &Path) {
     let without = build(&off, &steps_off, &["the compiler", "Make"]);
     assert!(!off.command("nm").arg(&without).succeeds().stdout.contains("strprof"));
 
-    folder.write("quickjs.c", add(&hooked, QUICKJS_AUDIT).unwrap());
+    let audit = [&[Hook("JSRuntime", At::Above, AUDIT)], quickjs::AUDIT_OF_BLOCKS].concat();
+    folder.write("quickjs.c", add(&hooked, &audit).unwrap());
     let with = build(&folder, &steps, &["CMake", "Make", "the compiler"]);
     assert_finds(&folder, &with, FILL, ("quadratic-copy", 3));
     if !steps.contains("ropes") {
