@@ -171,7 +171,7 @@ fn with_sites(mut profile: Profile, count: u32) -> Profile {
             .push(Node((site % 20 > 0).then(|| first_stack + site - 1), first_frame + site));
         sites.samples.push(row!(Sample {
             stack: first_stack + site,
-            weight: Weight { strings: 1, bytes: 1, ..Weight::default() },
+            weight: row!(Weight { strings: 1, bytes: 1, ..Weight::default() }),
             ..Sample::default()
         }));
     }

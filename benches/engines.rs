@@ -16,6 +16,12 @@ pub fn rounds(default: usize) -> usize {
     std::env::var("ROUNDS").map_or(default, |rounds| rounds.parse().expect("ROUNDS is a number"))
 }
 
+/// How long each workload is made to run.
+pub fn seconds(default: f64) -> f64 {
+    std::env::var("SECONDS_EACH")
+        .map_or(default, |seconds| seconds.parse().expect("SECONDS_EACH is a number"))
+}
+
 pub fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
 }
@@ -124,7 +130,8 @@ pub fn quickjs(targets: &mut Targets) {
         ("--sampled", &sampled),
         ("--sampled --no-time", &|workload| with(sampled(workload), "STRPROF_TIME", "off")),
     ];
-    let workloads = workloads.into_iter().map(|workload| workload.lasting(5.0, &qjs, &["--std"]));
+    let workloads =
+        workloads.into_iter().map(|workload| workload.lasting(seconds(5.0), &qjs, &["--std"]));
     let times = cpu_time("QuickJS-ng", &Vec::from_iter(workloads), &ways, rounds(3));
     let worst = |way: usize| times[way].iter().copied().fold(f64::MIN, f64::max);
     for (measure, limit, actual) in [

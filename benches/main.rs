@@ -14,8 +14,10 @@ mod node;
 mod other_engines;
 mod recording;
 mod savings;
+mod scale;
 mod service;
 mod shared_library;
+mod soak;
 mod streams;
 
 use strprof::report::{Cell, Table};
@@ -61,7 +63,7 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 15] = [
+const PARTS: [Part; 18] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
@@ -76,6 +78,9 @@ const PARTS: [Part; 15] = [
     ("thresholds", engines::thresholds),
     ("node", node::run),
     ("savings", savings::run),
+    ("processes", scale::processes),
+    ("snapshots", scale::snapshots),
+    ("soak", soak::run),
     ("peers", engines::peers),
 ];
 

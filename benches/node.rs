@@ -1,7 +1,7 @@
 //! The overhead of `strprof record`, beside that of Node's own profilers.
 
 use crate::Targets;
-use crate::engines::{Way, cpu_time, mean, rounds};
+use crate::engines::{Way, cpu_time, mean, rounds, seconds};
 use crate::measure::{interleave, median, usage};
 use strprof_testing::build::release_binary;
 use strprof_testing::workloads::{self, Workload};
@@ -10,18 +10,20 @@ use strprof_testing::{Folder, node};
 pub fn run(targets: &mut Targets) {
     let (folder, program) = (Folder::default(), node::program(24));
     let (node, output) = (program.to_str().unwrap(), folder.join("profile.json"));
-    let workloads = workloads::all().into_iter().map(|workload| workload.lasting(2.0, node, &[]));
+    let workloads =
+        workloads::all().into_iter().map(|workload| workload.lasting(seconds(2.0), node, &[]));
     let record = |workload: &Workload, options: &[&str]| {
         let start = ["record", "-q", "-o", output.to_str().unwrap()];
         workload.command(release_binary(), &[&start, options, &["--", node]].concat())
     };
     let to_folder = format!("--diagnostic-dir={}", folder.display());
-    let ways: [Way<'_>; 5] = [
+    let ways: [Way<'_>; 6] = [
         ("node", &|workload| workload.command(node, &[])),
         ("record", &|workload| record(workload, &[])),
         ("--no-time", &|workload| record(workload, &["--no-time"])),
         ("--cpu-prof", &|workload| workload.command(node, &["--cpu-prof", &to_folder])),
         ("--heap-prof", &|workload| workload.command(node, &["--heap-prof", &to_folder])),
+        ("--no-maglev", &|workload| workload.command(node, &["--no-maglev"])),
     ];
     let times = cpu_time("Node 24", &Vec::from_iter(workloads), &ways, rounds(5));
     targets.at_most("record, mean, by --cpu-prof's", mean(&times[2]), mean(&times[0]), "%");

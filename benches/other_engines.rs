@@ -12,7 +12,7 @@ use strprof_testing::{Folder, Run, boa, quickjs, repository};
 /// Compares a build without the hooks and one with them. `run` gives a workload's command.
 fn compare(
     targets: &mut Targets,
-    (engine, limit): (&str, f64),
+    engine: &str,
     workloads: &[Workload],
     [plain, profiled]: [PathBuf; 2],
     run: impl Fn(&Workload, &Path) -> Command + Sync,
@@ -21,15 +21,15 @@ fn compare(
     let saving = |workload: &Workload| {
         with(run(workload, &profiled), "STRPROF_OUTPUT", folder.join("profile.json"))
     };
-    let ways: [Way<'_>; 3] = [
+    let ways: [Way<'_>; 4] = [
         ("plain", &|workload| run(workload, &plain)),
         ("STRPROF=off", &|workload| with(saving(workload), "STRPROF", "off")),
+        ("--sampled", &|workload| with(saving(workload), "STRPROF_SAMPLED", "on")),
         ("default", &saving),
     ];
     let times = cpu_time(engine, workloads, &ways, rounds(5));
-    targets.at_most(&format!("{engine}, mean CPU time"), limit, mean(&times[1]), "%");
-    let by_off = mean(&times[1]) - mean(&times[0]);
-    targets.at_most(&format!("{engine}, by STRPROF=off"), limit, by_off, "%");
+    targets.at_most(&format!("{engine}, --sampled, mean"), 2.0, mean(&times[1]), "%");
+    targets.at_most(&format!("{engine}, default, mean"), 4.5, mean(&times[2]), "%");
 }
 
 fn marked(mark: &str) -> Vec<Workload> {
@@ -64,7 +64,7 @@ pub fn bellard(targets: &mut Targets) {
     let arguments = "-fwrapv -D_GNU_SOURCE -DCONFIG_VERSION=\"\" qjs.c quickjs.c quickjs-libc.c libregexp.c libunicode.c cutils.c dtoa.c";
     let programs = builds("quickjs", &source, no_repl, arguments);
     let run = |workload: &Workload, program: &Path| workload.command(program, &["--std"]);
-    compare(targets, ("Bellard's QuickJS", 2.5), &workloads::all(), programs, run);
+    compare(targets, "Bellard's QuickJS", &workloads::all(), programs, run);
 }
 
 /// What the workloads take from `qjs`, at a scale that suits Duktape.
@@ -98,7 +98,7 @@ pub fn duktape(targets: &mut Targets) {
         );
         workload.expected["stdout"] = run(workload, &programs[0]).succeeds().stdout.into();
     }
-    compare(targets, ("Duktape", 2.5), &workloads, programs, run);
+    compare(targets, "Duktape", &workloads, programs, run);
 }
 
 /// A second thread makes `malloc` take locks. A service has one already, so every build here gets one.
@@ -118,5 +118,5 @@ pub fn boa(targets: &mut Targets) {
     let run = |workload: &Workload, program: &Path| {
         with(workload.command(program, &[]), "LD_PRELOAD", folder.join("thread.so"))
     };
-    compare(targets, ("Boa", 2.0), &marked("on_boa"), [false, true].map(boa::example), run);
+    compare(targets, "Boa", &marked("on_boa"), [false, true].map(boa::example), run);
 }

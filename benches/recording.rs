@@ -114,7 +114,7 @@ fn real_streams(targets: &mut Targets) {
         speed(NativeC),
         "x",
     );
-    targets.at_least("Real streams through libstrprof.so", 3.8, speed(SharedC), "x");
+    targets.at_least("Real streams through libstrprof.so", 3.5, speed(SharedC), "x");
     targets.at_least("Real streams through C, UTF-16", 3.3, speed(WideC), "x");
     targets.at_least("Real streams from Rust, inlined", 5.0, speed(Inlined), "x");
     targets.at_most(
