@@ -1,6 +1,6 @@
 //! Turns V8's frames into the names and lines that the profile has.
 
-use crate::scripts::{Script, Scripts};
+use crate::scripts::{FRAMELESS, Script, Scripts};
 use crate::v8::{Code, Function, Isolate, Kind, Object, RawFrame, Walker};
 use hashbrown::HashMap;
 use std::cell::Cell;
@@ -38,6 +38,7 @@ pub struct Place {
     pub script: Option<Rc<Script>>,
     pub at: (u32, u32),
     start: (u32, u32),
+    calls_frameless: bool,
 }
 
 /// Those of one of V8's frames, innermost first.
@@ -79,7 +80,7 @@ impl Stack {
 
     fn push_charged(frames: &mut strprof::Stack<'_>) {
         let stack = CHARGED.take();
-        for Place { number, function, script, at, start } in stack.places() {
+        for Place { number, function, script, at, start, .. } in stack.places() {
             let file = script.as_ref().map_or("", |script| &script.file);
             let frame = Frame { function, file, line: at.0, function_line: start.0 };
             frames.push_cached((*number, 0), |frames| frames.push_at(frame, at.1, start.1));
@@ -165,6 +166,9 @@ impl Places {
             if let Some(script) = group.last().and_then(|place| place.script.as_ref()) {
                 visit(&frame, script);
             }
+            if groups.is_empty() && group.first().is_some_and(|place| place.calls_frameless) {
+                groups.extend(self.name(FRAMELESS));
+            }
             groups.push(group);
         }
         Stack(groups)
@@ -199,7 +203,14 @@ impl Places {
         let group = self.groups.entry(Key::Name(name)).or_insert_with(|| {
             self.count += 1;
             let (number, function) = (self.count, name.into());
-            Rc::new([Place { number, function, script: None, at: (0, 0), start: (0, 0) }])
+            Rc::new([Place {
+                number,
+                function,
+                script: None,
+                at: (0, 0),
+                start: (0, 0),
+                calls_frameless: false,
+            }])
         });
         Some(group.clone())
     }
@@ -219,7 +230,11 @@ impl Places {
             });
             let function = renamed(&name).filter(|_| script.is_none()).map_or(name, String::from);
             self.count += 1;
-            Place { number: self.count, function, script, at, start }
+            let calls_frameless = script
+                .as_ref()
+                .zip(offset)
+                .is_some_and(|(script, at)| script.calls_frameless_at(at));
+            Place { number: self.count, function, script, at, start, calls_frameless }
         };
         let group: Group = positions()?.into_iter().map(place).collect();
         self.groups.insert(key, group.clone());

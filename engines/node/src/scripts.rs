@@ -11,15 +11,24 @@ use strprof::{Columns, StringProfiler};
 /// A program that keeps compiling code would otherwise fill memory.
 const MAX_SCRIPTS: usize = 1 << 14;
 
+/// The one builtin that makes long strings and, in optimised code, has no frame. Only the source tells
+/// its results from flattens.
+pub const FRAMELESS: &str = "toUpperCase";
+
 pub struct Script {
     pub file: String,
     /// Whether it is a user's, and the variables of its top level have yet to be found.
     pub wants_variables: Cell<bool>,
     /// In UTF-16 code units.
     line_starts: Vec<u32>,
+    frameless_ends: Vec<u32>,
 }
 
 impl Script {
+    pub fn calls_frameless_at(&self, offset: usize) -> bool {
+        self.frameless_ends.binary_search(&((offset + FRAMELESS.len()) as u32)).is_ok()
+    }
+
     /// Both from 1, or 0 if there is no offset.
     pub fn line_and_column(&self, offset: Option<usize>) -> (u32, u32) {
         let find = |offset: u32| {
@@ -30,14 +39,18 @@ impl Script {
     }
 }
 
-fn line_starts(text: &str) -> Vec<u32> {
+/// Where each `word` in the text ends, in UTF-16 code units.
+fn ends_of<'a>(word: &'a str, text: &'a str) -> impl Iterator<Item = u32> + 'a {
     let (mut start, mut units) = (0, 0);
-    let later = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| {
-        let line = &text[std::mem::replace(&mut start, end + 1)..=end];
-        units += if line.is_ascii() { line.len() } else { line.encode_utf16().count() } as u32;
+    memchr::memmem::find_iter(text.as_bytes(), word).map(move |at| {
+        let part = &text[std::mem::replace(&mut start, at + word.len())..start];
+        units += if part.is_ascii() { part.len() } else { part.encode_utf16().count() } as u32;
         units
-    });
-    [0].into_iter().chain(later).collect()
+    })
+}
+
+fn line_starts(text: &str) -> Vec<u32> {
+    [0].into_iter().chain(ends_of("\n", text)).collect()
 }
 
 pub struct Scripts {
@@ -71,6 +84,7 @@ impl Scripts {
         let name = name.to_text().filter(|name| !name.is_empty()).unwrap_or("<eval>".into());
         let source = source.to_text();
         let line_starts = source.as_deref().map(line_starts).unwrap_or_default();
+        let frameless_ends = source.iter().flat_map(|text| ends_of(FRAMELESS, text)).collect();
         let path = match name.strip_prefix("file://").and_then(|url| url.split(['?', '#']).next()) {
             Some(path) => percent_encoding::percent_decode_str(path).decode_utf8_lossy(),
             None => name.as_str().into(),
@@ -90,7 +104,12 @@ impl Scripts {
             };
             profiler.record_script(&file, text, Columns::Utf16);
         }
-        Script { wants_variables: Cell::new(!file.starts_with("node:")), file, line_starts }
+        Script {
+            wants_variables: Cell::new(!file.starts_with("node:")),
+            file,
+            line_starts,
+            frameless_ends,
+        }
     }
 }
 

@@ -35,6 +35,12 @@ struct Followed {
     line: Option<Box<Site>>,
 }
 
+impl Followed {
+    fn is_rope(&self) -> bool {
+        matches!(self.handle.get().shape(), Some(Shape::Rope(..)))
+    }
+}
+
 pub struct Session {
     isolate: Isolate,
     profiler: &'static StringProfiler,
@@ -118,11 +124,18 @@ impl Session {
     /// By now they have been written. Nothing may allocate on V8's heap meanwhile.
     fn read_samples(&mut self, from: usize) {
         self.profiler.record_gap(self.samplers[0].mean_gap().max(self.samplers[1].mean_gap()));
-        for sample in self.unread.drain(from..) {
+        for mut sample in self.unread.split_off(from) {
             let id = sample.id;
-            let Some(followed) = self.followed.get_mut(&id) else { continue };
+            let Some(followed) = self.followed.get_mut(&id) else {
+                sample.record_draft(self.profiler);
+                continue;
+            };
             let object = followed.handle.get();
-            followed.is_node = matches!(object.shape(), Some(Shape::Rope(..)));
+            if sample.may_be_unfinished(object) {
+                self.unread.push(sample);
+                continue;
+            }
+            followed.is_node = followed.is_rope();
             if !sample.record(object, self.profiler) {
                 self.level -= followed.bytes;
                 self.followed.remove(&id);
@@ -157,9 +170,7 @@ impl Session {
 
     /// Of a rope that has been flattened, the collector keeps only the text, and points us to that.
     fn drop_replaced_nodes(&mut self) {
-        let is_node =
-            |followed: &Followed| matches!(followed.handle.get().shape(), Some(Shape::Rope(..)));
-        let replaced = self.followed.extract_if(|_, it| it.is_node && !is_node(it));
+        let replaced = self.followed.extract_if(|_, it| it.is_node && !it.is_rope());
         for (id, followed) in replaced {
             self.level -= followed.bytes;
             self.profiler.record_freed(id);
@@ -171,8 +182,12 @@ impl Events for Session {
     fn allocating(object: Object, size: usize, is_young: bool) {
         with(|session| {
             // A node is complete at once. A flat string may still be being filled.
-            if std::mem::take(&mut session.may_be_node) {
-                session.read_samples(session.unread.len().saturating_sub(1));
+            if std::mem::take(&mut session.may_be_node)
+                && let Some(last) =
+                    session.unread.last().and_then(|last| session.followed.get(&last.id))
+                && last.is_rope()
+            {
+                session.read_samples(session.unread.len() - 1);
             }
             let Some(times) = session.samplers[usize::from(is_young)].weigh(size) else { return };
             let Self { isolate, modules, last_id, .. } = session;
@@ -188,7 +203,7 @@ impl Events for Session {
             if session.peaks.sampled(session.level) {
                 session.isolate.interrupt(look_at_peak);
             }
-            session.unread.push(Sample { id, size, times, stack });
+            session.unread.push(Sample { id, size, times, stack, draft: None });
             session.may_be_node = is_young && size == Object::NODE_BYTES;
             session.watch.0.store(true, Relaxed);
         });
@@ -283,6 +298,8 @@ fn finish() {
         Vec::from_iter(session.modules.values().map(|it| isolate.hold(it.get())))
     };
     let _modules = with(hold);
+    // Some strings need two readings, and the collection makes the second.
+    with(|session| session.read_samples(0));
     isolate.collect();
     send_snapshot(isolate, true);
     if let Some(session) = SESSION.take().map(ManuallyDrop::into_inner) {

@@ -85,49 +85,95 @@ pub struct Sample {
     pub size: usize,
     pub times: u64,
     pub stack: Stack,
+    /// What it held when it was last found unfinished.
+    pub draft: Option<Chars>,
+}
+
+#[derive(PartialEq)]
+pub enum Chars {
+    Latin1(Vec<u8>),
+    Utf16(Vec<u16>),
+}
+
+fn has_nul_near_end<T: Default + PartialEq>(units: &[T]) -> bool {
+    units[units.len().saturating_sub(256)..].contains(&T::default())
 }
 
 impl Sample {
+    /// A builtin may allocate while it is filling a string, whose end is then still old memory, with NULs
+    /// in it. So a string that ends like that is believed only once it has stayed the same, or has died.
+    pub fn may_be_unfinished(&mut self, object: Object) -> bool {
+        let chars = match object.shape() {
+            Some(Shape::Flat(Text::Latin1(units))) if has_nul_near_end(units) => {
+                Chars::Latin1(units.into())
+            }
+            Some(Shape::Flat(Text::Utf16(units))) if has_nul_near_end(units) => {
+                Chars::Utf16(units.into())
+            }
+            _ => return false,
+        };
+        self.draft.replace(chars) != self.draft
+    }
+
+    /// For one that has died without being recorded.
+    pub fn record_draft(mut self, profiler: &StringProfiler) {
+        let Some(draft) = self.draft.take() else { return };
+        let (text, length) = match &draft {
+            Chars::Latin1(units) => (Text::Latin1(units), units.len()),
+            Chars::Utf16(units) => (Text::Utf16(units), units.len()),
+        };
+        let (origin, block) = (self.origin(length), self.flat_block(0, text, length));
+        self.charge(profiler, || profiler.record_new(text, origin, block));
+    }
+
+    /// That of a flat string which is not interned.
+    fn origin(&self, length: usize) -> Origin {
+        let reads = |builtin| is_in(READERS, builtin) || is_in(SCANNERS, builtin);
+        let is_flatten = length >= MIN_FLATTENED
+            && self.stack.places().next().is_some()
+            && self.stack.builtin().is_none_or(reads);
+        if is_flatten { Origin::flatten_of_unknown_depth() } else { Origin::default() }
+    }
+
+    /// A string that was built up gives back the room that it did not need.
+    fn flat_block(&self, id: usize, text: Text<'_>, length: usize) -> Block {
+        let ((header, align), bytes) =
+            (Object::LAYOUT, length << u8::from(matches!(text, Text::Utf16(_))));
+        Block { id, size: self.size.min((header + bytes).next_multiple_of(align)) }
+    }
+
+    fn charge(self, profiler: &StringProfiler, record: impl FnOnce()) {
+        self.stack.charge(|| profiler.record_sample(self.times, record));
+    }
+
     /// Records it if it is a string. Returns whether it is then to be followed until it dies.
     pub fn record(self, object: Object, profiler: &StringProfiler) -> bool {
         let Some(shape) = object.shape() else { return false };
-        let Self { id, size, times, stack } = self;
-        let is_kept = !matches!(shape, Shape::Thin(_));
-        let block = |size| Block { id: if is_kept { id } else { 0 }, size };
-        let reads = |builtin| is_in(READERS, builtin) || is_in(SCANNERS, builtin);
-        let is_flatten = object.length() >= MIN_FLATTENED
-            && !object.is_interned()
-            && stack.places().next().is_some()
-            && stack.builtin().is_none_or(reads);
-        let flat = |text: Text<'_>| {
-            let bytes = object.length() << u8::from(matches!(text, Text::Utf16(_)));
-            let origin =
-                if is_flatten { Origin::flatten_of_unknown_depth() } else { Origin::default() };
-            // A string that was built up gives back the room that it did not need.
-            let (header, align) = Object::LAYOUT;
-            profiler.record_new(
-                text,
-                origin,
-                block(size.min((header + bytes).next_multiple_of(align))),
-            );
+        let (is_kept, length) = (!matches!(shape, Shape::Thin(_)), object.length());
+        let whole = Block { id: if is_kept { self.id } else { 0 }, size: self.size };
+        let flat = |text| {
+            let origin = if object.is_interned() { Origin::default() } else { self.origin(length) };
+            (text, origin, self.flat_block(whole.id, text, length))
         };
-        let unscanned =
-            |origin| profiler.record_new(Text::Unscanned(object.length()), origin, block(size));
-        let record = || match shape {
-            Shape::Flat(text) => flat(text),
+        let unscanned = |origin| (Text::Unscanned(length), origin, whole);
+        let (text, origin, block) = match shape {
             Shape::Rope(first, second) => {
                 let kind = if second.length() > 0 { ConcatKind::Tree } else { ConcatKind::Unknown };
-                profiler.record_concat(first.length(), second.length(), kind);
-                profiler.record_node(block(size));
+                self.charge(profiler, || {
+                    profiler.record_concat(first.length(), second.length(), kind);
+                    profiler.record_node(whole);
+                });
+                return true;
             }
+            Shape::Flat(text) => flat(text),
             Shape::Slice(parent, start) => unscanned(Origin::slice(0, parent.length(), start)),
             Shape::Thin(actual) => match actual.shape() {
-                Some(Shape::Flat(text)) if size > object.length() => flat(text),
+                Some(Shape::Flat(text)) if self.size > length => flat(text),
                 _ => unscanned(Origin::default()),
             },
             Shape::External(_) => unscanned(Origin::default()),
         };
-        stack.charge(|| profiler.record_sample(times, record));
+        self.charge(profiler, || profiler.record_new(text, origin, block));
         is_kept
     }
 }

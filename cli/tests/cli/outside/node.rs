@@ -392,6 +392,32 @@ fn the_npm_package_works_with_npx() {
     assert!(report.contains("quadratic-copy at a.js:2"), "{report}");
 }
 
+#[test]
+#[ignore = "needs Node"]
+fn a_string_is_read_only_once_it_is_finished() {
+    let unfinished = "const row = { toJSON: () => Array(999).fill(0).length + 'x' };
+        for (let i = 0; i < 2000; i++) JSON.stringify(Array(50).fill(row));";
+    let binary = "for (let i = 0; i < 50000; i++) Buffer.alloc(500).latin1Slice();";
+    on_each_version(|node| {
+        let options = "--sample-bytes 512 -- node --max-semi-space-size=1";
+        assert_eq!(node.run(options, unfinished).totals.nul_strings, 0);
+        assert_near(node.run(options, binary).totals.nul_strings, 50_000, 0.05);
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn optimised_code_s_upper_case_is_no_flatten() {
+    let source =
+        "const rows = Array.from({ length: 999 }, (_, i) => ['é', i].join(' row '.repeat(20)));
+        for (let i = 0; i < 2000; i++) rows.filter((row) => row.toUpperCase().length > i);";
+    on_each_version(|node| {
+        let profile = node.run("-- node", source);
+        assert!(profile.all_flattens().count < profile.totals.strings / 100);
+        assert_eq!(profile.sites.lines()[0].makers[0].0.builtin, "toUpperCase");
+    });
+}
+
 /// `STRESS_SECONDS` sets how long each version runs.
 #[test]
 #[ignore = "needs Node"]
