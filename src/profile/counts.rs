@@ -355,11 +355,11 @@ impl Profile {
         super::Row::total(self.slices.iter().cloned())
     }
 
-    /// All strings by powers of two of their length, rising.
+    /// All strings by powers of two of their length, rising. Those of which a heap snapshot knows less
+    /// are left out.
     pub fn length_distribution(&self) -> Vec<LengthRow<Span>> {
-        super::Row::grouped(
-            self.length_rows().map(|row| row.with_length(power_span(row.length[1]))),
-        )
+        let known = self.length_rows().filter(|row| power_span(row.length[1])[0] <= row.length[0]);
+        super::Row::grouped(known.map(|row| row.with_length(power_span(row.length[1]))))
     }
 }
 

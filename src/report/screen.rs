@@ -3,13 +3,21 @@
 use super::Cell::{Bytes, Count, Lengths, Text};
 use super::text::{escape, paragraph};
 use super::{Cell, Rows, Table, counted, sites};
-use crate::profile::{ConcatRow, Discarded, LengthRow, Profile, Row, SiteTotals, Weight, sum};
+use crate::profile::{
+    ConcatRow, Discarded, LengthRow, Profile, Row, SiteTotals, Span, Weight, sum,
+};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-/// The ranges into which the tail of a histogram is folded, each with its greatest length.
-const RANGES: [(u64, &str); 4] =
-    [(32, "up to 32"), (1024, "33..1024"), (32768, "1025..32768"), (u64::MAX, "over 32768")];
+/// The ranges into which the tail of a histogram is folded, each with its greatest length. The last is
+/// for what a heap snapshot knows too roughly to fit another.
+const RANGES: [(u64, &str); 5] = [
+    (32, "up to 32"),
+    (1024, "33..1024"),
+    (32768, "1025..32768"),
+    (u64::MAX, "over 32768"),
+    (u64::MAX, "of unknown length"),
+];
 /// A line is among the top ones only if it has this part of something.
 const LEAST_SHARE: f64 = 0.02;
 
@@ -143,13 +151,15 @@ fn folded<R: Row>(
     mut rows: Vec<R>,
     top: usize,
     count: fn(&R) -> u64,
-    length: fn(&R) -> u64,
+    length: fn(&R) -> Span,
 ) -> Vec<(R, Option<&'static str>)> {
     rows.sort_by(|a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
-    let rest = rows.split_off(if rows.len() <= top + RANGES.len() { rows.len() } else { top });
+    let rest = rows.split_off(if rows.len() < top + RANGES.len() { rows.len() } else { top });
     let mut ranges = RANGES.map(|(_, name)| (R::default(), Some(name)));
     for row in rest {
-        ranges[RANGES.partition_point(|&(end, _)| end < length(&row))].0.add(&row);
+        let [first, last] =
+            length(&row).map(|length| RANGES.partition_point(|&(end, _)| end < length));
+        ranges[if first == last { first } else { RANGES.len() - 1 }].0.add(&row);
     }
     ranges.sort_by_key(|(sum, _)| Reverse(count(sum)));
     let ranges = ranges.into_iter().filter(|(sum, _)| count(sum) > 0);
@@ -161,8 +171,7 @@ pub fn lengths(profile: &Profile, top: usize) -> Table {
         ["length", "strings", "share", "ascii", "latin1", "utf16", "unscanned", "bytes", ""];
     let mut table =
         Table::new("lengths", "String lengths, by the encoding that they need", &columns);
-    let rows =
-        folded(profile.length_rows().collect(), top, LengthRow::strings, |row| row.length[1]);
+    let rows = folded(profile.length_rows().collect(), top, LengthRow::strings, |row| row.length);
     let largest = rows.iter().map(|(row, _)| row.strings()).max().unwrap_or(0);
     for (row, range) in rows {
         let label = range.map_or(Lengths(row.length), |range| Text(format!("others {range}")));
@@ -181,7 +190,7 @@ pub fn concats(profile: &Profile, top: usize) -> Table {
     let mut table =
         Table::new("concats", "Concatenations, by the lengths of their operands", &columns);
     let rows =
-        folded(profile.concats.clone(), top, ConcatRow::count, |row| row.left[1].max(row.right[1]));
+        folded(profile.concats.clone(), top, ConcatRow::count, |row| row.left.max(row.right));
     let largest = rows.iter().map(|(row, _)| row.count()).max().unwrap_or(0);
     for (row, range) in rows {
         let sides = match range {

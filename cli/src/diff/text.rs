@@ -99,9 +99,13 @@ impl Comparison {
         cells: impl Fn([Change; N]) -> Vec<Cell>,
     ) -> Table {
         let changed = self.sites.iter().filter_map(|site| Some((site, changes(site)?)));
-        let changed = Vec::from_iter(
+        let mut changed = Vec::from_iter(
             changed.filter(|(_, changes)| changes.iter().any(|change| change.size() > 0)),
         );
+        // A large fall must not end up in the row for the rest.
+        changed.sort_by_key(|(_, changes)| {
+            std::cmp::Reverse(changes.iter().map(|change| change.size()).max())
+        });
         let (shown, rest) = self.rows.split(&changed, TOP_ROWS);
         for (site, changes) in shown {
             table.push(

@@ -81,6 +81,29 @@ fn receive(stream: UnixStream, options: &Options) -> Result<Option<(u32, Profile
     Ok(Some((process, heap)))
 }
 
+/// Two snapshots may reach the same strings by different paths, so their rows must not add up. Each line
+/// keeps its rows from the snapshot in which it had the most, and so do the holders that have no line.
+fn keep_largest_moment<R>(
+    heaps: &mut [Profile],
+    rows: fn(&mut Live) -> &mut Vec<R>,
+    figures: fn(&R) -> (&Site, u64),
+) {
+    let line = |row: &R| Some(figures(row).0.clone()).filter(Site::is_script);
+    let mut moments =
+        Vec::from_iter(heaps.iter_mut().filter_map(|heap| heap.live.as_mut().map(rows)));
+    let mut bytes = HashMap::<_, Vec<u64>>::new();
+    for (moment, rows) in moments.iter().enumerate() {
+        for row in rows.iter() {
+            bytes.entry(line(row)).or_insert_with(|| vec![0; moments.len()])[moment] +=
+                figures(row).1;
+        }
+    }
+    let largest = |row: &R| bytes[&line(row)].iter().zip(0..).max().map(|(_, moment)| moment);
+    for (moment, rows) in moments.iter_mut().enumerate() {
+        rows.retain(|row| largest(row) == Some(moment));
+    }
+}
+
 impl Heaps {
     pub fn add_to(&mut self, mut profile: Profile, process: Option<u32>) -> Profile {
         let is_node = profile.meta.engine.starts_with("node ");
@@ -102,6 +125,8 @@ impl Heaps {
         // Each snapshot has counted the same duplicates again.
         heaps.sort_by_key(|heap| heap.duplicates.as_ref().map(|duplicates| duplicates.peak_bytes));
         heaps.iter_mut().rev().skip(1).for_each(|heap| heap.duplicates = None);
+        keep_largest_moment(&mut heaps, |live| &mut live.pinned, |row| (&row.site, row.bytes));
+        keep_largest_moment(&mut heaps, |live| &mut live.ropes, |row| (&row.site, row.bytes));
         let heap = Profile::merge(heaps).map_sites(complete);
         let exact = heap.live.unwrap_or_default();
         *sampled = if exact.parts < sampled.parts {

@@ -127,6 +127,14 @@ fn record_live_gives_the_line_and_the_holder() {
         assert_near(profile.live.unwrap().end_bytes, 31_000_000, 0.05);
         assert!(node.record("-- node a.js").succeeds().stderr.contains("Try --live"));
 
+        // The first snapshots reach them from the stack, and the last from the global object.
+        let moved = format!(
+            "(() => {{ {}\nglobalThis.last = keep; }})()",
+            case("cell-pins-block").replace("globalThis.keep", "const keep")
+        );
+        let pinned = node.run("--live -- node", &moved).live.unwrap().pinned;
+        assert_near(pinned.iter().map(|row| row.bytes).sum(), 30_000_000, 0.05);
+
         // These are gone by the end.
         node.run("--live -- node", &case("slices-pin-parents"));
         assert_eq!(node.found(), ["pinned-by-slices a.js:5"]);
