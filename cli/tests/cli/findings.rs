@@ -115,6 +115,19 @@ fn contents_appear_only_when_asked_for() {
 }
 
 #[test]
+fn edits_are_counted_in_the_middle_of_a_very_long_text_too() {
+    for replacement in ["hidden", "x", "a longer one"] {
+        let source = format!(
+            "let text = ('secret' + '.'.repeat(994)).repeat(1000);
+            for (let i = 0; i < 1000; i++) text = text.replace('secret', '{replacement}').toLowerCase();"
+        );
+        let findings = Folder::default().run_script("a", "", &source).findings();
+        assert_eq!(findings.len(), 2);
+        findings.iter().for_each(|found| assert_near(found.bytes, 1_000_000_000, 0.1));
+    }
+}
+
+#[test]
 fn each_shape_is_told_from_its_controls() {
     let repeated = [
         r#"doc.toUpperCase().indexOf("Z", i);"#,

@@ -39,7 +39,7 @@ pub struct Chain {
     longest: u64,
     /// By shape.
     uncharged: [Copied; Shape::ALL.len()],
-    is_charged: bool,
+    pub is_charged: bool,
 }
 
 impl Chain {

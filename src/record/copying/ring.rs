@@ -75,6 +75,11 @@ impl Ring {
             .then(|| &self.bytes[place(kept.start)..][..kept.size()])
     }
 
+    /// Whether two long texts differ, but only in the part that was left out.
+    pub fn differ_in_middle(&self, old: Kept, new: Kept) -> bool {
+        !old.has_same_middle(new) && self.text(old).is_some_and(|old| Some(old) == self.text(new))
+    }
+
     /// `None` if `old` has been overwritten.
     pub fn difference(&self, old: Kept, new: Kept) -> Option<Difference> {
         let seen = Difference::between(self.text(old)?, self.text(new)?);

@@ -217,6 +217,10 @@ impl Comparer {
 impl Series {
     /// `new` differs from the newest by `change`. `is_next` if the maker made nothing in between.
     fn step(&self, ring: &Ring, new: Kept, change: Difference, is_next: bool) -> Step {
+        // Edits that work their way through a very long text pass out of sight, and go on all the same.
+        if self.chain.is_charged && ring.differ_in_middle(self.newest, new) {
+            return Step::Follows(change);
+        }
         if change.distance() == 0 {
             return match new.has_same_middle(self.newest) {
                 true if is_next => Step::Follows(Difference { shape: Shape::Repeat, ..change }),
