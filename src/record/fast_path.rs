@@ -46,7 +46,7 @@ impl StringProfiler {
         block: Option<Block>,
         origin: Option<&Origin>,
     ) {
-        match (text, self.log_in(Mode::Exact)) {
+        match (text, self.quick_log(Mode::Exact)) {
             (Ok(chars), Some(log)) if log.count_plain(chars, block, origin) => return,
             (Ok(chars), None) if self.skips(string_event(chars)) => return,
             (Ok(Chars::Latin1(bytes)), None) => {
@@ -71,7 +71,7 @@ impl StringProfiler {
     /// The first stage again, for when every block is followed.
     #[inline(never)]
     extern "C" fn record_followed(&self, bytes: &[u8], block: Block, origin: Option<&Origin>) {
-        match self.log_in(Mode::Following) {
+        match self.quick_log(Mode::Following) {
             Some(log) if log.count_plain(Chars::Latin1(bytes), Some(block), origin) => {
                 self.follow::<Latin1>(log, bytes, block, origin, (bytes.len(), Holding::Latin1))
             }
@@ -108,7 +108,7 @@ impl StringProfiler {
         origin: Option<&Origin>,
     ) {
         let bytes = size_of_val(units) as u64;
-        if let Some(log) = self.log_in(if LIVE { Mode::Following } else { Mode::Exact })
+        if let Some(log) = self.quick_log(if LIVE { Mode::Following } else { Mode::Exact })
             && let left @ 0.. = log.counts.clock.left_after(bytes, 1)
             && (units.len() as u64) < self.runtime.compared_length.get()
             && origin.is_none_or(|origin| origin.kind <= LEAF)

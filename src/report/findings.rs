@@ -32,15 +32,23 @@ impl Finding {
                 (self.copied(copies), cure_for_copying(copies))
             }
             Evidence::GrowingMemory { through, half_way_bytes } => {
-                let through = through.as_ref().map(|caller| format!(" through {caller}"));
+                let through = through
+                    .as_ref()
+                    .filter(|caller| !caller.file.starts_with("node:"))
+                    .map(|caller| format!(" through {caller}"));
                 let evidence = format!(
                     "What is made here{} keeps growing: it held about {} half way through the run, \
                      and {bytes} at the end.",
                     through.unwrap_or_default(),
                     Bytes(*half_way_bytes),
                 );
-                let cure = "Unless the job needs it all at once, bound what keeps it: drop the \
-                            oldest entry when a new one comes, or let each go when it has been used.";
+                let cure = if super::summary::may_have_pins(profile) {
+                    "Run again with --live, which tells what keeps it. If you keep only short parts of \
+                     these texts, copy those parts. Otherwise bound what keeps them."
+                } else {
+                    "Unless the job needs it all at once, bound what keeps it: drop the \
+                     oldest entry when a new one comes, or let each go when it has been used."
+                };
                 (evidence, cure)
             }
             Evidence::PinnedBySlices { parents, slice_bytes } => {

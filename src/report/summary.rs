@@ -61,7 +61,7 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     warn(
         meta.sampled,
         format!(
-            "Only samples were recorded. 19 times in 20, the strings are within {}, and their bytes within {}.",
+            "Only samples were recorded. 19 times in 20, the count of strings is within {}, and their bytes {}.",
             rough(profile.strings_error(), profile.totals.strings),
             rough(profile.bytes_error(profile.totals.bytes), profile.totals.bytes),
         ),
@@ -99,9 +99,9 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
             .into(),
     );
     warn(
-        live.is_some_and(|live| live.pins_unknown) && may_have_pins(profile),
-        "Long strings stay alive. Try --live, which tells what holds them, and whether \
-         only short slices do."
+        may_have_pins(profile),
+        "Long strings pile up. Try --live, which tells what holds them, and whether only short \
+         slices do."
             .into(),
     );
     let untracked = live.map_or(0, |live| live.untracked_bytes);
@@ -115,11 +115,12 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     warnings
 }
 
-fn may_have_pins(profile: &Profile) -> bool {
+/// Whether much is held in long strings, by an engine that cannot say if only slices hold them.
+pub(super) fn may_have_pins(profile: &Profile) -> bool {
     const LONG: u64 = 1024;
     const MUCH: u64 = 4_000_000;
-    let rows =
-        profile.live.iter().flat_map(|live| &live.lengths).filter(|row| row.length[0] > LONG);
+    let live = profile.live.iter().filter(|live| live.pins_unknown);
+    let rows = live.flat_map(|live| &live.lengths).filter(|row| row.length[0] > LONG);
     sum(rows.map(|row| row.peak_bytes.max(row.end_bytes))) >= MUCH
 }
 

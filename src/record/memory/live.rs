@@ -1,4 +1,9 @@
-//! One runtime's blocks that are followed, and when their peak and their end are.
+//! Measures the memory that one runtime's strings hold: now, at its peak, and when the script ended.
+//!
+//! A block is one allocation: a string, a slice or a rope's node. Each block that is followed stays in a
+//! table until it is freed. With `--live` that is every block. Otherwise it is only the samples, each of
+//! which counts for all the blocks that it stands for. Their ids are then also entered in a `Filter`, by
+//! which the engine can skip the frees of all the others.
 //!
 //! Under a tracing collector, a block that has not been freed may be garbage. So once the engine has
 //! reported a collection, only the levels just after collections count.
@@ -16,20 +21,26 @@ use crate::record::gate::Filter;
 use crate::record::stacks::accounts::Account;
 use crate::record::stacks::tree::{Line, Tree};
 
-/// The most samples that are followed. At the usual gap they stand for 2 GB.
+/// The most samples that are followed. At one for every 16 KiB, they stand for 2 GB.
 const MAX_SAMPLES: usize = 1 << 17;
 
 /// What the engine is to be asked, once no lock is held.
 #[derive(Default)]
 pub struct Questions {
+    /// The size of its whole heap.
     pub heap: bool,
+    /// The references to each string that has slices, which tell if only those keep it alive.
     pub pins: bool,
 }
 
 pub struct Live {
     blocks: Blocks,
+    /// Their bytes by kind, length and stack. The sums remember what they were at the last peak and the
+    /// last end. Raising that moment's number in `sums.moments` makes it now.
     sums: Sums,
+    /// The strings that only their slices keep alive.
     pins: Pins,
+    /// How many ropes were flattened, extended or never used.
     pub fates: Fates,
     run: Run,
 }
@@ -47,10 +58,13 @@ struct Run {
     /// The rest of the engine's heap, and the peak above which it is to be measured again.
     other_heap: Option<u64>,
     measured_peak: u64,
-    /// The bytes that the blocks which have been followed stand for, and those that could not be.
+    /// The bytes allocated so far. It rises with each block, so its value then is both the block's time
+    /// of birth and a number that no other block has.
     allocated: u64,
+    /// The bytes that the table had no room for.
     untracked: u64,
-    /// How far it has come, when levels were last noted, and when they are next.
+    /// The clock of the stacks' histories, by which leaks are found. It counts bytes allocated, with a cap
+    /// for each block. Then its value at the last entry in those histories, and that for the next.
     progress: u64,
     noted_at: u64,
     next_note: u64,
@@ -86,11 +100,13 @@ impl Live {
         self.run.has_ended
     }
 
+    /// Those that are entered in the filter. When every block is followed, it lets all ids through anyway.
     pub fn ids(&self) -> impl Iterator<Item = usize> {
         self.blocks.iter().map(|(_, id, _)| id).filter(|_| !self.sums.is_exact)
     }
 
-    /// `sample` is its account, the probability with which it was chosen, and its width.
+    /// Follows a new block. If it is a sample, `sample` has the stack that it is charged to, the
+    /// probability with which it was chosen, and the widest of its characters.
     #[inline(always)]
     pub fn made(
         &mut self,
@@ -187,14 +203,13 @@ impl Live {
     #[inline(always)]
     pub fn freed(&mut self, id: usize, histograms: Option<&Histograms>, filter: &Filter) -> bool {
         let Some(held) = self.blocks.remove(id) else { return false };
+        let is_string = held.holding <= Holding::Slice;
         self.run.has_freed = true;
         self.sums.count(held, false);
         self.pins.freed(held, &self.sums);
         if !self.sums.is_exact {
             filter.change(id, -1);
-        } else if let Some(histograms) =
-            histograms.filter(|_| !self.run.has_ended && held.holding <= Holding::Slice)
-        {
+        } else if let Some(histograms) = histograms.filter(|_| !self.run.has_ended && is_string) {
             histograms.count_lifetime(held.bucket, self.run.allocated - held.born);
         }
         true
@@ -221,8 +236,8 @@ impl Live {
         }
     }
 
-    /// See `StringProfiler::identify`. A block that was not sampled is followed from now on, and
-    /// stands for none.
+    /// A number for this block that no later one at the same address gets. To learn of its free, a block
+    /// that was not sampled is followed from now on, with a size of 0.
     pub fn identify(&mut self, id: usize, filter: &Filter) -> Option<u64> {
         if self.blocks.get(id).is_none() && !self.sums.is_exact && self.is_known() {
             self.run.allocated += 1;
@@ -268,7 +283,7 @@ impl Live {
     }
 
     pub fn note_heap(&mut self, heap: u64) {
-        // A heap that is smaller than its strings was not measured right, or they were not.
+        // A heap cannot be smaller than its strings, so such a reading is ignored.
         self.run.other_heap = heap.checked_sub(self.sums.level).or(self.run.other_heap);
     }
 
@@ -287,6 +302,7 @@ impl Live {
         self.blocks.at(parent.place).filter(|(_, held)| held.born == parent.born).map(|(id, _)| id)
     }
 
+    /// Finds the pinned strings from the engine's counts of `references`.
     pub fn survey(&mut self, references: &References, occasion: Occasion) {
         self.pins.survey(&mut self.blocks, &self.sums, references, occasion);
     }
@@ -297,12 +313,13 @@ impl Live {
         !std::mem::replace(&mut self.run.has_ended, true)
     }
 
-    /// A script that has not ended, or ended by leaving the process, ends now.
+    /// The moments for a profile. If no end has been reported, as after a call to `exit`, the end is now.
     fn last_moments(&self) -> Moments {
         let ends_now = !self.run.has_ended && self.run.collections == 0;
         [self.sums.moments[PEAK], self.sums.moments[END].wrapping_add(ends_now.into())]
     }
 
+    /// The profile's section, as that of one runtime (`parts`) of one run.
     pub fn figures(&self, tree: &Tree) -> profile::Live {
         let (moments, run) = (self.last_moments(), &self.run);
         let holdings = self.sums.holdings(moments);

@@ -8,36 +8,40 @@ use super::sampler::Random;
 use crate::os::{self, Usage};
 use crate::record::counts::counter::Counter;
 
-/// A sample that is taken within this time of its moment is of a thread that ran.
+/// A sample that is taken this soon after its moment cannot have waited for a sleep to end.
 const PROMPT_US: u64 = 20;
-/// The most by which the flag comes before its moment. Polls are slower meanwhile.
+/// The longest lead: the time from the raising of the flag to the moment of the sample.
 const MAX_LEAD_US: u64 = 400;
-/// About this many of those take a microsecond, which is not the script's.
+/// During the lead, each poll calls the library and reads the clock. About this many such polls take a
+/// microsecond. That time is ours and not the script's, so the lead is lengthened by it.
 const EARLY_POLLS_PER_US: u64 = 32;
 
-/// A thread that has gone longer without a sample was running no script.
+/// The most time that a thread passes on when it ends. With more since its last sample, it was running no script.
 const MAX_LAST_STRETCH_US: u64 = 15_000;
 
-/// When a runtime was asked for a sample. The flag itself is in its gate.
+/// One runtime's request for a sample. The flag itself is where the engine can read it, in `gate.rs`.
+/// A `Counter` is only a number that another thread may read.
 #[derive(Default)]
 pub struct Alarm {
+    /// When the flag was raised, and the mean gap between samples at that time.
     raised_us: Counter,
-    /// The mean gap between samples then.
     gap_us: Counter,
-    /// The rest is used only if this is not 0.
+    /// A random lead for a thread that has been sleeping, or else 0. The fields below serve only leads.
     lead_us: Counter,
+    /// The polls so far that have seen the flag before the moment.
     early_polls: Counter,
-    /// The clock of the thread that set the alarm, and how far it was behind the wall's when the flag
-    /// was raised or first seen.
-    clock: Counter,
+    /// The id of the CPU clock of the thread that runs the script.
+    clock_id: Counter,
+    /// How far that clock was behind the wall clock when the flag was raised or first seen. It falls
+    /// further behind only while the thread does not run.
     behind_us: Counter,
 }
 
-/// What a sample is to be of.
+/// The instant at which a sample should have been taken.
 pub struct Moment {
     at_us: u64,
     gap_us: u64,
-    /// How long the thread has not run since just before, if that is known.
+    /// How long the thread has not run since `Alarm::behind_us` was read, if that is known.
     waited_us: Option<u64>,
 }
 
@@ -50,7 +54,7 @@ impl Alarm {
     }
 
     fn behind(&self, now_us: u64) -> Option<u64> {
-        let cpu_us = (self.lead_us.get() > 0).then(|| os::cpu_us(self.clock.get()))??;
+        let cpu_us = (self.lead_us.get() > 0).then(|| os::cpu_us(self.clock_id.get()))??;
         Some(now_us.wrapping_sub(cpu_us))
     }
 
@@ -65,6 +69,7 @@ impl Alarm {
         let is_early = now_us < self.moment_us();
         if is_early {
             if self.early_polls.get() == 0 {
+                // `unnoticed` keeps the host's `errno` as it is.
                 self.behind_us.set(os::unnoticed(|| self.behind(now_us)).unwrap_or(0));
             }
             self.early_polls.increment();
@@ -90,7 +95,8 @@ pub struct Lap {
     pub samples: u64,
 }
 
-/// One thread's.
+/// Measures one thread's CPU time from sample to sample. It is a part of the thread's log, which a later
+/// thread takes over when this one ends.
 #[derive(Default)]
 pub struct Stopwatch {
     /// The last reading, and its time on the wall clock.
@@ -112,8 +118,9 @@ impl Stopwatch {
         }
     }
 
-    /// The CPU time that the present stack stands for, unless the moment says nothing about where the
-    /// thread works: it fell in a wait, or another runtime had the thread. It also prepares `alarm`.
+    /// The CPU time since the last sample, which the present stack is to be charged with. It is `None` if
+    /// the moment fell in a wait, or came before the thread's last sample, as it does when the thread was
+    /// running another runtime. The time then goes to the next sample. This also sets the next lead.
     pub fn lap(&mut self, alarm: &Alarm, moment: Moment, now_us: u64) -> Option<Lap> {
         let usage = os::usage()?;
         let (last, last_us) = self.last.replace((usage, now_us))?;
@@ -123,8 +130,9 @@ impl Stopwatch {
         let may_have_slept = waited > 0 && (usage.sleeps.is_none() || usage.sleeps != last.sleeps);
         let lead_us = (self.random.unit() * MAX_LEAD_US as f64).ceil() as u64;
         alarm.lead_us.set(if may_have_slept { lead_us } else { 0 });
-        alarm.clock.set(usage.clock);
+        alarm.clock_id.set(usage.clock);
 
+        // If most of the delay was spent asleep, the moment most likely fell in that sleep.
         let delay = now_us.saturating_sub(moment.at_us);
         let was_waiting =
             may_have_slept && delay > PROMPT_US && moment.waited_us.unwrap_or(waited) >= delay / 2;
