@@ -124,16 +124,11 @@ fn record_live_gives_the_line_and_the_holder() {
         let profile = node.run("--live -- node", &case("cell-pins-block"));
         assert_eq!(node.found(), ["pinned-by-slices a.js:4"]);
         assert_eq!(profile.findings()[0].held_by, ["global", "keep", "[]"]);
-        assert_near(profile.live.unwrap().end_bytes, 31_000_000, 0.05);
-        assert!(node.record("-- node a.js").succeeds().stderr.contains("Try --live"));
-
         // The first snapshots reach them from the stack, and the last from the global object.
-        let moved = format!(
-            "(() => {{ {}\nglobalThis.last = keep; }})()",
-            case("cell-pins-block").replace("globalThis.keep", "const keep")
-        );
-        let pinned = node.run("--live -- node", &moved).live.unwrap().pinned;
-        assert_near(pinned.iter().map(|row| row.bytes).sum(), 30_000_000, 0.05);
+        let live = profile.live.unwrap();
+        assert_near(live.pinned.iter().map(|row| row.bytes).sum(), 30_000_000, 0.05);
+        assert_near(live.end_bytes, 31_000_000, 0.05);
+        assert!(node.record("-- node a.js").succeeds().stderr.contains("Try --live"));
 
         // These are gone by the end.
         node.run("--live -- node", &case("slices-pin-parents"));
