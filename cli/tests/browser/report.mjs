@@ -46,7 +46,9 @@ async function workLinks(page) {
       const total = link.closest("tr")?.cells[4].textContent;
       link.click();
       const said = part("matches").value.replace("about ", "");
-      const isRight = total && total !== "0 B" ? said.startsWith(`Matches: ${total},`) : /^Matches: [1-9]/.test(said);
+      // A row without bytes is shown by what else it has. One that only made rope nodes may have nothing.
+      const mayBeEmpty = total && !/[1-9]0*%/.test(link.closest("tr").textContent);
+      const isRight = total && total !== "0 B" ? said.startsWith(`Matches: ${total},`) : mayBeEmpty || /^Matches: [0.]*[1-9]/.test(said);
       if (!isRight) faults.push(`${link.textContent}: ${total} became ${said}`);
       history.back();
       await new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));

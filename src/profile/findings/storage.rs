@@ -10,6 +10,8 @@ pub const MIN_ROPE_FACTOR: u64 = 3;
 /// The same at a peak that passes. A rope that is being appended to is some times its text, and that is
 /// no fault.
 pub const MIN_PASSING_ROPE_FACTOR: u64 = 8;
+/// Large programs hold some text with a few wide characters, if only their own source.
+const MIN_WIDE_WASTED_BYTES: u64 = 4_000_000;
 /// One large file that has a wide character in it is no habit of the program's.
 const MIN_WIDE_STRINGS: u64 = 8;
 
@@ -41,7 +43,7 @@ fn needlessly_wide(strings: &Weight) -> Option<(u64, Evidence)> {
         scaled(strings.peak_chars, strings.barely_wide_bytes.min(strings.bytes), strings.bytes);
     let one_in = strings.barely_wide_bytes / 2 / strings.wide_units.max(1);
     let is_habit = scaled(strings.strings, bytes, strings.bytes) >= MIN_WIDE_STRINGS;
-    (bytes / 2 >= MIN_WASTED_BYTES && is_habit)
+    (bytes / 2 >= MIN_WIDE_WASTED_BYTES && is_habit)
         .then_some((bytes, Evidence::NeedlesslyWide { one_in }))
 }
 
