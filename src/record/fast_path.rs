@@ -107,10 +107,41 @@ impl StringProfiler {
         block: Block,
         origin: Option<&Origin>,
     ) {
+        if (units.len() as u64) < MIN_LENGTH {
+            self.count_or_pass_on::<W, LIVE>(units, block, origin, true);
+        } else {
+            self.record_long::<W, LIVE>(units, block, origin);
+        }
+    }
+
+    /// Reading and comparing a long string takes time that is not the script's.
+    #[inline(never)]
+    extern "C" fn record_long<W: Width, const LIVE: bool>(
+        &self,
+        units: &[W::Unit],
+        block: Block,
+        origin: Option<&Origin>,
+    ) {
+        let was_due = self.time_flag().load(Relaxed);
+        let is_only_counted = (units.len() as u64) < self.runtime.compared_length.get();
+        self.count_or_pass_on::<W, LIVE>(units, block, origin, is_only_counted);
+        if !was_due {
+            self.poll(Work::Profiling);
+        }
+    }
+
+    #[inline(always)]
+    fn count_or_pass_on<W: Width, const LIVE: bool>(
+        &self,
+        units: &[W::Unit],
+        block: Block,
+        origin: Option<&Origin>,
+        is_only_counted: bool,
+    ) {
         let bytes = size_of_val(units) as u64;
         if let Some(log) = self.quick_log(if LIVE { Mode::Following } else { Mode::Exact })
             && let left @ 0.. = log.counts.clock.left_after(bytes, 1)
-            && (units.len() as u64) < self.runtime.compared_length.get()
+            && is_only_counted
             && origin.is_none_or(|origin| origin.kind <= LEAF)
         {
             log.spend(left, Some(block), 1);
@@ -133,8 +164,6 @@ impl StringProfiler {
         origin: Option<&Origin>,
     ) {
         let (chars, bytes) = (W::chars(units), size_of_val(units) as u64);
-        // Reading and comparing a long string takes time that is not the script's.
-        let is_timed = bytes >= MIN_LENGTH && !self.time_flag().load(Relaxed);
         self.admit(string_event(chars), |log, times| {
             let made = if origin.is_some_and(|origin| origin.kind == CONVERSION) {
                 log.counts.conversions.add_quickly(times);
@@ -150,9 +179,6 @@ impl StringProfiler {
             };
             self.advance(log, Made { chars: Some(chars), bytes, ..made.of(origin) }, 0, times);
         });
-        if is_timed {
-            self.poll(Work::Profiling);
-        }
     }
 
     #[inline(never)]
