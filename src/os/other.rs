@@ -49,6 +49,10 @@ pub fn has_ended(_clock: u64) -> bool {
     false
 }
 
+pub fn has_one_processor() -> bool {
+    false
+}
+
 pub fn usage() -> Option<Usage> {
     None
 }

@@ -57,6 +57,31 @@ fn a_service_that_works_in_bursts_has_its_time_on_the_work() {
 }
 
 #[test]
+fn on_one_processor_the_end_of_a_burst_gets_its_time_too() {
+    let source = "const text = 'word '.repeat(60000);
+        let [before, within] = [0, 0];
+        for (let i = 0; i < 2500; i++) {
+            const start = os.now();
+            for (let turn = 0; turn < 15000; turn++);
+            const middle = os.now();
+            text.indexOf('wordx');
+            (before += middle - start), (within += os.now() - middle), os.sleep(2);
+        }
+        print(within / (before + within));";
+    let folder = Folder::default();
+    folder.write("a.js", source);
+    let first =
+        "taskset -c $(awk -F'[^0-9]+' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)";
+    let mut run = folder.command("sh");
+    run.args(["-c", &format!("{first} \"$0\" run --std -o a.json a.js"), crate::BINARY]);
+    let by_clock: f64 = run.succeeds().stdout.trim().parse().unwrap();
+    let sites = strprof_testing::load(folder.join("a.json")).sites;
+    let (all, line) = (sites.total(), sites.lines().into_iter().find(|line| line.site.line == 7));
+    let share = line.unwrap().own.time_share(&all).unwrap();
+    assert!((share - by_clock).abs() < 2.0 * all.time_margin(by_clock), "{share}, not {by_clock}");
+}
+
+#[test]
 fn code_is_shown_only_from_the_file_that_ran() {
     let folder = Folder::default();
     folder.run_script("a", "", LOOP);

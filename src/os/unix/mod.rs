@@ -9,7 +9,9 @@ mod threads;
 pub use descriptors::{with_private_descriptors, write_stderr};
 pub use hooks::{call_at_thread_exit, install};
 pub use mappings::{Hold, Reserve, has_room};
-pub use threads::{cpu_us, has_ended, unnoticed, usage, without_signals, without_write_signals};
+pub use threads::{
+    cpu_us, has_ended, has_one_processor, unnoticed, usage, without_signals, without_write_signals,
+};
 
 use std::os::unix::ffi::OsStrExt;
 

@@ -125,3 +125,15 @@ fn sleeps() -> Option<u64> {
 fn sleeps() -> Option<u64> {
     None
 }
+
+/// Whether the calling thread may run on only one.
+pub fn has_one_processor() -> bool {
+    #[cfg(target_os = "linux")]
+    // SAFETY: all zeroes are a valid set, and the size is its own.
+    return unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::sched_getaffinity(0, size_of_val(&set), &mut set) == 0 && libc::CPU_COUNT(&set) == 1
+    };
+    #[cfg(not(target_os = "linux"))]
+    false
+}

@@ -2,7 +2,9 @@
 //! next place that polls it, so no signal is needed.
 //!
 //! The system wakes sleepers together, so for a thread that works in bursts the flag tends to go up
-//! just as a sleep ends. Its sample is therefore of a random moment a little later.
+//! just as a sleep ends. Its sample is therefore of a random moment a little later. With only one
+//! processor, the flag may not go up during a short burst at all. One that went up during a sleep then
+//! asks for a random moment of the next burst.
 
 use super::sampler::Random;
 use crate::os::{self, Usage};
@@ -16,6 +18,9 @@ const MAX_LEAD_US: u64 = 400;
 /// microsecond. That time is ours and not the script's, so the lead is lengthened by it.
 const EARLY_POLLS_PER_US: u64 = 32;
 
+/// The system interrupts a longer burst, so that the flag can go up in it even with one processor.
+const MAX_BURST_US: u64 = 3000;
+
 /// The most time that a thread passes on when it ends. With more since its last sample, it was running no script.
 const MAX_LAST_STRETCH_US: u64 = 15_000;
 
@@ -28,6 +33,8 @@ pub struct Alarm {
     gap_us: Counter,
     /// A random lead for a thread that has been sleeping, or else 0. The fields below serve only leads.
     lead_us: Counter,
+    /// The lead from the start of the next burst, if that is to be used, or else 0.
+    burst_lead_us: Counter,
     /// The polls so far that have seen the flag before the moment.
     early_polls: Counter,
     /// The id of the CPU clock of the thread that runs the script.
@@ -66,6 +73,9 @@ impl Alarm {
     /// Whether the flag is up for a moment that is still to come.
     #[inline]
     pub fn is_early(&self, now_us: u64) -> bool {
+        if self.burst_lead_us.get() > 0 {
+            os::unnoticed(|| self.move_to_burst(now_us));
+        }
         let is_early = now_us < self.moment_us();
         if is_early {
             if self.early_polls.get() == 0 {
@@ -75,6 +85,17 @@ impl Alarm {
             self.early_polls.increment();
         }
         is_early
+    }
+
+    /// At the first poll that sees the flag: if the thread has only just woken, the lead starts now.
+    #[cold]
+    fn move_to_burst(&self, now_us: u64) {
+        let delay = now_us.saturating_sub(self.raised_us.get());
+        if self.moment(now_us).waited_us >= Some(delay / 2) {
+            self.raised_us.set(now_us);
+            self.lead_us.set(self.burst_lead_us.get());
+        }
+        self.burst_lead_us.set(0);
     }
 
     pub fn moment(&self, now_us: u64) -> Moment {
@@ -130,6 +151,14 @@ impl Stopwatch {
         let may_have_slept = waited > 0 && (usage.sleeps.is_none() || usage.sleeps != last.sleeps);
         let lead_us = (self.random.unit() * MAX_LEAD_US as f64).ceil() as u64;
         alarm.lead_us.set(if may_have_slept { lead_us } else { 0 });
+        // A moment past the end of a burst gives no sample, so longer bursts get more, as they should.
+        let bursts =
+            usage.sleeps.zip(last.sleeps).map_or(0, |(now, before)| now.saturating_sub(before));
+        let burst_us =
+            worked.checked_div(bursts).filter(|&us| us <= MAX_BURST_US && os::has_one_processor());
+        alarm
+            .burst_lead_us
+            .set((1.5 * self.random.unit() * burst_us.unwrap_or(0) as f64).ceil() as u64);
         alarm.clock_id.set(usage.clock);
 
         // If most of the delay was spent asleep, the moment most likely fell in that sleep.
