@@ -22,15 +22,20 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<Edit<'_>>, bool, u16, &[u8])| {
     let options = Options { show_contents, ..Options::default() };
     let mut edited = PARSED.clone();
     for (array, place, number, shift, text) in edits {
-        let array = edited[["nodes", "edges", "strings"][usize::from(array % 3)]].as_array_mut().unwrap();
+        let array =
+            edited[["nodes", "edges", "strings"][usize::from(array % 3)]].as_array_mut().unwrap();
         let place = usize::from(place) % array.len();
-        array[place] = if array[place].is_string() { text.into() } else { (number >> (shift % 32)).into() };
+        array[place] =
+            if array[place].is_string() { text.into() } else { (number >> (shift % 32)).into() };
     }
     if let Ok(profile) = read(edited.to_string().as_bytes(), &options) {
         strprof_fuzz::check_profile(&profile);
         let nodes = edited["nodes"].as_array().unwrap().chunks(NODE_FIELDS);
         let strings = nodes.filter(|node| STRING_TYPES.contains(&node[0].as_u64().unwrap()));
-        assert_eq!(profile.live.unwrap().end_bytes, strings.map(|node| node[3].as_u64().unwrap()).sum::<u64>());
+        assert_eq!(
+            profile.live.unwrap().end_bytes,
+            strings.map(|node| node[3].as_u64().unwrap()).sum::<u64>()
+        );
     }
 
     let (start, end) = SMALL.as_bytes().split_at(usize::from(cut) % SMALL.len());
