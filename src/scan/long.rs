@@ -1,6 +1,7 @@
 //! Long strings, in one pass that counts as it goes.
 
 use super::{Need, Scan, utf8_units};
+use bytemuck::Pod;
 use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 
 /// The bytes of the widest vector, and so the shortest string that is scanned here.
@@ -8,12 +9,22 @@ pub const MIN_BYTES: usize = 64;
 
 /// Vectors per step of the main loop.
 const UNROLL: usize = 4;
+/// Vectors per block of [`skip_positive`].
+const SKIPPED_VECTORS: usize = 8;
 
 #[inline(always)]
 pub fn latin1(level: Level, bytes: &[u8]) -> Scan {
     #[inline(always)]
     fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
-        fixed_width::<S, S::u8s>(simd, bytes)
+        if bytes.len() < 2 * SKIPPED_VECTORS * S::u8s::LEN {
+            return fixed_width::<S, S::u8s>(simd, bytes);
+        }
+        let after_ascii = skip_positive::<S, S::i8s>(simd, bytes);
+        let rest = skip_positive::<S, S::u8s>(simd, after_ascii);
+        let scan = fixed_width::<S, S::u8s>(simd, rest);
+        // What stopped the first and not the second is past ASCII.
+        let need = if rest.len() < after_ascii.len() { Need::Latin1 } else { scan.need };
+        Scan { length: bytes.len(), need, ..scan }
     }
     dispatch!(level, simd => at(simd, bytes))
 }
@@ -31,10 +42,38 @@ pub fn utf16(level: Level, units: &[u16]) -> Scan {
 pub fn utf8(level: Level, bytes: &[u8]) -> Scan {
     #[inline(always)]
     fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
-        let (max, [nuls, surplus]) = pass::<S, S::u8s, Utf8, 2>(simd, bytes);
+        let (max, [nuls, surplus]) =
+            pass::<S, S::u8s, Utf8, 2>(simd, skip_positive::<S, S::i8s>(simd, bytes));
         Scan::of_utf8(bytes.len().wrapping_sub(surplus), max.reduce_max(), nuls)
     }
     dispatch!(level, simd => at(simd, bytes))
+}
+
+/// Skips blocks in which every byte is above 0. With signed lanes that is ASCII without a NUL, and with
+/// unsigned ones anything without a NUL. It takes one operation a vector, where counting takes four.
+/// At least [`MIN_BYTES`] are left.
+#[inline(always)]
+fn skip_positive<S: Simd, V: SimdInt<S, Element: Pod + Default>>(simd: S, bytes: &[u8]) -> &[u8] {
+    let (units, zero) =
+        (bytemuck::cast_slice::<u8, V::Element>(bytes), V::splat(simd, Default::default()));
+    let load = |units: &[V::Element], index: usize| {
+        V::from_slice(simd, &units[index * V::LEN..][..V::LEN])
+    };
+    if bytes.len() < 2 * SKIPPED_VECTORS * V::LEN || load(units, 0).simd_le(zero).any_true() {
+        return bytes;
+    }
+    let mut skipped = bytes.as_ptr().addr().wrapping_neg() % V::LEN;
+    for block in units[skipped..bytes.len() - MIN_BYTES].chunks_exact(SKIPPED_VECTORS * V::LEN) {
+        let mut least = load(block, 0);
+        for index in 1..SKIPPED_VECTORS {
+            least = least.min(load(block, index));
+        }
+        if least.simd_le(zero).any_true() {
+            break;
+        }
+        skipped += block.len();
+    }
+    &bytes[skipped..]
 }
 
 #[inline(always)]

@@ -79,6 +79,19 @@ fn one_odd_character_at_every_position() {
 }
 
 #[test]
+fn odd_characters_anywhere_in_a_text_that_is_skipped_in_blocks() {
+    for length in [255, 256, 511, 513, 1023, 1024, 1100, 2200] {
+        for position in 0..length {
+            for odd in [['\0', 'a'], ['\u{80}', 'a'], ['ÿ', '\0'], ['\0', 'é']] {
+                let mut text = vec!['\x01'; length];
+                (text[position * 7 % length], text[position]) = (odd[1], odd[0]);
+                check_at(position * 5 % 64, &String::from_iter(text));
+            }
+        }
+    }
+}
+
+#[test]
 fn every_length_at_every_offset() {
     for length in 0..400 {
         let text: String = "a\0é".chars().cycle().take(length).collect();
