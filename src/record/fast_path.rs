@@ -88,15 +88,31 @@ impl StringProfiler {
         origin: Option<&Origin>,
         (length, holding): (usize, Holding),
     ) {
-        let bytes = size_of_val(units) as u64;
         let options = &self.recording.options;
-        if options.finds_duplicates() && origin.is_none_or(|origin| origin.kind != LEAF) {
-            let made = Made::bare(Cause::Other, holding, length, block);
-            self.find_duplicate(log, &Made { chars: Some(W::chars(units)), bytes, ..made }, None);
+        // No script can share a rope's leaf.
+        let may_be_duplicate =
+            options.finds_duplicates() && origin.is_none_or(|origin| origin.kind != LEAF);
+        let bytes = size_of_val(units) as u64;
+        // With one call in each arm, nothing has to be kept in registers across it.
+        match (may_be_duplicate, options.live) {
+            (false, false) => {}
+            (false, true) => self.follow_unsampled(log, block, bytes, length as u64, holding),
+            (true, false) => self.find_unsampled_duplicate::<W>(log, units, block),
+            (true, true) => self.follow_in_both_ways::<W>(log, units, block, length, holding),
         }
-        if options.live {
-            self.follow_unsampled(log, block, bytes, length as u64, holding);
-        }
+    }
+
+    #[inline(never)]
+    extern "C" fn follow_in_both_ways<W: Width>(
+        &self,
+        log: &ThreadLog,
+        units: &[W::Unit],
+        block: Block,
+        length: usize,
+        holding: Holding,
+    ) {
+        self.find_unsampled_duplicate::<W>(log, units, block);
+        self.follow_unsampled(log, block, size_of_val(units) as u64, length as u64, holding);
     }
 
     /// With `LIVE` it has more to keep in registers, so that is a function of its own.

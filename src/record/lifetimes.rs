@@ -16,6 +16,7 @@ use super::thread_log::ThreadLog;
 use crate::Block;
 use crate::fault::contain;
 use crate::profile::{Cause, Holding};
+use crate::scan::Width;
 
 impl StringProfiler {
     /// With `live`, most strings need only be entered among the living, whatever their origin.
@@ -31,45 +32,61 @@ impl StringProfiler {
         self.unless_broken(|| {
             let made = Made { bytes, ..Made::bare(Cause::Other, holding, length as usize, block) };
             if block.id != 0 {
-                self.change_live(log, |live| live.made(&made, None, &self.recording.filter));
+                self.change_live(log, |live| live.made(&made, None, &self.recording.filter, true));
             }
         });
     }
 
-    /// Looks for an equal string among those alive.
+    /// [`find_duplicate`](Self::find_duplicate), compiled for the common string, of which all else is known.
     #[inline(never)]
-    pub(super) fn find_duplicate(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
+    pub(super) extern "C" fn find_unsampled_duplicate<W: Width>(
+        &self,
+        log: &ThreadLog,
+        units: &[W::Unit],
+        block: Block,
+    ) {
         self.unless_broken(|| {
-            let new = || Duplicates::new(self.recording.options.show_contents);
-            let mut state = self.runtime.lock();
-            let grains =
-                state.strings.duplicates.get_or_make(new).and_then(|all| all.observe(made));
-            let again = chosen.and_then(|chosen| {
-                Some((chosen, state.strings.duplicates.get()?.made_again_after(made)?))
-            });
-            drop(state);
-            if let Some((Chosen { account, probability, .. }, distance)) = again {
-                log.samples.lock().accounts.note(account, probability, |sum, scaled| {
-                    let within = |limit: u32| scaled((distance <= limit).into());
-                    sum.again_within_64 += within(64);
-                    sum.again_within_1024 += within(1024);
-                    sum.again_within_16384 += within(16384);
-                });
-            }
-            if let Some(grains) = grains {
-                let line = self.line(log, chosen);
-                if let Some(duplicates) = self.runtime.lock().strings.duplicates.get_mut() {
-                    duplicates.charge(grains, line);
-                }
-            }
+            let (chars, bytes) = (Some(W::chars(units)), size_of_val(units) as u64);
+            let made = Made { chars, bytes, ..Made::bare(Cause::Other, Holding::Latin1, 0, block) };
+            self.find_duplicate(log, &made, None);
         });
+    }
+
+    #[inline(never)]
+    fn find_any_duplicate(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
+        self.find_duplicate(log, made, chosen);
+    }
+
+    /// Looks for an equal string among those alive.
+    #[inline(always)]
+    fn find_duplicate(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
+        let new = || Duplicates::new(self.recording.options.show_contents);
+        let mut state = self.runtime.lock();
+        let Some(duplicates) = state.strings.duplicates.get_or_make(new) else { return };
+        let grains = duplicates.observe(made);
+        let again = chosen.and_then(|chosen| Some((chosen, duplicates.made_again_after(made)?)));
+        drop(state);
+        if let Some((Chosen { account, probability, .. }, distance)) = again {
+            log.samples.lock().accounts.note(account, probability, |sum, scaled| {
+                let within = |limit: u32| scaled((distance <= limit).into());
+                sum.again_within_64 += within(64);
+                sum.again_within_1024 += within(1024);
+                sum.again_within_16384 += within(16384);
+            });
+        }
+        if let Some(grains) = grains {
+            let line = self.line(log, chosen);
+            if let Some(duplicates) = self.runtime.lock().strings.duplicates.get_mut() {
+                duplicates.charge(grains, line);
+            }
+        }
     }
 
     #[inline(always)]
     pub(super) fn follow_life(&self, log: &ThreadLog, made: &Made<'_>, chosen: Option<Chosen>) {
         let (options, filter) = (&self.recording.options, &self.recording.filter);
         if options.finds_duplicates() {
-            self.find_duplicate(log, made, chosen);
+            self.find_any_duplicate(log, made, chosen);
         }
         if made.block.id == 0 {
             return;
@@ -93,6 +110,7 @@ impl StringProfiler {
                     made,
                     chosen.map(|chosen| (chosen.account, chosen.probability, chosen.width)),
                     filter,
+                    options.live,
                 );
                 if pins {
                     live.sliced(made, line.unwrap_or_default());
@@ -131,7 +149,7 @@ impl StringProfiler {
     /// by a 128th.
     #[inline(always)]
     fn note_level(&self, strings: &mut Strings, level: u64, log: Option<&ThreadLog>) {
-        if level.abs_diff(strings.noted_bytes) > strings.noted_bytes / 128 {
+        if level.wrapping_sub(strings.band_start) > strings.band_width {
             self.publish_level(strings, log);
         }
     }
@@ -144,7 +162,8 @@ impl StringProfiler {
             log.live_bytes.set(level);
             log.highest_live_bytes.set(log.highest_live_bytes.get().max(level));
         }
-        strings.noted_bytes = live.level();
+        let margin = live.level() / 128;
+        (strings.band_start, strings.band_width) = (live.level() - margin, 2 * margin);
         self.recording.publish(std::mem::replace(&mut strings.published_bytes, level), level);
         Some(())
     }
@@ -161,16 +180,20 @@ impl StringProfiler {
     #[inline(never)]
     extern "C" fn follow_free(&self, id: usize) {
         contain(|| {
-            let log = self.counting_log().or_else(|| self.log_without_permit());
-            if !self.free_in(&self.runtime, id, log) && self.owner.is_some() && !self.is_private() {
+            let was_known = match self.counting_log() {
+                Some(log) => self.free_in(&self.runtime, id, Some(log)),
+                None => self.free_without_permit(id),
+            };
+            if !was_known && self.owner.is_some() && !self.is_private() {
                 self.free_elsewhere(id);
             }
         });
     }
 
-    #[cold]
-    fn log_without_permit(&self) -> Option<&ThreadLog> {
-        Some(self.log.get()).filter(|log| log.owner.is_caller())
+    /// In a sampled recording, while paused, or on another thread. Apart, so that the usual free tests less.
+    #[inline(never)]
+    fn free_without_permit(&self, id: usize) -> bool {
+        self.free_in(&self.runtime, id, Some(self.log.get()).filter(|log| log.owner.is_caller()))
     }
 
     /// A thread's handle may be used for a string that another thread made.

@@ -24,8 +24,9 @@ pub(super) struct Strings {
     pub builder: Option<Line>,
     /// The live bytes that the recording was last told of.
     pub published_bytes: u64,
-    /// Those at that time, with any garbage.
-    pub noted_bytes: u64,
+    /// The levels, with any garbage, that are too close to that time's to be worth telling of.
+    pub band_start: u64,
+    pub band_width: u64,
     /// The thread that last made one that is followed.
     pub thread: u64,
 }

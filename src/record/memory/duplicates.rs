@@ -22,18 +22,11 @@ const PREVIEW_CHARS: usize = 40;
 
 #[derive(Clone, Copy, Default)]
 struct Value {
-    /// The size of all its copies, which may differ in their slack.
-    bytes: u64,
+    /// The size of all its copies but one. They may differ in their slack.
+    surplus: u64,
     copies: u32,
     /// The number of the newest copy that a line was charged for, or 0.
     charged_copy: u32,
-}
-
-impl Value {
-    /// What would be freed if one copy of the mean size were kept.
-    fn surplus(&self) -> u64 {
-        self.bytes - self.bytes / u64::from(self.copies.max(1))
-    }
 }
 
 /// A live string.
@@ -85,10 +78,14 @@ pub struct Duplicates {
 }
 
 /// The same bytes in another width are another value.
-#[inline]
+#[inline(always)]
 fn hash(chars: Chars<'_>) -> u64 {
     let width = u64::from(matches!(chars, Chars::Utf16(_)));
-    foldhash::quality::FixedState::with_seed(width).hash_one(chars.bytes())
+    match chars.bytes() {
+        // That one uses vectors, but takes longer to start.
+        long if long.len() > 512 => profile::hash(long) ^ width,
+        short => foldhash::quality::FixedState::with_seed(width).hash_one(short),
+    }
 }
 
 impl Duplicates {
@@ -97,7 +94,7 @@ impl Duplicates {
     }
 
     /// Counts a new string, and returns any grains that fall in it.
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, made: &Made<'_>) -> Option<Grains> {
         let (id, bytes) = (made.block.id, made.size());
         match made.cause {
@@ -123,13 +120,12 @@ impl Duplicates {
             self.totals.untracked_bytes += bytes;
             return None;
         };
-        if value.copies == 0 {
-            (value.copies, value.bytes) = (1, bytes);
+        value.copies += 1;
+        if value.copies == 1 {
             return None;
         }
-        self.surplus -= value.surplus();
-        (value.copies, value.bytes) = (value.copies + 1, value.bytes + bytes);
-        self.surplus += value.surplus();
+        value.surplus += bytes;
+        self.surplus += bytes;
         let copies = value.copies;
 
         self.totals.strings += 1;
@@ -207,11 +203,12 @@ impl Duplicates {
         self.hashes.remove(id).copied().map(|hash| self.release(hash)).is_some()
     }
 
-    #[inline]
+    #[inline(never)]
     fn release(&mut self, Member { hash, bytes }: Member) {
-        let Some(value) = self.values.get_mut(&hash) else { return };
+        let Some(mut entry) = self.values.occupied(hash) else { return };
+        let value = entry.get_mut();
         if value.copies == 1 {
-            self.values.remove(&hash);
+            entry.remove();
             return;
         }
         if value.charged_copy == value.copies
@@ -222,9 +219,10 @@ impl Duplicates {
                 alive.change([charge.bytes], false, [self.peak_moment, 0]);
             }
         }
-        self.surplus -= value.surplus();
-        (value.copies, value.bytes) = (value.copies - 1, value.bytes - bytes);
-        self.surplus += value.surplus();
+        value.copies -= 1;
+        let freed = if value.copies == 1 { value.surplus } else { bytes.min(value.surplus) };
+        value.surplus -= freed;
+        self.surplus -= freed;
     }
 
     fn preview(&mut self, hash: u64, chars: Chars<'_>, bytes: u64, copies: u64) {

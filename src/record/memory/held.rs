@@ -29,7 +29,19 @@ pub struct Held {
     pub role: Role,
 }
 
+/// Amounts are far below the limits of signed numbers, which convert more quickly.
+#[inline(always)]
+pub fn times(amount: u64, factor: f32) -> u64 {
+    (amount as i64 as f64 * f64::from(factor)) as i64 as u64
+}
+
 impl Held {
+    /// What an amount of it stands for. If every block is followed, that is only itself.
+    #[inline(always)]
+    pub fn scaled(&self, amount: u64, is_exact: bool) -> u64 {
+        if is_exact { amount } else { times(amount, self.stands_for) }
+    }
+
     #[inline(always)]
     pub fn size(&self) -> u64 {
         u64::from(self.chars) + u64::from(self.overhead)

@@ -106,13 +106,15 @@ impl Live {
     }
 
     /// Follows a new block. If it is a sample, `sample` has the stack that it is charged to, the
-    /// probability with which it was chosen, and the widest of its characters.
+    /// probability with which it was chosen, and the widest of its characters. `is_exact` is as for `new`:
+    /// the hot path knows it already, and so is compiled without the tests.
     #[inline(always)]
     pub fn made(
         &mut self,
         made: &Made<'_>,
         sample: Option<(Account, f64, Width)>,
         filter: &Filter,
+        is_exact: bool,
     ) {
         if made.cause == Cause::Flatten
             && let Some(rope) = self.blocks.get_mut(made.origin.parent)
@@ -120,7 +122,7 @@ impl Live {
             let fate = rope.fate.flattened(rope.born == self.run.allocated);
             self.fates.change(&mut rope.fate, fate);
         }
-        let stands_for = sample.filter(|_| !self.sums.is_exact).map_or(1, |it| it.1.recip() as u64);
+        let stands_for = sample.filter(|_| !is_exact).map_or(1, |it| it.1.recip() as u64);
         self.run.allocated += made.size().max(1) * stands_for;
         self.run.has_ended = false;
         let mut held = Held {
@@ -134,9 +136,9 @@ impl Live {
             held.account = self.sums.account(account, made.holding, width).unwrap_or(NOT_SAMPLED);
             held.stands_for = probability.recip() as f32;
         }
-        if self.insert(made.block.id, held, filter) {
-            self.run.progress += self.sums.scaled(&held, progress_of(held.size()));
-            self.sums.count(&held, true);
+        if self.insert(made.block.id, held, filter, is_exact) {
+            self.run.progress += held.scaled(progress_of(held.size()), is_exact);
+            self.sums.count_as(&held, true, is_exact);
             self.pins.string_made();
             if self.run.collections == 0 {
                 self.take_level();
@@ -145,12 +147,12 @@ impl Live {
     }
 
     #[inline(always)]
-    fn insert(&mut self, id: usize, held: Held, filter: &Filter) -> bool {
-        let has_room = self.sums.is_exact || self.blocks.len() < MAX_SAMPLES;
+    fn insert(&mut self, id: usize, held: Held, filter: &Filter, is_exact: bool) -> bool {
+        let has_room = is_exact || self.blocks.len() < MAX_SAMPLES;
         match has_room.then(|| self.blocks.replace(id, held)) {
             // An id that comes again was freed without a word.
             Some(Ok(Some(stale))) => self.release(stale),
-            Some(Ok(None)) if self.sums.is_exact => {}
+            Some(Ok(None)) if is_exact => {}
             Some(Ok(None)) => filter.change(id, 1),
             _ => {
                 self.run.untracked += self.sums.scaled(&held, held.size());
@@ -245,6 +247,7 @@ impl Live {
                 id,
                 Held { born: self.run.allocated, account: NOT_SAMPLED, ..Held::default() },
                 filter,
+                false,
             );
         }
         self.blocks.get(id).filter(|_| self.is_known()).map(|held| held.born)

@@ -1,7 +1,7 @@
 //! The live blocks added up: by kind, by length and by stack, now, at the peak and at the end.
 
 use super::growth::Trend;
-use super::held::{Held, NOT_SAMPLED};
+use super::held::{Held, NOT_SAMPLED, times};
 use super::peaks::{END, Gauge, Moments, PEAK};
 use crate::profile::{
     BUCKETS, Cause, HeldRow, Holding, LiveRow, NeedRow, Sample, Weight, Width, span,
@@ -22,12 +22,6 @@ struct Share(Gauge<6>, Trend);
 
 fn size([chars, overhead, _, more_chars, more_overhead, _]: [u64; 6]) -> u64 {
     chars + overhead + more_chars + more_overhead
-}
-
-/// Amounts are far below the limits of signed numbers, which convert more quickly.
-#[inline(always)]
-fn times(amount: u64, factor: f32) -> u64 {
-    (amount as i64 as f64 * f64::from(factor)) as i64 as u64
 }
 
 /// Accounts are scaled to the total of their group: the kinds that one cause can make.
@@ -70,15 +64,21 @@ impl Sums {
     /// What an amount of this block stands for.
     #[inline(always)]
     pub fn scaled(&self, held: &Held, amount: u64) -> u64 {
-        if self.is_exact { amount } else { times(amount, held.stands_for) }
+        held.scaled(amount, self.is_exact)
     }
 
     #[inline(always)]
     pub fn count(&mut self, held: &Held, alive: bool) {
+        self.count_as(held, alive, self.is_exact);
+    }
+
+    /// The same for a caller that knows `is_exact` when it is compiled.
+    #[inline(always)]
+    pub fn count_as(&mut self, held: &Held, alive: bool, is_exact: bool) {
         let (chars, overhead) = (u64::from(held.chars), u64::from(held.overhead));
-        let amounts = match self.is_exact {
+        let amounts = match is_exact {
             true => [BLOCK, chars, overhead],
-            false => [BLOCK, chars, overhead].map(|amount| self.scaled(held, amount)),
+            false => [BLOCK, chars, overhead].map(|amount| held.scaled(amount, false)),
         };
         let size = amounts[1] + amounts[2];
         self.by_holding[held.holding as usize].change(amounts, alive, self.moments);

@@ -4,6 +4,7 @@ use allocator_api2::alloc::{AllocError, Allocator, Global, Layout};
 use bumpalo::Bump;
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
+use hashbrown::hash_map::{Entry, OccupiedEntry};
 use std::hash::Hash;
 use std::ptr::NonNull;
 
@@ -121,7 +122,7 @@ impl<K, V, const LIMIT: usize> Default for Table<K, V, LIMIT> {
 
 impl<K: Hash + Eq, V, const LIMIT: usize> Table<K, V, LIMIT> {
     /// The value of `key`, made if need be. `None` if there is no room for it.
-    #[inline]
+    #[inline(always)]
     pub fn slot(&mut self, key: K, new: impl FnOnce() -> V) -> Option<&mut V> {
         if self.has_room() {
             Some(self.0.entry(key).or_insert_with(new))
@@ -144,6 +145,15 @@ impl<K: Hash + Eq, V, const LIMIT: usize> Table<K, V, LIMIT> {
     #[inline]
     pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
         self.0.get_mut(key)
+    }
+
+    /// The entry of `key`, if it has one, to change or remove with no second search.
+    #[inline]
+    pub fn occupied(&mut self, key: K) -> Option<OccupiedEntry<'_, K, V, FixedState, Arena>> {
+        match self.0.entry(key) {
+            Entry::Occupied(entry) => Some(entry),
+            Entry::Vacant(_) => None,
+        }
     }
 
     #[inline]
