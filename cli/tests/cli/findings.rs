@@ -118,13 +118,22 @@ fn contents_appear_only_when_asked_for() {
 fn edits_are_counted_in_the_middle_of_a_very_long_text_too() {
     for replacement in ["hidden", "x", "a longer one"] {
         let source = format!(
-            "let text = ('secret' + '.'.repeat(994)).repeat(1000);
+            "let text = Array.from({{ length: 1000 }}, (_, i) => 'secret'.padEnd(1000, i * i * 7919)).join('');
             for (let i = 0; i < 1000; i++) text = text.replace('secret', '{replacement}').toLowerCase();"
         );
         let findings = Folder::default().run_script("a", "", &source).findings();
         assert_eq!(findings.len(), 2);
         findings.iter().for_each(|found| assert_near(found.bytes, 1_000_000_000, 0.1));
     }
+}
+
+#[test]
+fn a_short_series_among_a_line_s_many_unrelated_texts_is_no_finding() {
+    let source = "let text = '';
+        for (let i = 0; i < 40000; i++) text = (i < 400 ? text : '').concat(String(i).padEnd(i < 400 ? 100 : 20000, i), '.');";
+    let profile = Folder::default().run_script("a", "", source);
+    assert!(profile.copying.iter().map(|row| row.bytes).sum::<u64>() > 7_000_000);
+    assert_eq!(profile.findings(), []);
 }
 
 #[test]

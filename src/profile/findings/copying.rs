@@ -5,6 +5,9 @@ use crate::profile::{CopyRow, Row, Shape};
 
 /// The least repeated copying at one place that is a finding.
 const MIN_BYTES: u64 = 4_000_000;
+/// In a long run, a few of a busy line's texts follow from each other by chance. So repeated copies must
+/// be this part of all that their line made.
+pub const MIN_PART_OF_LINE: u64 = 50;
 
 pub fn findings(rows: &[CopyRow]) -> Vec<Finding> {
     rows.chunk_by(|a, b| a.site == b.site).filter_map(finding).collect()

@@ -151,7 +151,8 @@ impl Profile {
         ranked.into_iter().map(|(_, finding)| finding).collect()
     }
 
-    fn add_time_and_callers(&self, findings: &mut [Finding]) {
+    /// It also drops the findings of copying that are next to nothing of their line's bytes.
+    fn add_time_and_callers(&self, findings: &mut Vec<Finding>) {
         let sites = &self.sites;
         // By frame: its own weight, and its heaviest stack.
         let mut frames: HashMap<usize, (Weight, ([u64; 3], u32))> = HashMap::new();
@@ -163,17 +164,19 @@ impl Profile {
             *heaviest = (size, stack).max(*heaviest);
         }
         let all = sites.total();
-        for finding in findings {
+        findings.retain_mut(|finding| {
             let frame = sites.frames.binary_search(&finding.site).ok();
             let found = frame.and_then(|frame| frames.get(&frame));
             let own = found.map_or(Weight::default(), |found| found.0);
-            finding.time_share = own.time_share(&all).filter(|_| finding.kind().ends_with("-copy"));
+            let is_copying = finding.kind().ends_with("-copy");
+            finding.time_share = own.time_share(&all).filter(|_| is_copying);
             if finding.stack.is_empty() {
                 finding.stack = match found {
                     Some(&(_, (_, stack))) if !finding.site.is_holder => sites.sites_of(stack),
                     _ => vec![finding.site.clone()],
                 };
             }
-        }
+            !is_copying || finding.bytes >= own.bytes / copying::MIN_PART_OF_LINE
+        });
     }
 }

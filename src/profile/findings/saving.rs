@@ -51,7 +51,9 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     // A collector's work goes by the bytes that are allocated.
     let of_all_bytes = (line.bytes as f64 / profile.totals.allocated_bytes.max(1) as f64).min(1.0);
     let share = |microseconds: f64| (microseconds / all.time_us as f64).min(1.0);
-    let best = share(cured_us as f64 + collector_us as f64 * of_all_bytes);
+    // A cure leaves what else the line makes. Up to half of the copies may have been too short to compare.
+    let of_line = (2.0 * finding.bytes as f64 / line.bytes.max(1) as f64).min(1.0);
+    let best = share((cured_us as f64 + collector_us as f64 * of_all_bytes) * of_line);
 
     let margin = all.time_margin(best);
     let [most, least] = COPY_RATES.map(|rate| share(finding.bytes as f64 / rate));

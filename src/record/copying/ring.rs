@@ -1,6 +1,7 @@
 //! The only place where the profiler keeps the contents of strings. They never leave it.
 
 use super::difference::Difference;
+use crate::profile::Shape;
 use std::hash::BuildHasher;
 
 /// The newest texts overwrite the oldest.
@@ -82,15 +83,34 @@ impl Ring {
 
     /// `None` if `old` has been overwritten.
     pub fn difference(&self, old: Kept, new: Kept) -> Option<Difference> {
-        let seen = Difference::between(self.text(old)?, self.text(new)?);
         let unseen = |from: Kept, to: Kept| to.bytes.saturating_sub(from.bytes);
         let (removed, added) = (unseen(new, old), unseen(old, new));
+        let (before, after) = (self.text(old)?, self.text(new)?);
+        if old.bytes.min(new.bytes) > 2 * END_BYTES && removed + added < END_BYTES / 2 {
+            let [(old_head, old_tail), (new_head, new_tail)] =
+                [before, after].map(|kept| kept.split_at(END_BYTES));
+            // A change of length at one end shifts text between that end and the middle, which is no change.
+            match (old_head == new_head, old_tail == new_tail) {
+                (false, true) => {
+                    return Some(Difference::between(
+                        &old_head[..END_BYTES - added],
+                        &new_head[..END_BYTES - removed],
+                    ));
+                }
+                (true, false) => {
+                    return Some(Difference::between(&old_tail[added..], &new_tail[removed..]));
+                }
+                (true, true) => return Some(Difference { removed, added, shape: Shape::Edit }),
+                (false, false) => {}
+            }
+        }
+        let seen = Difference::between(before, after);
         // The kept end of a long text slides when the text grows.
         let is_cut = new.size() < new.bytes && removed + added > 0;
         let shape = match added {
             _ if !is_cut => seen.shape,
-            1.. if seen.added <= added => crate::profile::Shape::Growth,
-            _ => crate::profile::Shape::Edit,
+            1.. if seen.added <= added => Shape::Growth,
+            _ => Shape::Edit,
         };
         Some(Difference { removed: seen.removed.max(removed), added: seen.added.max(added), shape })
     }
