@@ -1,4 +1,5 @@
-//! A thread's running totals, which it reads and writes without a lock.
+//! A thread's running totals, which it reads and writes without a lock. `tests/loom` compiles this file
+//! too, as part of another crate.
 
 use super::counter::{Counter, fence};
 use crate::profile::{Interning, Ropes, STRING_COST, Totals};
@@ -136,7 +137,7 @@ impl Counts {
     pub fn totals(&self) -> Totals {
         let nul_strings = self.nul_strings.get();
         fence(Ordering::Acquire);
-        Totals {
+        crate::row!(Totals {
             nul_strings,
             nul_chars: self.nul_chars.get(),
             empty_requests: self.empty_requests.get(),
@@ -146,21 +147,26 @@ impl Counts {
             conversions: self.conversions.get(),
             converted_bytes: self.converted_bytes.get(),
             ..Totals::default()
-        }
+        })
     }
 
     pub fn ropes(&self) -> Ropes {
-        Ropes {
+        crate::row!(Ropes {
             units: self.rope_units.get(),
             node_bytes: self.node_bytes.get(),
             leaf_copies: self.leaf_copies.get(),
             leaf_units: self.leaf_units.get(),
             ..Ropes::default()
-        }
+        })
     }
 
     pub fn interning(&self) -> Interning {
         let (hits, hashed_bytes) = (self.lookup_hits.get(), self.hashed_bytes.get());
-        Interning { lookups: self.lookups.get(), hits, hashed_bytes }
+        crate::row!(Interning {
+            lookups: self.lookups.get(),
+            hits,
+            hashed_bytes,
+            ..Interning::default()
+        })
     }
 }

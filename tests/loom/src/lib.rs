@@ -21,7 +21,7 @@ use counter::Counter;
 use loom::sync::Arc;
 use loom::thread::{JoinHandle, spawn};
 use owner::{Mode, Owner, Permit};
-use strprof::profile;
+use strprof::{profile, row};
 use totals::Counts;
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use strprof_testing::{Folder, Run, boa, load, repository, workloads};
 #[test]
 #[ignore = "builds Boa, and needs npm"]
 fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
-    let (folder, boa) = (Folder::default(), boa::example(true));
+    let (folder, boa) = (Folder::default(), boa::quick_example());
     let run = |source: &str, live: &str| {
         folder.write("a.js", source);
         let report = folder

@@ -14,6 +14,8 @@ fn cargo_in(folder: &Path, arguments: &str) -> Command {
         .current_dir(folder)
         .args(arguments.split(' '))
         .env("CARGO_TARGET_DIR", repository("target/testing/outside"));
+    // The addon for Node.js is always built as a release.
+    cargo.envs([("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"), ("CARGO_PROFILE_RELEASE_LTO", "off")]);
     cargo.envs([("CARGO_PROFILE_DEV_OPT_LEVEL", "0"), ("CARGO_PROFILE_DEV_DEBUG", "false")]);
     cargo
 }
