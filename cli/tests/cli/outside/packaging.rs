@@ -30,6 +30,11 @@ fn assert_profiles_a_script(folder: &Folder) {
             .stderr
             .contains("quadratic-copy at a.js:4")
     );
+    folder.write("b.js", format!("const print = console.log; {}", case("edit-with-plus")));
+    let mut record = folder.command(folder.join("bin/strprof"));
+    record.env("XDG_CACHE_HOME", folder.join("cache"));
+    record.arg("record").arg(strprof_testing::node::program(24)).arg("b.js");
+    assert!(record.succeeds().stderr.contains("quadratic-copy at b.js"));
 }
 
 #[test]
