@@ -1,7 +1,7 @@
 typeof std !== "undefined" ? std.loadScript("common.js") : require("./common.js");
 const sax = W.load("sax/lib/sax.js");
-const escape = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;");
-const items = W.records(500).map((row) => `<item id="${row.id}" by="${row.name}">${escape(row.note)}</item>`);
+const toXml = (text) => text.replace(/&/g, "&amp;").replace(/</g, "&lt;");
+const items = W.records(500).map((row) => `<item id="${row.id}" by="${row.name}">${toXml(row.note)}</item>`);
 const xml = `<feed>${items.join("\n")}</feed>`;
 W.times(40, () => {
   const parser = sax.parser(true);

@@ -223,7 +223,7 @@ pub(super) fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(),
 macro_rules! row {
     ($type:ident { $($field:ident $(: $value:expr)?,)* ..$base:expr }) => {{
         let ($($field,)*) = ($({ $(let $field = $value;)? $field },)*);
-        let mut row @ $type { .. } = $base;
+        let mut row @ $type { .. } = { $base };
         $(row.$field = $field;)*
         row
     }};
