@@ -71,7 +71,7 @@ fn run(mut input: Unstructured<'_>) -> Result<()> {
                 alive.remove(&id).and_then(|bytes| alive.insert(other, bytes));
             }
             3 if alive.contains_key(&other) => {
-                let bytes = input.int_in_range(0..=1 << 20)?;
+                let bytes = alive[&other] as usize + input.int_in_range(0..=1 << 20)?;
                 profiler.record_append(bytes, 0, bytes, Block { id: other, size: 0 });
                 events.push(Event::Concat(bytes, 0, ConcatKind::Compound));
                 alive.insert(other, bytes as u64);
