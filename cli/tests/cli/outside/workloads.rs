@@ -37,7 +37,7 @@ fn workloads_give_their_output_counts_and_shares() {
         let (sampled, exact) = (run(&[]), run(&["--sample-bytes", "0"]));
         assert_eq!(sampled.findings(), [], "{name}");
 
-        let unexplained = exact.sites.causes().get("other").map_or(0, |other| other.strings);
+        let unexplained = sampled.sites.causes().get("other").map_or(0, |other| other.strings);
         assert!(unexplained < exact.totals.strings / 10, "{name}");
 
         let estimated = run(&["--sampled"]);
