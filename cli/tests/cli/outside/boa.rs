@@ -46,8 +46,7 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     found.sort();
     assert_eq!(found, [("pinned-by-slices", 5), ("repeated-copy", 4)]);
     run(&case("boa-return-line"), "off");
-    let sites = load(folder.join("a.json")).sites;
-    assert!(sites.lines()[0].site.line == 4 && sites.total().time_samples > 0);
+    assert_eq!(load(folder.join("a.json")).sites.lines()[0].site.line, 4);
     assert_eq!(run(&case("many-large-documents").replace("300", "40"), "off"), []);
 
     // Too few objects for Boa to collect them, each with a long string.
@@ -71,6 +70,7 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
             workload.stdout()
         );
     }
+    assert!(load(folder.join("boa.json")).sites.total().time_samples > 0);
     let diff = folder.strprof("diff quickjs.json boa.json").succeeds().stdout;
     assert!(
         diff.starts_with("The engines differ: quickjs-ng 0.18.0 before, boa 0.22.0 after.")
