@@ -63,7 +63,7 @@ fn show(title: &str, columns: &[&'static str], rows: impl IntoIterator<Item = Ve
 
 type Part = (&'static str, fn(&mut Targets));
 
-const PARTS: [Part; 18] = [
+const PARTS: [Part; 21] = [
     ("recording", recording::run),
     ("limits", limits::run),
     ("commands", commands::run),
@@ -77,7 +77,10 @@ const PARTS: [Part; 18] = [
     ("budget", budget::run),
     ("thresholds", engines::thresholds),
     ("node", node::run),
-    ("savings", savings::run),
+    ("savings-quickjs", savings::quickjs),
+    ("savings-node", savings::node),
+    ("savings-duktape", savings::duktape),
+    ("savings-boa", savings::boa),
     ("processes", scale::processes),
     ("snapshots", scale::snapshots),
     ("soak", soak::run),

@@ -68,23 +68,32 @@ pub fn bellard(targets: &mut Targets) {
 }
 
 /// What the workloads take from `qjs`, at a scale that suits Duktape.
-const ES5_PRELUDE: &str =
+pub const ES5_PRELUDE: &str =
     "var std = { loadFile: readFile, loadScript: function () {} }, scriptArgs = ['', 0.2];
 var console = { log: function (label, value) { print(label + ' ' + value); } };
 Object.values = function (object) { return Object.keys(object).map(function (key) { return object[key]; }); };
 ";
 
-pub fn duktape(targets: &mut Targets) {
+/// Duktape without the hooks and with them.
+pub fn duktape_builds() -> [PathBuf; 2] {
     let main = fs::read_to_string(repository("cli/tests/cli/hosts/duk.c")).unwrap();
-    let programs = builds("duktape", "/usr/share/duktape".as_ref(), &main, "duktape.c");
-    let (folder, mut workloads) = (Folder::default(), marked("es5"));
-    let mut tsc = Command::new(workloads[0].folder.join("node_modules/.bin/tsc"));
-    tsc.current_dir(&workloads[0].folder)
-        .args(["--allowJs", "--noResolve", "--target", "es5", "--outDir"])
-        .arg(&*folder);
-    tsc.arg("common.js")
-        .args(workloads.iter().map(|workload| format!("{}.js", workload.name)))
-        .succeeds();
+    builds("duktape", "/usr/share/duktape".as_ref(), &main, "duktape.c")
+}
+
+/// A folder with these files of `source` translated to ES5.
+pub fn to_es5(source: &Path, files: &[String]) -> Folder {
+    let folder = Folder::default();
+    let mut tsc = Command::new(workloads::all()[0].folder.join("node_modules/.bin/tsc"));
+    tsc.current_dir(source).args(["--allowJs", "--noResolve", "--target", "es5", "--outDir"]);
+    tsc.arg(&*folder).args(files).succeeds();
+    folder
+}
+
+pub fn duktape(targets: &mut Targets) {
+    let (programs, mut workloads) = (duktape_builds(), marked("es5"));
+    let names = workloads.iter().map(|workload| workload.name.as_str()).chain(["common"]);
+    let folder =
+        to_es5(&workloads[0].folder, &Vec::from_iter(names.map(|name| format!("{name}.js"))));
     let run = |workload: &Workload, program: &Path| {
         let mut command = Command::new(program);
         command.current_dir(&workload.folder).arg(folder.join(format!("{}.js", workload.name)));

@@ -2,87 +2,117 @@
 //!
 //! `cures.json`, beside the cases, has each cure as edits. `CASES` picks some by a part of their names.
 
-use crate::engines::rounds;
+use crate::engines::{rounds, with};
 use crate::measure::{interleave, median, usage};
+use crate::other_engines::{ES5_PRELUDE, duktape_builds, to_es5};
 use crate::{Targets, show};
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::Path;
 use strprof_testing::build::release_binary;
-use strprof_testing::{Folder, Run, load, node, quickjs, repository};
+use strprof_testing::{Folder, Run, boa, load, node, quickjs, repository};
 
 /// Each case is run again and again in one process, until it takes about this long.
 const SECONDS: f64 = 0.5;
 
-pub fn run(targets: &mut Targets) {
-    let node = node::program(24);
-    compare(
-        targets,
-        "QuickJS-ng",
-        quickjs::plain(),
-        &["run", "-q", "-o", "a.json"].map(OsStr::new),
-    );
-    let record = ["record", "-q", "-o", "a.json"].map(OsStr::new);
-    compare(targets, "Node 24", node.clone(), &[&record[..], &[node.as_os_str()]].concat());
+pub fn quickjs(targets: &mut Targets) {
+    let profiled = [release_binary(), "run".as_ref()];
+    compare(targets, "QuickJS-ng", &Cases::new(), &quickjs::plain(), &profiled);
 }
 
-fn compare(targets: &mut Targets, engine: &str, plain: PathBuf, profile: &[&OsStr]) {
-    let read =
-        |name: &str| std::fs::read_to_string(repository("cli/tests/cli/cases").join(name)).unwrap();
-    let mut cures: BTreeMap<String, Vec<[String; 2]>> =
-        serde_json::from_str(&read("cures.json")).unwrap();
-    cures.retain(|name, _| name.contains(&std::env::var("CASES").unwrap_or_default()));
-    let (folder, mut rows, mut stated, mut right) = (Folder::default(), Vec::new(), 0, 0);
-    let cpu = |script: &str| usage(folder.command(&plain).arg(script), "").cpu;
-    for (name, edits) in cures {
-        let slow = read(&format!("{name}.js"));
-        let cured = edits.iter().fold(slow.clone(), |source, [from, to]| {
-            assert!(source.contains(from), "{name} lacks {from}");
-            source.replacen(from, to, 1)
-        });
-        folder.write("once.js", &slow);
-        let times = (SECONDS / cpu("once.js")).ceil().min(20.0);
-        for (file, source) in [("slow.js", slow), ("cured.js", cured)] {
-            folder.write(
-                file,
-                format!(
-                    "function main() {{ {source}\n}}\nfor (let i = 0; i < {times}; i++) main();"
-                ),
-            );
+pub fn node(targets: &mut Targets) {
+    let node = node::program(24);
+    let profiled = [release_binary(), "record".as_ref(), "-oa.json".as_ref(), &node];
+    compare(targets, "Node 24", &Cases::new(), &node, &profiled);
+}
+
+pub fn duktape(targets: &mut Targets) {
+    let (cases, [plain, profiled]) = (Cases::new(), duktape_builds());
+    let files = Vec::from_iter(cases.names.iter().flat_map(|name| Cases::files(name)));
+    let translated = to_es5(&cases.folder, &files);
+    for file in &files {
+        cases.folder.write(file, ES5_PRELUDE.to_owned() + &translated.read(file));
+    }
+    compare(targets, "Duktape", &cases, &plain, &[&profiled]);
+}
+
+pub fn boa(targets: &mut Targets) {
+    let [plain, profiled] = [false, true].map(boa::example);
+    compare(targets, "Boa", &Cases::new(), &plain, &[&profiled]);
+}
+
+/// Each case and its cure, as the function `main` of a file.
+struct Cases {
+    folder: Folder,
+    names: Vec<String>,
+}
+
+impl Cases {
+    fn new() -> Self {
+        let cases = repository("cli/tests/cli/cases");
+        let read = |name: &str| std::fs::read_to_string(cases.join(name)).unwrap();
+        let mut cures: BTreeMap<String, Vec<[String; 2]>> =
+            serde_json::from_str(&read("cures.json")).unwrap();
+        cures.retain(|name, _| name.contains(&std::env::var("CASES").unwrap_or_default()));
+        let folder = Folder::default();
+        for (name, edits) in &cures {
+            let slow = read(&format!("{name}.js"));
+            let cured = edits.iter().fold(slow.clone(), |source, [from, to]| {
+                assert!(source.contains(from), "{name} lacks {from}");
+                source.replacen(from, to, 1)
+            });
+            for (file, source) in Self::files(name).iter().zip([slow, cured]) {
+                folder.write(file, format!("function main() {{ {source}\n}}\n"));
+            }
         }
-        let seconds = interleave(rounds(3), 2, |way| cpu(["slow.js", "cured.js"][way]));
+        Self { folder, names: cures.into_keys().collect() }
+    }
+
+    fn files(name: &str) -> [String; 2] {
+        [format!("{name}.js"), format!("{name}.cured.js")]
+    }
+
+    /// Writes `0.js` and `1.js`, which run the case and its cure so many times.
+    fn repeat(&self, name: &str, times: f64) {
+        for (way, file) in Self::files(name).iter().enumerate() {
+            let calls = format!("for (var i = 0; i < {times}; i++) main();");
+            self.folder.write(&format!("{way}.js"), self.folder.read(file) + &calls);
+        }
+    }
+}
+
+fn compare(targets: &mut Targets, engine: &str, cases: &Cases, plain: &Path, profiled: &[&Path]) {
+    let (folder, mut rows, mut verdicts) = (&cases.folder, Vec::new(), Vec::new());
+    let cpu = |way: usize| usage(folder.command(plain).arg(format!("{way}.js")), "").cpu;
+    for name in &cases.names {
+        cases.repeat(name, 1.0);
+        if !folder.command(plain).arg("1.js").outcome().status.success() {
+            rows.push([name, "", "", "the engine cannot run the cure"].map(Into::into).into());
+            continue;
+        }
+        cases.repeat(name, (SECONDS / cpu(0)).ceil().min(20.0));
+        let seconds = interleave(rounds(3), 2, cpu);
         let saved = 1.0 - median(&seconds[1]) / median(&seconds[0]);
-        let said = (0..rounds(3)).map(|_| {
-            folder.command(release_binary()).args(profile).arg("slow.js").succeeds();
+        let said = Vec::from_iter((0..rounds(3)).map(|_| {
+            let mut command = with(folder.command(profiled[0]), "STRPROF_OUTPUT", "a.json");
+            command.args(&profiled[1..]).arg("0.js").succeeds();
             match load(folder.join("a.json")).findings().first().map(|finding| finding.saving) {
                 None => "none".into(),
                 Some(None) => "unknown".into(),
                 Some(Some([low, high])) => {
                     // A cure that saves nothing may be timed as a small loss.
                     let holds = (low..=high).contains(&saved.max(0.0));
-                    (stated, right) = (stated + 1, right + u32::from(holds));
-                    format!(
-                        "{:.0}-{:.0}{}",
-                        low * 100.0,
-                        high * 100.0,
-                        if holds { "" } else { "!" }
-                    )
+                    verdicts.push(holds);
+                    let mark = if holds { "" } else { "!" };
+                    format!("{:.0}-{:.0}{mark}", low * 100.0, high * 100.0)
                 }
             }
-        });
-        let said = Vec::from_iter(said).join(" ");
-        rows.push(vec![
-            name,
-            format!("{:.2}", median(&seconds[0])),
-            format!("{:.0}", saved * 100.0),
-            said,
-        ]);
+        }));
+        let figures = [format!("{:.2}", median(&seconds[0])), format!("{:.0}", saved * 100.0)];
+        rows.push([[name.clone()].as_slice(), &figures, &[said.join(" ")]].concat());
     }
-    show(
-        &format!("{engine}: percent of CPU time"),
-        &["case", "seconds", "saved", "said, in each run"],
-        rows,
-    );
-    let share = 100.0 * f64::from(right) / f64::from(stated);
+    let columns = ["case", "seconds", "saved", "said, in each run"];
+    show(&format!("{engine}: percent of CPU time"), &columns, rows);
+    let (stated, right) = (verdicts.len(), verdicts.iter().filter(|&&holds| holds).count());
+    let share = 100.0 * right as f64 / stated as f64;
     targets.at_least(&format!("{engine}: of {stated} ranges, those that hold"), 90.0, share, "%");
 }
