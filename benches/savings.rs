@@ -84,12 +84,14 @@ fn compare(targets: &mut Targets, engine: &str, cases: &Cases, plain: &Path, pro
     let (folder, mut rows, mut verdicts) = (&cases.folder, Vec::new(), Vec::new());
     let cpu = |way: usize| usage(folder.command(plain).arg(format!("{way}.js")), "").cpu;
     for name in &cases.names {
+        cases.repeat(name, 0.0);
+        let start_up = cpu(0);
         cases.repeat(name, 1.0);
         if !folder.command(plain).arg("1.js").outcome().status.success() {
             rows.push([name, "", "", "the engine cannot run the cure"].map(Into::into).into());
             continue;
         }
-        cases.repeat(name, (SECONDS / cpu(0)).ceil().min(20.0));
+        cases.repeat(name, (SECONDS / (cpu(0) - start_up).max(0.002)).ceil());
         let seconds = interleave(rounds(3), 2, cpu);
         let saved = 1.0 - median(&seconds[1]) / median(&seconds[0]);
         let said = Vec::from_iter((0..rounds(3)).map(|_| {
