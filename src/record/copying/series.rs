@@ -1,5 +1,8 @@
-//! Sorts the long strings of each line into series that resemble each other, and tells for each
-//! string whether it follows from the last of its series.
+//! Finds the lines of source that copy one text over and over, as `text = text.concat(part)` does.
+//!
+//! The long strings of each line are sorted into series that resemble each other. A string *follows* from the
+//! last of its series if it keeps that one's changes. Strings that follow in a row are a [`Chain`], which
+//! decides when they are so many that the line is *charged*: its copies go into the profile.
 
 use super::chain::{Chain, Charges, Copied};
 use super::difference::Difference;
@@ -8,12 +11,13 @@ use crate::profile::{Cause, Shape};
 use crate::record::stacks::tree::Line;
 use crate::record::storage::arena::{ArenaVec, Table, entries_in, try_push};
 
-/// So many accumulators can take turns.
+/// The most texts that can be followed while they grow side by side.
 const MAX_SERIES: usize = 256;
 /// Comparing costs as much as copying. So once a line's strings have had the same verdict several
-/// times in a row, more and more of them are passed over, up to this many at a time.
-const MAX_PASSED_OVER: u32 = 31;
-const VERDICTS_PER_PASS: u32 = 8;
+/// times in a row, more and more of them are skipped and given that verdict, up to this many at a time.
+const MAX_SKIPPED: u32 = 31;
+/// One more is skipped for each so many like verdicts.
+const VERDICTS_PER_SKIP: u32 = 8;
 const PROBE_BYTES: usize = 16;
 
 /// What makes strings: a line of one runtime, for one reason.
@@ -27,15 +31,15 @@ pub struct Maker {
 /// How a maker has been doing.
 #[derive(Default)]
 struct Habit {
-    /// The last verdict: the shape that it was charged for, or `None` for a string that followed
-    /// from none. And how many in a row were of that kind.
+    /// The last verdict: how the text changed, such as by an append, or `None` if the line was not
+    /// charged. And how many in a row were charged, or followed from nothing.
     verdict: Option<Shape>,
     streak: u32,
-    to_pass_over: u32,
+    to_skip: u32,
     /// When its last string was compared.
     last_used: u64,
-    /// The text that it last took a short piece of, and its pieces of that.
-    text: u64,
+    /// The id of the text that it last took a short piece of, and its pieces of that.
+    text_id: u64,
     pieces: Chain,
 }
 
@@ -45,7 +49,7 @@ struct Series {
     newest: Kept,
     /// A few bytes of the newest, by which to guess quickly whether a text is of this series.
     probes: [u128; 3],
-    /// The one before the newest, and their distance.
+    /// The one before the newest, and their distance: the bytes that were added or removed.
     before: Option<(Kept, usize)>,
     chain: Chain,
 }
@@ -59,7 +63,7 @@ enum Step {
     Unknown,
 }
 
-/// One recording's.
+/// The recent long strings of a recording, and the series that they are in.
 #[derive(Default)]
 pub struct Comparer {
     ring: Ring,
@@ -86,7 +90,7 @@ impl Comparer {
         self.habits.slot(maker, Habit::default)
     }
 
-    /// Judges a long string that stands for as many `copies`. `built_at` is the line that built it,
+    /// Judges a long string. A sample stands for several `copies`. `built_at` is the line that built it,
     /// if it was a rope. Returns whether the string follows from an earlier one.
     pub fn judge(
         &mut self,
@@ -103,9 +107,9 @@ impl Comparer {
         let copied =
             Copied { copies, bytes: longest.saturating_mul(copies), new_bytes: 0, longest };
         let habit = self.habit(maker)?;
-        // Samples are few enough already.
-        if habit.to_pass_over > 0 && copies == 1 {
-            habit.to_pass_over -= 1;
+        // Samples are few, and are never skipped. The next comparison finds what was new in skipped strings.
+        if habit.to_skip > 0 && copies == 1 {
+            habit.to_skip -= 1;
             return Some(habit.verdict.map(|shape| charge(shape, copied, false)).is_some());
         }
         let last_used = habit.last_used;
@@ -127,9 +131,9 @@ impl Comparer {
         let is_as_before = follows == verdict.is_some() && follows == habit.verdict.is_some();
         habit.streak = if is_as_before { habit.streak.saturating_add(1) } else { 0 };
         (habit.verdict, habit.last_used) = (verdict, now);
-        // A chain that ends while strings are passed over is charged for them, so that is kept short.
-        let most = if follows { MAX_PASSED_OVER / 4 } else { MAX_PASSED_OVER };
-        habit.to_pass_over = (habit.streak / VERDICTS_PER_PASS).min(most);
+        // A chain that ends while strings are skipped is charged for them, so that is kept short.
+        let most = if follows { MAX_SKIPPED / 4 } else { MAX_SKIPPED };
+        habit.to_skip = (habit.streak / VERDICTS_PER_SKIP).min(most);
         Some(follows)
     }
 
@@ -156,7 +160,7 @@ impl Comparer {
             )
         };
         let likeliest = own().max_by_key(|(_, series)| likeness(series)).map(|(index, _)| index);
-        // A window that has slid has none of its probes.
+        // In a window that slides over a stream no probe stays in place, so the last series is tried too.
         let latest =
             own().find(|(_, series)| series.last_used == last_used).map(|(index, _)| index);
         let found =
@@ -200,11 +204,16 @@ impl Comparer {
         Some((series, step))
     }
 
-    /// Judges a short string that was cut from a long `text`, which is a number that no other has.
-    /// Taking each text apart once is no repeat.
-    pub fn judge_piece(&mut self, maker: Maker, text: u64, piece: Copied, charges: &mut Charges) {
+    /// Judges a short string that was cut from the long text `text_id`. Taking each text apart once is no repeat.
+    pub fn judge_piece(
+        &mut self,
+        maker: Maker,
+        text_id: u64,
+        piece: Copied,
+        charges: &mut Charges,
+    ) {
         if let Some(habit) = self.habit(maker) {
-            if std::mem::replace(&mut habit.text, text) != text {
+            if std::mem::replace(&mut habit.text_id, text_id) != text_id {
                 habit.pieces = Chain::default();
             }
             habit.pieces.add(Shape::Pieces, piece, |shape, copied, is_first| {
@@ -215,9 +224,10 @@ impl Comparer {
 }
 
 impl Series {
-    /// `new` differs from the newest by `change`. `is_next` if the maker made nothing in between.
+    /// `new` differs from the newest by `change`. `is_next` if no other string of the maker's was
+    /// compared in between.
     fn step(&self, ring: &Ring, new: Kept, change: Difference, is_next: bool) -> Step {
-        // Edits that work their way through a very long text pass out of sight, and go on all the same.
+        // Only the ends of a very long text are kept. Edits that have moved on to its middle still count.
         if self.chain.is_charged && ring.differ_in_middle(self.newest, new) {
             return Step::Follows(change);
         }
@@ -229,7 +239,8 @@ impl Series {
                 false => Step::Unknown,
             };
         }
-        // If changes last, distances add up. Between pages of one template they come to half that.
+        // If changes last, distances add up. Between pages of one template they come to half
+        // the sum. The line is drawn between the two, at 70%.
         match self
             .before
             .and_then(|(before, first)| Some((ring.difference(before, new)?.distance(), first)))

@@ -1,7 +1,10 @@
-//! Finds strings that only their slices keep alive.
+//! Finds strings that only their slices keep alive, and blames the line that took the oldest slice.
 //!
-//! That is so when a string's references are as many as its slices. No event marks the moment, so
-//! the parents are surveyed: as live bytes rise, before slices start to die, and at the end.
+//! That is so when a string's reference count equals the number of its slices. No event marks the moment,
+//! so the parents are surveyed: as live bytes rise, before slices start to die, and at the end.
+//!
+//! A block is one string's allocation, and lengths are in UTF-16 units. By default only sampled blocks are
+//! followed, and `Sums::scaled` turns a figure of one into that of all the blocks that it stands for.
 
 use super::held::{Blocks, Held};
 use super::sums::Sums;
@@ -19,14 +22,14 @@ const MIN_SURVEY_BYTES: u64 = 500_000;
 /// take time in proportion to the last.
 const SURVEY_RISE: u64 = 16;
 
-/// How a block stands to those that share its characters. Blocks are named by their places in the
-/// table, which stay the same when they move.
+/// Where a slice's characters are. A block is named by its place in [`Blocks`], which stays the same
+/// when a collector moves it.
 #[derive(Clone, Copy, Default)]
 pub struct Link {
     /// For a slice: the block that it was taken from, and the one that owns the characters.
     parent: u32,
     root: u32,
-    /// The root's units that it covers, which for the root itself are all.
+    /// The part of the root that it covers. A root covers all of itself.
     start: u32,
     length: u32,
     /// The line that took a slice.
@@ -60,14 +63,15 @@ impl Role {
     }
 }
 
-/// A string that has had slices. A later one may get its place, but was not `born` at the same time.
+/// A string that has had slices. A later block may get its place. `born` tells them apart: it is the
+/// count of bytes that had been allocated, which rises with each block.
 #[derive(Clone, Copy)]
 pub struct Parent {
     pub place: u32,
     pub born: u64,
 }
 
-/// The engine's count for each [`Parent`], by place.
+/// The engine's reference count for each [`Parent`], by place.
 pub type References = HashMap<u32, usize>;
 
 #[derive(Clone, Copy, Default)]
@@ -91,10 +95,11 @@ impl Pinned {
 #[derive(Default)]
 struct Finding {
     pinned: Pinned,
-    /// How many blocks that rests on, and whether any of them was pinned before.
+    /// The pinned roots that were seen. `pinned.parents` is the estimate that is made from them.
     roots: u64,
+    /// Whether an earlier survey found any of them pinned too.
     lasts: bool,
-    /// The newest parent by its birth, if one more reference holds it.
+    /// The newest parent and its birth, if exactly one reference besides its slices holds it.
     newest: Option<(u64, Pinned)>,
 }
 
@@ -104,8 +109,9 @@ pub enum Occasion {
     /// Memory has grown. One parent that is pinned for this instant is no waste; a pile of them is,
     /// and so is one that stays.
     Growth,
-    /// A slice is about to die. The parents' other owners may have died just before it, so this
-    /// only brings up to date what was seen during growth.
+    /// A slice is about to die. While a structure is torn down, parents look pinned for a moment
+    /// because their other owners died first. So this finds no new line: it only brings up to date
+    /// one that was found during growth.
     Release,
     /// The script has ended.
     End,
@@ -119,9 +125,11 @@ pub struct Pins {
     due_live_bytes: u64,
     due_root_bytes: u64,
     due_released_bytes: u64,
+    /// The most that each line has pinned at once.
     worst: Table<FrameId, Pinned, { entries_in(12) }>,
     /// A loop's variable still holds the last parent when the loop is over. That parent counts
     /// with the others if it then dies with its slices, before any other string is made.
+    /// Each entry has the parent's birth, its line, and the line's total with it.
     last_of_loop: Vec<(u64, FrameId, Pinned)>,
 }
 
@@ -186,6 +194,7 @@ impl Pins {
 
     #[inline(always)]
     pub fn is_due_at(&mut self, live_bytes: u64) -> bool {
+        // Not `||`: one survey serves both levels, so both must move up.
         self.root_bytes >= MIN_SURVEY_BYTES
             && (has_risen(&mut self.due_live_bytes, live_bytes)
                 | has_risen(&mut self.due_root_bytes, self.root_bytes))
@@ -199,7 +208,7 @@ impl Pins {
             && has_risen(&mut self.due_released_bytes, self.root_bytes)
     }
 
-    /// `None` if there are none, or if there is no memory for a survey.
+    /// `None` if there are none, or if there is no memory for a survey, which takes up to 64 bytes a block.
     pub fn parents(&self, blocks: &Blocks) -> Option<Vec<Parent>> {
         (self.root_bytes > 0 && crate::fault::has_room((blocks.len() + 1024) * 64)).then_some(())?;
         let parents = blocks.iter().filter(|(.., held)| held.role.has_slices());
@@ -267,6 +276,7 @@ impl Pins {
         for (line, Finding { pinned, roots, lasts, newest }) in lines {
             let counts = match occasion {
                 Occasion::Growth => roots > 1 || lasts,
+                // No more than the line can have gained since the last survey during growth.
                 Occasion::Release => (self.worst.get(&line)).is_some_and(|seen| {
                     pinned.parents <= seen.parents + 2 * seen.parents / SURVEY_RISE + 1
                 }),

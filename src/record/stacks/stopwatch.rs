@@ -1,10 +1,10 @@
 //! CPU time between samples. Another thread raises a flag, and the engine takes its own stack at the
 //! next place that polls it, so no signal is needed.
 //!
-//! The system wakes sleepers together, so for a thread that works in bursts the flag tends to go up
-//! just as a sleep ends. Its sample is therefore of a random moment a little later. With only one
-//! processor, the flag may not go up during a short burst at all. One that went up during a sleep then
-//! asks for a random moment of the next burst.
+//! The thread that raises the flag sleeps between samples, and the system wakes sleepers together. So for
+//! a script that works in bursts, the flag tends to go up just as a burst starts. Such a sample is put off by a
+//! random *lag*. With only one processor, the flag may not go up during a short burst at all. If it went up
+//! while the script slept, the sample is then of a random moment of the next burst.
 
 use super::sampler::Random;
 use crate::os::{self, Usage};
@@ -12,29 +12,30 @@ use crate::record::counts::counter::Counter;
 
 /// A sample that is taken this soon after its moment cannot have waited for a sleep to end.
 const PROMPT_US: u64 = 20;
-/// The longest lead: the time from the raising of the flag to the moment of the sample.
-const MAX_LEAD_US: u64 = 400;
-/// During the lead, each poll calls the library and reads the clock. About this many such polls take a
-/// microsecond. That time is ours and not the script's, so the lead is lengthened by it.
+/// The longest lag: the time from the raising of the flag to the moment of the sample.
+const MAX_LAG_US: u64 = 400;
+/// During the lag, each poll calls the library and reads the clock. About this many such polls take a
+/// microsecond. That time is ours and not the script's, so the lag is lengthened by it.
 const EARLY_POLLS_PER_US: u64 = 32;
 
-/// The system interrupts a longer burst, so that the flag can go up in it even with one processor.
+/// The system preempts a burst that is longer than this, so the flag can go up in it even with one processor.
 const MAX_BURST_US: u64 = 3000;
 
-/// The most time that a thread passes on when it ends. With more since its last sample, it was running no script.
+/// The most time that a thread passes on when it ends: about one gap between samples. The rest was spent
+/// outside any script, or it would have been sampled.
 const MAX_LAST_STRETCH_US: u64 = 15_000;
 
 /// One runtime's request for a sample. The flag itself is where the engine can read it, in `gate.rs`.
-/// A `Counter` is only a number that another thread may read.
+/// The fields are atomics. `raise` writes them while the flag is down, and the script's thread while it is up.
 #[derive(Default)]
 pub struct Alarm {
     /// When the flag was raised, and the mean gap between samples at that time.
     raised_us: Counter,
     gap_us: Counter,
-    /// A random lead for a thread that has been sleeping, or else 0. The fields below serve only leads.
-    lead_us: Counter,
-    /// The lead from the start of the next burst, if that is to be used, or else 0.
-    burst_lead_us: Counter,
+    /// A random lag for a thread that has been sleeping, or else 0. The fields below serve only lags.
+    lag_us: Counter,
+    /// The lag from the start of the next burst, if that is to be used, or else 0.
+    burst_lag_us: Counter,
     /// The polls so far that have seen the flag before the moment.
     early_polls: Counter,
     /// The id of the CPU clock of the thread that runs the script.
@@ -61,25 +62,25 @@ impl Alarm {
     }
 
     fn behind(&self, now_us: u64) -> Option<u64> {
-        let cpu_us = (self.lead_us.get() > 0).then(|| os::cpu_us(self.clock_id.get()))??;
+        let cpu_us = (self.lag_us.get() > 0).then(|| os::cpu_us(self.clock_id.get()))??;
         Some(now_us.wrapping_sub(cpu_us))
     }
 
     fn moment_us(&self) -> u64 {
-        let lead_us = self.lead_us.get();
-        self.raised_us.get() + lead_us + lead_us.min(self.early_polls.get() / EARLY_POLLS_PER_US)
+        let lag_us = self.lag_us.get();
+        self.raised_us.get() + lag_us + lag_us.min(self.early_polls.get() / EARLY_POLLS_PER_US)
     }
 
     /// Whether the flag is up for a moment that is still to come.
     #[inline]
     pub fn is_early(&self, now_us: u64) -> bool {
-        if self.burst_lead_us.get() > 0 {
+        // `unnoticed` keeps the host's `errno` as it is.
+        if self.burst_lag_us.get() > 0 {
             os::unnoticed(|| self.move_to_burst(now_us));
         }
         let is_early = now_us < self.moment_us();
         if is_early {
             if self.early_polls.get() == 0 {
-                // `unnoticed` keeps the host's `errno` as it is.
                 self.behind_us.set(os::unnoticed(|| self.behind(now_us)).unwrap_or(0));
             }
             self.early_polls.increment();
@@ -87,15 +88,15 @@ impl Alarm {
         is_early
     }
 
-    /// At the first poll that sees the flag: if the thread has only just woken, the lead starts now.
+    /// At the first poll that sees the flag: if the thread has only just woken, the lag starts now.
     #[cold]
     fn move_to_burst(&self, now_us: u64) {
         let delay = now_us.saturating_sub(self.raised_us.get());
         if self.moment(now_us).waited_us >= Some(delay / 2) {
             self.raised_us.set(now_us);
-            self.lead_us.set(self.burst_lead_us.get());
+            self.lag_us.set(self.burst_lag_us.get());
         }
-        self.burst_lead_us.set(0);
+        self.burst_lag_us.set(0);
     }
 
     pub fn moment(&self, now_us: u64) -> Moment {
@@ -112,12 +113,12 @@ impl Alarm {
 /// The CPU time that one stack stands for.
 pub struct Lap {
     pub microseconds: u64,
-    /// More than one for a long call, in which others would have been taken.
+    /// More than one for a long call, during which the engine did not poll for the other samples.
     pub samples: u64,
 }
 
-/// Measures one thread's CPU time from sample to sample. It is a part of the thread's log, which a later
-/// thread takes over when this one ends.
+/// Measures one thread's CPU time from sample to sample. A later thread takes it over when this
+/// one ends.
 #[derive(Default)]
 pub struct Stopwatch {
     /// The last reading, and its time on the wall clock.
@@ -141,7 +142,7 @@ impl Stopwatch {
 
     /// The CPU time since the last sample, which the present stack is to be charged with. It is `None` if
     /// the moment fell in a wait, or came before the thread's last sample, as it does when the thread was
-    /// running another runtime. The time then goes to the next sample. This also sets the next lead.
+    /// running another runtime. The time then goes to the next sample. This also sets the next lag.
     pub fn lap(&mut self, alarm: &Alarm, moment: Moment, now_us: u64) -> Option<Lap> {
         let usage = os::usage()?;
         let (last, last_us) = self.last.replace((usage, now_us))?;
@@ -149,15 +150,16 @@ impl Stopwatch {
         self.uncharged_us += worked;
         let waited = now_us.saturating_sub(last_us).saturating_sub(worked);
         let may_have_slept = waited > 0 && (usage.sleeps.is_none() || usage.sleeps != last.sleeps);
-        let lead_us = (self.random.unit() * MAX_LEAD_US as f64).ceil() as u64;
-        alarm.lead_us.set(if may_have_slept { lead_us } else { 0 });
-        // A moment past the end of a burst gives no sample, so longer bursts get more, as they should.
+        let lag_us = (self.random.unit() * MAX_LAG_US as f64).ceil() as u64;
+        alarm.lag_us.set(if may_have_slept { lag_us } else { 0 });
+        // The lag goes up to 1.5 mean bursts. A moment past the end of a burst gives no sample, so longer
+        // bursts get more samples, as they should.
         let bursts =
             usage.sleeps.zip(last.sleeps).map_or(0, |(now, before)| now.saturating_sub(before));
         let burst_us =
             worked.checked_div(bursts).filter(|&us| us <= MAX_BURST_US && os::has_one_processor());
         alarm
-            .burst_lead_us
+            .burst_lag_us
             .set((1.5 * self.random.unit() * burst_us.unwrap_or(0) as f64).ceil() as u64);
         alarm.clock_id.set(usage.clock);
 
