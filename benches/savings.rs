@@ -3,7 +3,7 @@
 //! `cures.json`, beside the cases, has each cure as edits. `CASES` picks some by a part of their names.
 
 use crate::engines::{rounds, with};
-use crate::measure::{interleave, median, usage};
+use crate::measure::{interleave, median, ratio, usage};
 use crate::other_engines::{ES5_PRELUDE, duktape_builds, to_es5};
 use crate::{Targets, show};
 use std::collections::BTreeMap;
@@ -92,8 +92,8 @@ fn compare(targets: &mut Targets, engine: &str, cases: &Cases, plain: &Path, pro
             continue;
         }
         cases.repeat(name, (SECONDS / (cpu(0) - start_up).max(0.002)).ceil());
-        let seconds = interleave(rounds(3), 2, cpu);
-        let saved = 1.0 - median(&seconds[1]) / median(&seconds[0]);
+        let seconds = interleave(rounds(3) + 2, 2, cpu);
+        let saved = 1.0 - ratio(&seconds[1], &seconds[0]);
         let said = Vec::from_iter((0..rounds(3)).map(|_| {
             let mut command = with(folder.command(profiled[0]), "STRPROF_OUTPUT", "a.json");
             command.args(&profiled[1..]).arg("0.js").succeeds();

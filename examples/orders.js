@@ -1,4 +1,4 @@
-// Turns 6,000 orders into a CSV file. One line makes it far slower than it should be.
+// Turns 50,000 orders into a CSV file. One line makes it far slower than it should be.
 
 const cities = ["Lisbon", "Zürich", "São Paulo", "Kraków", "Oslo"];
 
@@ -22,6 +22,6 @@ function toCsv(orders) {
 
 // With --marks, these start phases.
 performance.mark?.("load");
-const orders = loadOrders(6000);
+const orders = loadOrders(50000);
 performance.mark?.("export");
 console.log(toCsv(orders).length, "characters of CSV");

@@ -259,12 +259,15 @@ impl Weight {
             .then(|| self.time_us as f64 / all.time_us as f64)
     }
 
-    /// For a whole profile: how far a `share` of its time may be off, nine times in ten.
+    /// How far a `share` of the time of `all` may be off, nine times in ten, if it is made from these samples.
     ///
     /// Besides chance, profiling slows some code more than other code. That was measured to move the
     /// odds of a share by up to about a third.
-    pub fn time_margin(&self, share: f64) -> f64 {
-        let (samples, spread) = (self.time_samples.max(1) as f64, share * (1.0 - share));
+    pub fn time_margin(&self, all: &Self, share: f64) -> f64 {
+        // The gaps grow during a run, so a late line has fewer samples for the same time.
+        let own = if self.time_samples > 0 && self.time_us > 0 { self } else { all };
+        let gaps = all.time_us as f64 * own.time_samples as f64 / own.time_us.max(1) as f64;
+        let (samples, spread) = (gaps.max(1.0), share * (1.0 - share));
         let chance = 1.645 * ((spread + 1.0 / samples) / samples).sqrt();
         chance.hypot(0.02 + spread / 3.0)
     }

@@ -75,7 +75,7 @@ pub fn lines(
         table.push([label, time, size(written(&line.own)), size(held(&line.own)), maker]);
     }
     let mut table = without_empty_columns(table);
-    table.notes.extend(sites::time_note(&all));
+    table.notes.extend(sites::time_note(lines, &all));
     // Each row of this table is one line of text, after those of its title and its headings.
     let text = table.to_string();
     let first_row = text.lines().count()

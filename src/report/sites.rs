@@ -80,20 +80,25 @@ fn table(
 
 pub fn lines(profile: &Profile, rows: Rows) -> Table {
     let names = ("lines", "Lines, by bytes", ["line", "made by"]);
-    let mut table =
-        table(names, (profile, rows), profile.sites.lines(), |line, at| [at, makers(line)]);
-    table.notes.extend(time_note(&profile.sites.total()));
+    let lines = profile.sites.lines();
+    let note = time_note(&lines, &profile.sites.total());
+    let mut table = table(names, (profile, rows), lines, |line, at| [at, makers(line)]);
+    table.notes.extend(note);
     table
 }
 
-/// What the shares of time in a profile of this weight rest on, if it has any.
-pub fn time_note(all: &Weight) -> Option<String> {
+/// What the shares of time of these `lines` rest on, if the profile has any.
+pub fn time_note(lines: &[SiteTotals], all: &Weight) -> Option<String> {
     let (samples, time) = (counted(all.time_samples, "sample"), Micros(all.time_us));
+    let margin = |line: &SiteTotals| Some(line.own.time_margin(all, line.own.time_share(all)?));
+    // An engine may give its whole start-up as one sample, which is no estimate.
+    let widest =
+        lines.iter().filter(|line| line.site.is_script()).filter_map(margin).reduce(f64::max);
     (all.time_samples > 0).then(|| match all.time_share(all) {
         None => format!("The run gave too few samples of CPU time to share it out: {samples}."),
         Some(_) => format!(
             "Time is a share of {time} of CPU, from {samples}, and may be off by {:.0} points.",
-            100.0 * all.time_margin(0.5)
+            100.0 * widest.unwrap_or(all.time_margin(all, 0.5)).min(1.0)
         ),
     })
 }

@@ -66,6 +66,12 @@ impl Strprof for Folder {
     }
 }
 
+/// The example of the README, at a size that suits valgrind.
+fn few_orders() -> String {
+    let source = std::fs::read_to_string(strprof_testing::repository("examples/orders.js"));
+    source.unwrap().replace("loadOrders(50000)", "loadOrders(6000)")
+}
+
 fn case(name: &str) -> String {
     std::fs::read_to_string(strprof_testing::repository(&format!("cli/tests/cli/cases/{name}.js")))
         .unwrap()

@@ -77,8 +77,9 @@ fn on_one_processor_the_end_of_a_burst_gets_its_time_too() {
     let by_clock: f64 = run.succeeds().stdout.trim().parse().unwrap();
     let sites = strprof_testing::load(folder.join("a.json")).sites;
     let (all, line) = (sites.total(), sites.lines().into_iter().find(|line| line.site.line == 7));
-    let share = line.unwrap().own.time_share(&all).unwrap();
-    assert!((share - by_clock).abs() < 2.0 * all.time_margin(by_clock), "{share}, not {by_clock}");
+    let own = line.unwrap().own;
+    let (share, margin) = (own.time_share(&all).unwrap(), own.time_margin(&all, by_clock));
+    assert!((share - by_clock).abs() < 2.0 * margin, "{share}, not {by_clock}");
 }
 
 #[test]

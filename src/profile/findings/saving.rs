@@ -11,6 +11,9 @@ const WIDEST: f64 = 0.25;
 const STEPS: f64 = 20.0;
 /// No engine copies more slowly, nor more quickly, in bytes a microsecond.
 const COPY_RATES: [f64; 2] = [1e3, 1e5];
+/// What a cure does in the place of one copy takes about this many microseconds, and so does our own
+/// work around a copy. In a loop that does little else, that leaves the saving unknown.
+const STEP_US: f64 = 0.25;
 
 /// The share of the time that would go, and a range around it if that is narrow enough.
 pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f64; 2]>)> {
@@ -55,7 +58,10 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     let of_line = (2.0 * finding.bytes as f64 / line.bytes.max(1) as f64).min(1.0);
     let best = share((cured_us as f64 + collector_us as f64 * of_all_bytes) * of_line);
 
-    let margin = all.time_margin(best);
+    // Where a text is cut into pieces, one step makes many copies.
+    let steps =
+        (copies.copies).min((finding.bytes / copies.longest_bytes.max(1)).saturating_mul(2));
+    let margin = line.time_margin(&all, best).hypot(share(steps as f64 * STEP_US));
     let [most, least] = COPY_RATES.map(|rate| share(finding.bytes as f64 / rate));
     // An engine that never polls after a copy gives it no time, and then only its bytes set a bound.
     let high = if all.copy_us == 0 && makers.is_empty() { most.max(margin) } else { best + margin };

@@ -100,11 +100,7 @@ fn perfetto_gives_back_our_totals_and_phases() {
 fn the_html_report_works_offline() {
     let folder = Folder::default();
     strprof::StringProfiler::new().snapshot().save(folder.join("empty.json")).unwrap();
-    folder.run_script(
-        "orders",
-        "--live",
-        &std::fs::read_to_string(repository("examples/orders.js")).unwrap(),
-    );
+    folder.run_script("orders", "--live", &crate::few_orders());
     folder.run_script("markup", "--marks --live --show-contents", HOSTILE_NAMES);
     let typescript =
         workloads::all().into_iter().find(|workload| workload.name == "typescript").unwrap();

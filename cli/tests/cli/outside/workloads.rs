@@ -111,7 +111,7 @@ fn the_c_example_and_the_command_are_clean_under_valgrind() {
     valgrind().arg(c_host("examples/host.c")).succeeds();
     valgrind().arg(c_host("tests/hosts/lifecycle.c")).arg("abi").succeeds();
     folder.write("pins.js", crate::case("slices-pin-parents"));
-    valgrind().args([BINARY, "run"]).arg(repository("examples/orders.js")).succeeds();
+    valgrind().args([BINARY, "run"]).arg(folder.write("a.js", crate::few_orders())).succeeds();
     valgrind()
         .args([BINARY, "run", "--live", "--show-contents", "-o", "pins.json", "pins.js"])
         .succeeds();
