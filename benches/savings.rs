@@ -13,6 +13,8 @@ use strprof_testing::{Folder, Run, boa, load, node, quickjs, repository};
 
 /// Each case is run again and again in one process, until it takes about this long.
 const SECONDS: f64 = 0.5;
+/// A case that takes more seconds than this is left out.
+const LONGEST: f64 = 3.0;
 
 pub fn quickjs(targets: &mut Targets) {
     let profiled = [release_binary(), "run".as_ref()];
@@ -83,21 +85,30 @@ impl Cases {
 fn compare(targets: &mut Targets, engine: &str, cases: &Cases, plain: &Path, profiled: &[&Path]) {
     let (folder, mut rows, mut verdicts) = (&cases.folder, Vec::new(), Vec::new());
     let cpu = |way: usize| usage(folder.command(plain).arg(format!("{way}.js")), "").cpu;
+    let findings = |script: &str| {
+        let mut command = with(folder.command(profiled[0]), "STRPROF_OUTPUT", "a.json");
+        let has_run = command.args(&profiled[1..]).arg(script).outcome().status.success();
+        has_run.then(|| load(folder.join("a.json")).findings())
+    };
     for name in &cases.names {
         cases.repeat(name, 0.0);
         let start_up = cpu(0);
         cases.repeat(name, 1.0);
-        if !folder.command(plain).arg("1.js").outcome().status.success() {
-            rows.push([name, "", "", "the engine cannot run the cure"].map(Into::into).into());
+        // The cures are written for engines that have ropes and today's builtins.
+        if !findings("1.js").is_some_and(|left| left.is_empty()) {
+            rows.push([name, "", "", "no cure on this engine"].map(Into::into).into());
             continue;
         }
-        cases.repeat(name, (SECONDS / (cpu(0) - start_up).max(0.002)).ceil());
+        let once = cpu(0) - start_up;
+        if once > LONGEST {
+            rows.push([name, "", "", "too slow on this engine"].map(Into::into).into());
+            continue;
+        }
+        cases.repeat(name, (SECONDS / once.max(0.002)).ceil());
         let seconds = interleave(rounds(3) + 2, 2, cpu);
         let saved = 1.0 - ratio(&seconds[1], &seconds[0]);
         let said = Vec::from_iter((0..rounds(3)).map(|_| {
-            let mut command = with(folder.command(profiled[0]), "STRPROF_OUTPUT", "a.json");
-            command.args(&profiled[1..]).arg("0.js").succeeds();
-            match load(folder.join("a.json")).findings().first().map(|finding| finding.saving) {
+            match findings("0.js").unwrap().first().map(|finding| finding.saving) {
                 None => "none".into(),
                 Some(None) => "unknown".into(),
                 Some(Some([low, high])) => {
