@@ -1,8 +1,11 @@
 //! The overhead in QuickJS-ng, on real libraries, and that of other profilers.
 
-use crate::measure::{instructions, interleave, median, peak_mib, quartiles, under, usage};
+use crate::measure::{
+    instructions, interleave, median, on_each_processor, peak_mib, quartiles, side_by_side, under,
+    usage,
+};
 use crate::{Targets, show};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use strprof::report::Cell::{Bytes, Count};
 use strprof_testing::build::release_binary;
@@ -27,14 +30,13 @@ pub fn mean(values: &[f64]) -> f64 {
 }
 
 /// Prints a table with the first way's figure and each other's excess over it, and returns the
-/// excesses by way and by workload. `measure` gives that figure, and each excess with its spread.
+/// excesses by way and by workload. Each of the `results` has that figure, and each excess with its spread.
 fn compare(
     title: &str,
     workloads: &[Workload],
     ways: &[Way<'_>],
-    measure: impl Fn(&Workload) -> (f64, Vec<(f64, String)>),
+    results: Vec<(f64, Vec<(f64, String)>)>,
 ) -> Vec<Vec<f64>> {
-    let results: Vec<_> = workloads.iter().map(measure).collect();
     let by_way = Vec::from_iter(
         (0..ways.len() - 1)
             .map(|way| Vec::from_iter(results.iter().map(|(_, excesses)| excesses[way].0))),
@@ -65,49 +67,45 @@ pub fn cpu_time(
     let title = format!(
         "{engine}: CPU seconds, and percent more (median of {rounds} rounds, and half the interquartile range)"
     );
-    compare(&title, workloads, ways, |workload| {
-        let times = interleave(rounds, ways.len(), |way| {
-            usage(&mut ways[way].1(workload), workload.stdout()).cpu
-        });
-        let excess = |way: &Vec<f64>| {
-            let [low, middle, high] = quartiles(
-                way.iter().zip(&times[0]).map(|(time, plain)| (time / plain - 1.0) * 100.0),
-            );
-            (middle, format!(" ~{:.1}", (high - low) / 2.0))
-        };
-        (median(&times[0]), times[1..].iter().map(excess).collect())
-    })
+    let results = on_each_processor(workloads, |workload, processor| {
+        let mut plain_times = Vec::new();
+        let excesses = Vec::from_iter(ways[1..].iter().map(|way| {
+            let [low, middle, high] = quartiles((0..rounds).map(|_| {
+                let commands = [ways[0].1(workload), way.1(workload)];
+                let [plain, other] = side_by_side(commands, processor, workload.stdout());
+                plain_times.push(plain);
+                (other / plain - 1.0) * 100.0
+            }));
+            (
+                middle,
+                if rounds > 1 { format!(" ~{:.1}", (high - low) / 2.0) } else { String::new() },
+            )
+        }));
+        (median(&plain_times), excesses)
+    });
+    compare(&title, workloads, ways, results)
 }
 
 fn instruction_counts(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64>> {
+    let results = on_each_processor(workloads, |workload, _| {
+        let counts = Vec::from_iter(ways.iter().map(|way| instructions(&way.1(workload))));
+        let excess = |count: &f64| ((count / counts[0] - 1.0) * 100.0, String::new());
+        (counts[0] / 1e9, counts[1..].iter().map(excess).collect())
+    });
     compare(
         &format!("{engine}: billions of instructions, and percent more"),
         workloads,
         ways,
-        |workload| {
-            // Counts do not depend on what else is running.
-            let counts: Vec<f64> = std::thread::scope(|scope| {
-                let running = Vec::from_iter(
-                    ways.iter().map(|way| scope.spawn(|| instructions(&way.1(workload)))),
-                );
-                running.into_iter().map(|count| count.join().unwrap()).collect()
-            });
-            (
-                counts[0] / 1e9,
-                counts[1..]
-                    .iter()
-                    .map(|count| ((count / counts[0] - 1.0) * 100.0, String::new()))
-                    .collect(),
-            )
-        },
+        results,
     )
 }
 
 fn memory(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64>> {
-    compare(&format!("{engine}: peak MiB, and MiB more"), workloads, ways, |workload| {
+    let results = on_each_processor(workloads, |workload, _| {
         let peaks = Vec::from_iter(ways.iter().map(|way| peak_mib(&way.1(workload))));
         (peaks[0], peaks[1..].iter().map(|peak| (peak - peaks[0], String::new())).collect())
-    })
+    });
+    compare(&format!("{engine}: peak MiB, and MiB more"), workloads, ways, results)
 }
 
 pub fn with(mut command: Command, variable: &str, value: impl AsRef<std::ffi::OsStr>) -> Command {
@@ -115,10 +113,17 @@ pub fn with(mut command: Command, variable: &str, value: impl AsRef<std::ffi::Os
     command
 }
 
+/// Workloads run at the same time, so each needs a file of its own.
+pub fn profile_of(workload: &Workload, folder: &Folder) -> PathBuf {
+    folder.join(format!("{}.json", workload.name))
+}
+
 pub fn quickjs(targets: &mut Targets) {
     let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
-    let saving = |command| with(command, "STRPROF_OUTPUT", folder.join("profile.json"));
-    let run = |workload: &Workload| saving(workload.command(release_binary(), &["run", "--std"]));
+    let run = |workload: &Workload| {
+        let command = workload.command(release_binary(), &["run", "--std"]);
+        with(command, "STRPROF_OUTPUT", profile_of(workload, &folder))
+    };
     let sampled = |workload: &Workload| with(run(workload), "STRPROF_SAMPLED", "on");
     let ways: [Way<'_>; 8] = [
         ("plain", &|workload| workload.command(&qjs, &["--std"])),
@@ -165,7 +170,7 @@ pub fn quickjs_instructions(targets: &mut Targets) {
     // Samples of time come by the clock, which Valgrind slows.
     let run = |workload: &Workload| {
         let command = workload.command(release_binary(), &["run", "--std", "--no-time"]);
-        with(command, "STRPROF_OUTPUT", folder.join("profile.json"))
+        with(command, "STRPROF_OUTPUT", profile_of(workload, &folder))
     };
     let ways: [Way<'_>; 3] = [
         ("plain", &|workload| workload.command(&qjs, &["--std"])),
@@ -232,10 +237,9 @@ pub fn thresholds(_: &mut Targets) {
 
 pub fn peers(_: &mut Targets) {
     let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
-    let trace = folder.join("trace");
     let plain = |workload: &Workload| workload.command(&qjs, &["--std"]);
     let heaptrack = |workload: &Workload| {
-        under("heaptrack", &["-o", trace.to_str().unwrap()], &plain(workload))
+        under("heaptrack", &["-o", folder.join(&workload.name).to_str().unwrap()], &plain(workload))
     };
     cpu_time("heaptrack", &workloads, &[("plain", &plain), ("heaptrack", &heaptrack)], rounds(3));
 }

@@ -1,7 +1,7 @@
 //! The overhead of `strprof record`, beside that of Node's own profilers.
 
 use crate::Targets;
-use crate::engines::{Way, cpu_time, mean, rounds, seconds};
+use crate::engines::{Way, cpu_time, mean, profile_of, rounds, seconds};
 use crate::measure::{interleave, median, usage};
 use strprof_testing::build::release_binary;
 use strprof_testing::workloads::{self, Workload};
@@ -9,10 +9,11 @@ use strprof_testing::{Folder, node};
 
 pub fn run(targets: &mut Targets) {
     let (folder, program) = (Folder::default(), node::program(24));
-    let (node, output) = (program.to_str().unwrap(), folder.join("profile.json"));
+    let node = program.to_str().unwrap();
     let workloads =
         workloads::all().into_iter().map(|workload| workload.lasting(seconds(2.0), node, &[]));
     let record = |workload: &Workload, options: &[&str]| {
+        let output = profile_of(workload, &folder);
         let start = ["record", "-q", "-o", output.to_str().unwrap()];
         workload.command(release_binary(), &[&start, options, &["--", node]].concat())
     };

@@ -1,7 +1,7 @@
 //! The overhead in Boa, Bellard's QuickJS and Duktape.
 
 use crate::Targets;
-use crate::engines::{Way, cpu_time, mean, rounds, with};
+use crate::engines::{Way, cpu_time, mean, profile_of, rounds, with};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,7 +19,7 @@ fn compare(
 ) {
     let folder = Folder::default();
     let saving = |workload: &Workload| {
-        with(run(workload, &profiled), "STRPROF_OUTPUT", folder.join("profile.json"))
+        with(run(workload, &profiled), "STRPROF_OUTPUT", profile_of(workload, &folder))
     };
     let ways: [Way<'_>; 4] = [
         ("plain", &|workload| run(workload, &plain)),
