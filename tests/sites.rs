@@ -324,15 +324,18 @@ fn a_callback_is_dropped_under_no_lock() {
 #[test]
 fn a_saving_is_stated_only_if_its_own_samples_and_its_steps_support_it() {
     // A line copies one text 2,000 times in a fifth of the time, and another has 400 samples.
-    let saving = |total_us: u64, samples: u64| {
+    let saving = |engine: &str, total_us: u64, samples: u64| {
         let profiler = profiler(|_| {});
         (0..2000).for_each(|_| make(&profiler, &[1], 20_000));
         (0..samples).for_each(|_| profiler.record_time(total_us / 5 / samples, true));
         at(&[2]);
         (0..400).for_each(|_| profiler.record_time(total_us / 500, false));
-        snapshot(&profiler).findings()[0].saving
+        let mut profile = snapshot(&profiler);
+        profile.meta.engine = engine.into();
+        profile.findings()[0].saving
     };
-    assert_eq!(saving(1_000_000, 100), Some([0.1, 0.3]));
-    assert_eq!(saving(1_000_000, 2), None, "two long samples are not a hundred");
-    assert_eq!(saving(2500, 100), None, "the cure may take as long as the copy");
+    assert_eq!(saving("node 24", 1_000_000, 100), Some([0.1, 0.3]));
+    assert_eq!(saving("node 24", 1_000_000, 2), None, "two long samples are not a hundred");
+    assert_eq!(saving("node 24", 2500, 100), None, "the cure may take as long as the copy");
+    assert_eq!(saving("duktape 2.7.0", 1_000_000, 100), None, "it may be far more");
 }

@@ -14,6 +14,9 @@ const COPY_RATES: [f64; 2] = [1e3, 1e5];
 /// What a cure does in the place of one copy takes about this many microseconds, and so does our own
 /// work around a copy. In a loop that does little else, that leaves the saving unknown.
 const STEP_US: f64 = 0.25;
+/// The engines on which cures save no more than is estimated. On Duktape and Boa they often save far
+/// more, so on any other the estimate is only a floor.
+const CHECKED_ENGINES: [&str; 2] = ["quickjs", "node"];
 
 /// The share of the time that would go, and a range around it if that is narrow enough.
 pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f64; 2]>)> {
@@ -65,6 +68,8 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     let [most, least] = COPY_RATES.map(|rate| share(finding.bytes as f64 / rate));
     // An engine that never polls after a copy gives it no time, and then only its bytes set a bound.
     let high = if all.copy_us == 0 && makers.is_empty() { most.max(margin) } else { best + margin };
+    let is_checked = |engine: &str| CHECKED_ENGINES.iter().any(|name| engine.starts_with(name));
+    let high = if profile.meta.engine.split(" + ").all(is_checked) { high } else { 1.0 };
     let [low, high] =
         [best - margin, high].map(|end| (end.clamp(0.0, 1.0) * STEPS).round() / STEPS);
     let [low, high] = [low.min(1.0 - 1.0 / STEPS), high.max(1.0 / STEPS)];
