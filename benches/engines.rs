@@ -1,8 +1,7 @@
 //! The overhead in QuickJS-ng, on real libraries, and that of other profilers.
 
 use crate::measure::{
-    instructions, interleave, median, on_each_processor, peak_mib, quartiles, side_by_side, under,
-    usage,
+    in_parallel, instructions, interleave, median, peak_mib, quartiles, under, usage,
 };
 use crate::{Targets, show};
 use std::path::{Path, PathBuf};
@@ -67,27 +66,23 @@ pub fn cpu_time(
     let title = format!(
         "{engine}: CPU seconds, and percent more (median of {rounds} rounds, and half the interquartile range)"
     );
-    let results = on_each_processor(workloads, |workload, processor| {
-        let mut plain_times = Vec::new();
-        let excesses = Vec::from_iter(ways[1..].iter().map(|way| {
-            let [low, middle, high] = quartiles((0..rounds).map(|_| {
-                let commands = [ways[0].1(workload), way.1(workload)];
-                let [plain, other] = side_by_side(commands, processor, workload.stdout());
-                plain_times.push(plain);
-                (other / plain - 1.0) * 100.0
-            }));
-            (
-                middle,
-                if rounds > 1 { format!(" ~{:.1}", (high - low) / 2.0) } else { String::new() },
-            )
-        }));
-        (median(&plain_times), excesses)
+    let results = in_parallel(workloads, |workload| {
+        let times = interleave(rounds, ways.len(), |way| {
+            usage(&mut ways[way].1(workload), workload.stdout()).cpu
+        });
+        let excess = |way: &Vec<f64>| {
+            let [low, middle, high] = quartiles(
+                way.iter().zip(&times[0]).map(|(time, plain)| (time / plain - 1.0) * 100.0),
+            );
+            (middle, format!(" ~{:.1}", (high - low) / 2.0))
+        };
+        (median(&times[0]), times[1..].iter().map(excess).collect())
     });
     compare(&title, workloads, ways, results)
 }
 
 fn instruction_counts(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64>> {
-    let results = on_each_processor(workloads, |workload, _| {
+    let results = in_parallel(workloads, |workload| {
         let counts = Vec::from_iter(ways.iter().map(|way| instructions(&way.1(workload))));
         let excess = |count: &f64| ((count / counts[0] - 1.0) * 100.0, String::new());
         (counts[0] / 1e9, counts[1..].iter().map(excess).collect())
@@ -101,7 +96,7 @@ fn instruction_counts(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) ->
 }
 
 fn memory(engine: &str, workloads: &[Workload], ways: &[Way<'_>]) -> Vec<Vec<f64>> {
-    let results = on_each_processor(workloads, |workload, _| {
+    let results = in_parallel(workloads, |workload| {
         let peaks = Vec::from_iter(ways.iter().map(|way| peak_mib(&way.1(workload))));
         (peaks[0], peaks[1..].iter().map(|peak| (peak - peaks[0], String::new())).collect())
     });

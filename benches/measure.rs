@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 use strprof_testing::{Folder, Run};
 
@@ -28,37 +27,19 @@ pub fn interleave<T>(
     results
 }
 
-/// The CPU seconds of two commands that share one processor. The system gives them turns of a few
-/// milliseconds, so they see the same machine, even if its speed changes from second to second.
-pub fn side_by_side(commands: [Command; 2], processor: &str, expected: &str) -> [f64; 2] {
-    let pinned = commands.map(|command| under("taskset", &["-c", processor], &command));
+/// The result of `work` for each item, with as many at a time as there are processors.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let (waiting, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(BTreeMap::new()));
+    let next = || waiting.lock().unwrap().next();
     std::thread::scope(|scope| {
-        let running = pinned.map(|mut command| scope.spawn(move || usage(&mut command, expected)));
-        running.map(|run| run.join().unwrap().cpu)
-    })
-}
-
-/// The result of `work` for each item. Each processor takes one item at a time, and `work` gets its number.
-pub fn on_each_processor<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T, &str) -> R + Sync,
-) -> Vec<R> {
-    let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
-    let take = |processor: usize| {
-        let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        for index in indexes.take_while(|&index| index < items.len()) {
-            let result = work(&items[index], &processor.to_string());
-            results.lock().unwrap().insert(index, result);
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                while let Some((index, item)) = next() {
+                    let result = work(item);
+                    results.lock().unwrap().insert(index, result);
+                }
+            });
         }
-    };
-    std::thread::scope(|scope| {
-        // SAFETY: the set is plain bits, and the size is its own.
-        let allowed = unsafe {
-            let mut set = std::mem::zeroed();
-            libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-            (0..libc::CPU_SETSIZE as usize).filter(move |&number| libc::CPU_ISSET(number, &set))
-        };
-        allowed.for_each(|processor| _ = scope.spawn(move || take(processor)));
     });
     results.into_inner().unwrap().into_values().collect()
 }
