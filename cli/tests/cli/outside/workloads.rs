@@ -2,7 +2,7 @@
 
 use crate::{BINARY, Strprof, engine};
 use strprof_testing::build::c_host;
-use strprof_testing::{Folder, Run, assert_near, load, quickjs, repository, workloads};
+use strprof_testing::{Folder, Run, assert_near, load, quickjs, workloads};
 
 /// Totals, and rows with a twentieth of the strings, are within four times their stated error.
 fn assert_estimates(sampled: &strprof::Profile, exact: &strprof::Profile, name: &str) {
