@@ -1,5 +1,6 @@
 //! Without the feature nothing is left. The build with it is the control.
 
+use std::process::Command;
 use strprof_testing::build::cargo;
 use strprof_testing::{Folder, Run, repository};
 
@@ -10,21 +11,22 @@ struct Build {
     profiles: usize,
 }
 
+const TARGET: &str = "target/testing/off";
+
+fn cargo_apart(arguments: &[&str], features: &str) -> Command {
+    let mut cargo = cargo();
+    cargo.args(arguments).args(["--features", features]);
+    cargo.env("CARGO_TARGET_DIR", repository(TARGET)).current_dir(repository("tests/off"));
+    cargo
+}
+
 fn build(features: &str) -> Build {
-    let target = repository("target/testing/off");
-    let cargo = |command: &[&str]| {
-        cargo()
-            .args(command)
-            .args(["--features", features])
-            .env("CARGO_TARGET_DIR", &target)
-            .current_dir(repository("tests/off"))
-            .succeeds()
-    };
+    let cargo = |arguments: &[&str]| cargo_apart(arguments, features).succeeds();
     let dependencies =
         cargo(&["tree", "--prefix=none", "--edges=normal,build"]).stdout.lines().count();
     // Unoptimised, so that it is not the optimiser which removes the calls.
     cargo(&["build"]);
-    let (folder, host) = (Folder::default(), target.join("debug/host"));
+    let (folder, host) = (Folder::default(), repository(TARGET).join("debug/host"));
     let symbols = folder.command("nm").arg(&host).succeeds().stdout.matches("strprof").count();
     Build {
         dependencies,
@@ -49,8 +51,7 @@ fn off_is_really_off() {
 #[test]
 fn the_rust_example_finds_its_quadratic_line() {
     let folder = Folder::default();
-    let mut run = cargo();
-    run.args(["run", "-q", "-p", "strprof", "--example", "host", "--features", "profile-strings"]);
+    let mut run = cargo_apart(&["run", "-q", "--example", "toy"], "on");
     let report = run.env("STRPROF_OUTPUT", folder.join("out.json")).succeeds().stderr;
     assert!(report.contains("quadratic-copy at demo.js:3"), "{report}");
     assert_eq!(folder.profile().totals.strings, 4000);
