@@ -25,7 +25,7 @@ const ALLOWANCE: f64 = 0.3;
 type Figures = BTreeMap<String, BTreeMap<String, f64>>;
 
 pub fn run(_: &mut Targets) {
-    let (folder, qjs, mut figures) = (Folder::default(), quickjs::plain(), Figures::new());
+    let (folder, qjs, mut figures) = (Folder::default(), quickjs::plain_release(), Figures::new());
     for workload in workloads::all() {
         let Some((_, scale)) = WORKLOADS.iter().find(|chosen| chosen.0 == workload.name) else {
             continue;
@@ -62,6 +62,11 @@ pub fn run(_: &mut Targets) {
         "Percent more instructions than plain QuickJS-ng",
         &["workload", "mode", "now", "budget"],
         rows.clone().map(cells),
+    );
+    let is_alike = rows.clone().all(|(.., actual, _)| actual > 0.0);
+    assert!(
+        is_alike,
+        "hooks cannot save instructions, so the two engines were compiled differently"
     );
     let over = Vec::from_iter(rows.filter(|&(.., actual, allowed)| actual >= allowed + ALLOWANCE));
     assert!(over.is_empty(), "over budget by {ALLOWANCE} points or more: {over:?}");

@@ -114,7 +114,7 @@ pub fn profile_of(workload: &Workload, folder: &Folder) -> PathBuf {
 }
 
 pub fn quickjs(targets: &mut Targets) {
-    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
+    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain_release());
     let run = |workload: &Workload| {
         let command = workload.command(release_binary(), &["run", "--std"]);
         with(command, "STRPROF_OUTPUT", profile_of(workload, &folder))
@@ -161,7 +161,7 @@ pub fn quickjs(targets: &mut Targets) {
 }
 
 pub fn quickjs_instructions(targets: &mut Targets) {
-    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
+    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain_release());
     // Samples of time come by the clock, which Valgrind slows.
     let run = |workload: &Workload| {
         let command = workload.command(release_binary(), &["run", "--std", "--no-time"]);
@@ -231,7 +231,7 @@ pub fn thresholds(_: &mut Targets) {
 }
 
 pub fn peers(_: &mut Targets) {
-    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain());
+    let (folder, workloads, qjs) = (Folder::default(), workloads::all(), quickjs::plain_release());
     let plain = |workload: &Workload| workload.command(&qjs, &["--std"]);
     let heaptrack = |workload: &Workload| {
         under("heaptrack", &["-o", folder.join(&workload.name).to_str().unwrap()], &plain(workload))

@@ -18,7 +18,7 @@ const LONGEST: f64 = 3.0;
 
 pub fn quickjs(targets: &mut Targets) {
     let profiled = [release_binary(), "run".as_ref()];
-    compare(targets, "QuickJS-ng", &Cases::new(), &quickjs::plain(), &profiled);
+    compare(targets, "QuickJS-ng", &Cases::new(), &quickjs::plain_release(), &profiled);
 }
 
 pub fn node(targets: &mut Targets) {

@@ -88,6 +88,11 @@ pub fn plain() -> PathBuf {
     build("plain", |source| source.into(), &[], &[])
 }
 
+/// `qjs` without hooks, to compare with the release of the command, however the caller was built.
+pub fn plain_release() -> PathBuf {
+    build("plain", |source| source.into(), &["-O3"], &[])
+}
+
 /// `qjs` with the hooks, which prints `audit ALLOCATED EXCLUDED NODES FLATTENS PEAK` on standard error at exit.
 pub fn audited() -> PathBuf {
     build(
