@@ -138,7 +138,7 @@ fn save_with_source_map(folder: &Folder) {
     let mut map: serde_json::Value = serde_json::from_str(&folder.read("library.js.map")).unwrap();
     let missing = 20_000_000usize.saturating_sub(map.to_string().len());
     let text = map["sourcesContent"][0].as_str().unwrap().to_owned();
-    map["sourcesContent"][0] = format!("{text}{}", &"// more\n".repeat(missing / 9)).into();
+    map["sourcesContent"][0] = format!("{text}{}", "// more\n".repeat(missing / 9)).into();
     folder.write("library.js.map", map.to_string());
 
     let script = std::fs::read_to_string(workload.folder.join("typescript.js")).unwrap();

@@ -89,7 +89,7 @@ impl Filter {
     /// Counts a block in, or with -1 out.
     #[inline(always)]
     pub fn change(&self, id: usize, by: i8) {
-        _ = self.byte(id).fetch_update(Relaxed, Relaxed, |count| {
+        _ = self.byte(id).try_update(Relaxed, Relaxed, |count| {
             (count < u8::MAX).then(|| count.saturating_add_signed(by))
         });
     }
