@@ -8,7 +8,7 @@ use strprof_testing::workloads::{self, Workload};
 use strprof_testing::{Folder, node};
 
 pub fn run(targets: &mut Targets) {
-    let (folder, program) = (Folder::default(), node::program(24));
+    let (folder, program) = (Folder::default(), node::program(node::LATEST));
     let node = program.to_str().unwrap();
     let workloads =
         workloads::all().into_iter().map(|workload| workload.lasting(seconds(2.0), node, &[]));
@@ -26,7 +26,7 @@ pub fn run(targets: &mut Targets) {
         ("--heap-prof", &|workload| workload.command(node, &["--heap-prof", &to_folder])),
         ("--no-maglev", &|workload| workload.command(node, &["--no-maglev"])),
     ];
-    let times = cpu_time("Node 24", &Vec::from_iter(workloads), &ways, rounds(5));
+    let times = cpu_time("Node 26", &Vec::from_iter(workloads), &ways, rounds(5));
     targets.at_most("record, mean, by --cpu-prof's", mean(&times[2]), mean(&times[0]), "%");
     targets.at_most("record --no-time, mean", 3.0, mean(&times[1]), "%");
 

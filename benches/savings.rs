@@ -22,9 +22,9 @@ pub fn quickjs(targets: &mut Targets) {
 }
 
 pub fn node(targets: &mut Targets) {
-    let node = node::program(24);
+    let node = node::program(node::LATEST);
     let profiled = [release_binary(), "record".as_ref(), "-oa.json".as_ref(), &node];
-    compare(targets, "Node 24", &Cases::new(), &node, &profiled);
+    compare(targets, "Node 26", &Cases::new(), &node, &profiled);
 }
 
 pub fn duktape(targets: &mut Targets) {

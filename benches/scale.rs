@@ -9,7 +9,7 @@ use strprof_testing::{Folder, Run, load, node};
 const SHORT: &str = "let text = ''; for (let i = 0; i < 2000; i++) text += JSON.stringify({ i, pid: process.pid });";
 
 pub fn processes(targets: &mut Targets) {
-    let (folder, node) = (Folder::default(), node::program(24));
+    let (folder, node) = (Folder::default(), node::program(node::LATEST));
     folder.write("short.js", SHORT);
     let command = |count: u32, is_recorded: bool| {
         let mut command =
@@ -44,7 +44,7 @@ pub fn snapshots(targets: &mut Targets) {
     let folder = Folder::default();
     folder.write("heap.js", HEAP);
     let [small, large] = [400_000, 4_000_000].map(|records: u64| {
-        let mut node = folder.command(node::program(24));
+        let mut node = folder.command(node::program(node::LATEST));
         node.args(["--max-old-space-size=16000", "heap.js", &records.to_string()]).succeeds();
         let mut report = folder.command(release_binary());
         report.args(["report", "a.heapsnapshot"]);

@@ -16,9 +16,9 @@ fn resident(arguments: &[&str]) -> Vec<f64> {
 }
 
 pub fn run(targets: &mut Targets) {
-    let node = node::program(24);
+    let node = node::program(node::LATEST);
     let engines =
-        [("QuickJS-ng", vec!["run", "--std"]), ("Node 24", vec!["record", node.to_str().unwrap()])];
+        [("QuickJS-ng", vec!["run", "--std"]), ("Node 26", vec!["record", node.to_str().unwrap()])];
     // Memory does not depend on what else is running.
     let minutes = std::thread::scope(|scope| {
         engines

@@ -316,7 +316,7 @@ fn a_leak_is_named_when_the_process_is_stopped_or_runs_out_of_memory() {
 #[test]
 #[ignore = "needs Node"]
 fn what_cannot_be_profiled_says_why_and_still_runs() {
-    let node = Node(Folder::default(), 24);
+    let node = Node(Folder::default(), strprof_testing::node::LATEST);
     node.0.write("a.js", "console.log('ran')");
     let outcome = node.record("-- node --no-addons a.js").outcome();
     assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(2), "ran\n"));
@@ -381,7 +381,7 @@ fn real_tools_keep_their_output_and_test_runners_their_lines() {
 #[test]
 #[ignore = "needs Node and npm"]
 fn the_npm_package_works_with_npx() {
-    let node = Node(Folder::default(), 22);
+    let node = Node(Folder::default(), strprof_testing::node::LATEST);
     let pack = strprof_testing::repository("engines/node/pack");
     let package = node.0.command(pack).arg(crate::BINARY).succeeds().stdout;
     node.0.write("package.json", "{}");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use strprof_testing::build::{SYSTEM_LIBRARIES, cargo, copy_into};
-use strprof_testing::{Folder, Run, assert_near, files, load, quickjs, repository};
+use strprof_testing::{Folder, Run, assert_near, files, load, node, quickjs, repository};
 
 /// Cargo in another folder. The builds share their dependencies, and are unoptimised to save time.
 fn cargo_in(folder: &Path, arguments: &str) -> Command {
@@ -33,7 +33,7 @@ fn assert_profiles_a_script(folder: &Folder) {
     folder.write("b.js", format!("const print = console.log; {}", case("edit-with-plus")));
     let mut record = folder.command(folder.join("bin/strprof"));
     record.env("XDG_CACHE_HOME", folder.join("cache"));
-    record.arg("record").arg(strprof_testing::node::program(24)).arg("b.js");
+    record.arg("record").arg(node::program(node::LATEST)).arg("b.js");
     assert!(record.succeeds().stderr.contains("quadratic-copy at b.js"));
 }
 
