@@ -11,7 +11,7 @@ use strprof_testing::{Folder, Run};
 
 const KIND: &str = "SERVICE";
 const FULL: usize = 20_000_000;
-const MINUTE: Duration = Duration::from_secs(60);
+const MINUTE: Duration = Duration::from_mins(1);
 
 fn field(file: &str, name: &str) -> f64 {
     let text = std::fs::read_to_string(file).unwrap();

@@ -1,6 +1,7 @@
 //! Reading profile files, and the report made from them.
 
 use serde_json::{Value, json};
+use std::assert_matches;
 use strprof::Profile;
 use strprof::profile::LoadError;
 use strprof::report::{self, Layout, Rows};
@@ -108,7 +109,7 @@ fn each_fault_is_named() {
         assert_eq!(read(&text[..end]), Err(LoadError::CutShort), "{end}");
     }
     for other in ["hello", "[1, 2]", "{}", r#"{"format": "speedscope"}"#] {
-        assert!(matches!(read(other), Err(LoadError::NotAProfile(_))), "{other}");
+        assert_matches!(read(other), Err(LoadError::NotAProfile(_)), "{other}");
     }
     assert_eq!(
         read(r#"{"totals": 7, "version": 4, "format": "strprof"}"#),
@@ -116,7 +117,7 @@ fn each_fault_is_named() {
     );
     assert_eq!(with("/version", json!(4)), Err(LoadError::Newer(4)));
     assert_eq!(read(&format!("{{\"x\": {}", "[".repeat(1_000_000))), Err(LoadError::TooDeep));
-    assert!(matches!(with("/totals/strings", json!(-1)), Err(LoadError::Malformed(_))));
+    assert_matches!(with("/totals/strings", json!(-1)), Err(LoadError::Malformed(_)));
 
     let contradictions = [
         ("/totals/strings", json!(1)),
@@ -133,7 +134,7 @@ fn each_fault_is_named() {
         ("/live/end_bytes", json!(u64::MAX)),
     ];
     for (pointer, value) in contradictions {
-        assert!(matches!(with(pointer, value), Err(LoadError::Inconsistent(_))), "{pointer}");
+        assert_matches!(with(pointer, value), Err(LoadError::Inconsistent(_)), "{pointer}");
     }
 }
 

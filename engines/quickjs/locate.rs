@@ -23,10 +23,10 @@ struct Cargo {
 
 impl Cargo {
     fn of_this_build(out: &Path) -> Self {
-        #[cfg(unix)]
-        let parent = PathBuf::from(format!("/proc/{}", std::os::unix::process::parent_id()));
-        #[cfg(not(unix))]
-        let parent = PathBuf::new();
+        let parent = cfg_select! {
+            unix => PathBuf::from(format!("/proc/{}", std::os::unix::process::parent_id())),
+            _ => PathBuf::new(),
+        };
         let folders =
             [fs::read_link(parent.join("cwd")).ok(), env::var_os("PWD").map(PathBuf::from)];
         let line = fs::read_to_string(parent.join("cmdline")).unwrap_or_default();
@@ -42,11 +42,12 @@ impl Cargo {
 
     /// Each use of an option, as one argument.
     fn option(&self, name: &str) -> Vec<OsString> {
-        let pairs =
-            self.arguments.windows(2).filter_map(|pair| match pair[0].strip_prefix(name)? {
-                "" => Some(format!("{name}={}", pair[1])),
-                value => value.starts_with('=').then(|| pair[0].clone()),
-            });
+        let pairs = self.arguments.array_windows().filter_map(|[argument, next]| {
+            match argument.strip_prefix(name)? {
+                "" => Some(format!("{name}={next}")),
+                value => value.starts_with('=').then(|| argument.clone()),
+            }
+        });
         pairs.map(OsString::from).collect()
     }
 

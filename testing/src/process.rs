@@ -11,7 +11,7 @@ use strprof::Profile;
 use wait_timeout::ChildExt;
 
 /// Long enough for any build. It only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(900);
+const PATIENCE: Duration = Duration::from_mins(15);
 
 /// What a process left.
 #[derive(Debug)]
@@ -46,7 +46,7 @@ impl Run for Command {
         let read = |mut file: File| {
             let mut bytes = Vec::new();
             file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
-            String::from_utf8_lossy(&bytes).into_owned()
+            String::from_utf8_lossy_owned(bytes)
         };
         Outcome { status, stdout: read(stdout), stderr: read(stderr) }
     }

@@ -131,10 +131,10 @@ impl Growth {
             weights.push((*other_size, other.sites.total(), paired.collect::<HashMap<_, _>>()));
         }
 
-        for pair in runs.windows(2).filter(|pair| pair[0].0 < pair[1].0) {
-            let [smaller, larger] = [&pair[0], &pair[1]].map(|run| run.1.display());
+        for [first, next] in runs.array_windows().filter(|[first, next]| first.0 < next.0) {
+            let [smaller, larger] = [first, next].map(|run| run.1.display());
             ensure!(
-                !does_more(&pair[0].2, &pair[1].2),
+                !does_more(&first.2, &next.2),
                 "{smaller} did more work than {larger}, whose input is said to be larger; are the sizes swapped?"
             );
         }

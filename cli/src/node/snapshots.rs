@@ -14,7 +14,7 @@ use strprof::row;
 use strprof_node::{Preamble, with_socket};
 
 /// How long a process may stall while it sends one.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_mins(1);
 
 /// What the snapshots of each process have shown. Each is a profile with only those sections.
 #[derive(Default)]

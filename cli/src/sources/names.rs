@@ -68,11 +68,11 @@ pub fn written_at(text: &[u8], offset: usize, name: &str) -> Option<usize> {
                 let names = [Some(first(first(from).1).0), assigned(before)];
                 names.into_iter().flatten().find(|found| *found == name && first(from).0 == "class")
             })
-            .map(|found| found.as_ptr().addr() - text.as_ptr().addr());
+            .and_then(|found| Some(text.subslice_range(found.as_bytes())?.start));
     }
     declared_between(before, from)
         .filter(|found| *found == name)
-        .map(|found| found.as_ptr().addr() - text.as_ptr().addr())
+        .and_then(|found| Some(text.subslice_range(found.as_bytes())?.start))
 }
 
 fn declared_between<'a>(before: &'a str, from: &'a str) -> Option<&'a str> {

@@ -61,10 +61,10 @@ fn live_characters_are_told_apart_by_the_width_that_they_need() {
 fn wide_strings_are_a_finding_only_if_few_of_their_characters_are_wide() {
     let (folder, source) = (Folder::default(), case("one-wide-character"));
     let wide = folder.run_script("a", "", &source);
-    assert!(matches!(
+    std::assert_matches!(
         wide.findings()[0].evidence,
         Evidence::NeedlesslyWide { one_in: 490_000..510_000 }
-    ));
+    );
     let cured = folder.run_script("a", "", &source.replace("\\u2014", "&mdash;"));
     assert!(cured.findings().is_empty());
     assert_near(wide.live.unwrap().end_bytes - cured.live.unwrap().end_bytes, 10_000_000, 0.02);

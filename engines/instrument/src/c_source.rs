@@ -59,7 +59,7 @@ impl Engine {
         let read = |name: &str| {
             let beside = files[0].with_file_name(name);
             let bytes = fs::read(if name.is_empty() { &files[0] } else { &beside });
-            String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+            String::from_utf8_lossy_owned(bytes.unwrap_or_default())
         };
         let (version, mut groups) = ((self.version)(&read), Vec::new());
         let edits = gather(files.iter().map(|file| {

@@ -95,7 +95,7 @@ fn keeps_growing(rise: &Rise) -> bool {
         && rise.blocks >= MIN_GROWN_BLOCKS
         && risen >= last / 5
         && last.saturating_sub(before) >= risen / 6
-        && rise.held[4..].windows(2).all(|step| step[1].saturating_sub(step[0]) >= last / 40)
+        && rise.held[4..].array_windows().all(|&[from, to]| to.saturating_sub(from) >= last / 40)
 }
 
 #[derive(Clone, Default)]

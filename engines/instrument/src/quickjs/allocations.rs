@@ -33,8 +33,8 @@ fn frees(function: &[Token<'_>]) -> usize {
             return false;
         };
         let declared = function[..at]
-            .windows(2)
-            .rposition(|pair| pair[0].text == "*" && pair[1].text == variable);
+            .array_windows()
+            .rposition(|[star, name]| star.text == "*" && name.text == variable);
         let declaration = function[..declared.unwrap_or(0)]
             .rsplit(|token| [";", "{", "}", "("].contains(&token.text))
             .next();
@@ -55,13 +55,14 @@ fn allocations(body: &[Token<'_>]) -> usize {
     let is_string_type = |token: &Token<'_>| STRING_TYPES.contains(&token.text);
     let declarations = statements().filter(|tokens| tokens.first().is_some_and(is_string_type));
     let pointers =
-        declarations.flat_map(|tokens| tokens.windows(2)).filter(|pair| pair[0].text == "*");
-    let pointers = Vec::from_iter(pointers.map(|pair| pair[1].text));
+        declarations.flat_map(|tokens| tokens.array_windows()).filter(|[star, _]| star.text == "*");
+    let pointers = Vec::from_iter(pointers.map(|[_, name]| name.text));
     let count = |statement: &[Token<'_>]| {
         let is_of_string = statement.iter().any(is_string_type)
             || matches!(statement, [to, equals, ..] if equals.text == "=" && pointers.contains(&to.text));
-        let calls =
-            statement.windows(2).filter(|pair| pair[1].text == "(").map(|pair| pair[0].text);
+        let calls = statement
+            .array_windows()
+            .filter_map(|[name, next]| (next.text == "(").then_some(name.text));
         let allocates = |name: &&str| {
             name.starts_with("js_") && name.contains("alloc") && !name.contains("usable")
         };
