@@ -24,7 +24,9 @@ fn addon() -> PathBuf {
     println!("cargo::rerun-if-changed={folder}/src");
     println!("cargo::rerun-if-changed={}/../src", variable("DEP_STRPROF_INCLUDE"));
     // Beside `debug` and `release`, so that all kinds of build share it.
-    let target = out.ancestors().nth(4).unwrap_or(&out).join("node-addon");
+    let build = out.ancestors().find(|folder| folder.ends_with("build"));
+    let target =
+        build.and_then(|build| build.parent()?.parent()).unwrap_or(&out).join("node-addon");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.args(["rustc", "--release", "--lib", "--crate-type", "cdylib", "--target", TARGET]);
     cargo.arg("--manifest-path").arg(Path::new(&folder).join("Cargo.toml"));
