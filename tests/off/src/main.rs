@@ -3,7 +3,12 @@
 use std::cell::Cell;
 use strprof::{ConcatKind, Frame, Text};
 
-fn is_portable<T: Copy + Send + Sync + 'static>(_: T) {}
+const fn size_of_portable<T: Copy + Send + Sync + 'static>() -> usize {
+    size_of::<T>()
+}
+
+/// A constant, because a call would leave a symbol with the handle's name in it.
+const HANDLE_BYTES: usize = size_of_portable::<strprof::Handle>();
 
 fn main() {
     let evaluated = Cell::new(0);
@@ -12,7 +17,6 @@ fn main() {
         1
     };
     let handle = strprof::start("host");
-    is_portable(handle);
     strprof::record_string!(handle, Text::Unscanned(one()));
     strprof::record_string!(Text::Unscanned(one()));
     strprof::record_concat!([handle; 2][one()], one(), one(), ConcatKind::Tree);
@@ -21,5 +25,5 @@ fn main() {
     strprof::record_freed!(one());
     strprof::mark!(&one().to_string());
     strprof::set_stack_source!(|stack| stack.push(Frame::default()));
-    println!("{} {}", evaluated.get(), size_of_val(&handle));
+    println!("{} {HANDLE_BYTES}", evaluated.get());
 }
