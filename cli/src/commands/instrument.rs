@@ -153,6 +153,9 @@ impl Instrument {
 fn patch(edit: &Edit, path: &Path) -> String {
     let folder = path.parent().filter(|_| path.is_file()).unwrap_or(path);
     let name = edit.path.strip_prefix(folder).unwrap_or(&edit.path).display();
-    let diff = similar::TextDiff::from_lines(&edit.before, &edit.after);
+    // The default takes short cuts, which show lines as removed that are not.
+    let diff = similar::TextDiff::configure()
+        .algorithm(similar::Algorithm::RawMyers)
+        .diff_lines(&edit.before, &edit.after);
     diff.unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
 }
