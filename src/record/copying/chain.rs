@@ -10,6 +10,8 @@ const MIN_COPIES: u64 = 32;
 const MIN_STEADY_COPIES: u64 = 80;
 /// One sample may stand for many copies, but a few samples may agree by chance.
 const MIN_STEPS: u32 = 8;
+/// Where two texts take turns, every other sample is the same as the one before by chance.
+const MIN_SAME_STEPS: u32 = 16;
 
 /// Some copies of one shape.
 #[derive(Clone, Copy, Default)]
@@ -63,7 +65,8 @@ impl Chain {
             if self.longest >= shortest + shortest / 2 { MIN_COPIES } else { MIN_STEADY_COPIES };
         let copied = crate::profile::sum(self.uncharged.iter().map(|copied| copied.bytes));
         let mut is_first = !self.is_charged;
-        self.is_charged |= self.steps >= MIN_STEPS && copied / needed >= self.longest;
+        let min_steps = if shape == Shape::Repeat { MIN_SAME_STEPS } else { MIN_STEPS };
+        self.is_charged |= self.steps >= min_steps && copied / needed >= self.longest;
         let due = Shape::ALL.into_iter().zip(&mut self.uncharged);
         for (shape, copied) in due.filter(|(_, copied)| self.is_charged && copied.copies > 0) {
             charge(shape, std::mem::take(copied), std::mem::take(&mut is_first));

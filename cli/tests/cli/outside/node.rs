@@ -61,7 +61,7 @@ fn each_case_gets_its_verdict_for_v8() {
         one-wide-character";
     // The controls, and then those that copy nothing on V8.
     let silent = "copied-headers distinct-values doubling-and-slicing kept-parents plain-append \
-        many-large-documents one-template-many-pages passing-peak rising-but-unlike \
+        many-large-documents one-template-many-pages pages-take-turns passing-peak rising-but-unlike \
         flat-plus-rope line-number-by-split shared-helper small-growth-on-large-base template-accumulator";
     on_each_version(|node| {
         for (names, is_found) in [(as_marked, true), (silent, false)] {
