@@ -369,7 +369,8 @@ fn real_tools_keep_their_output_and_test_runners_their_lines() {
             );
         }
         for (line, at) in [
-            ("vitest run --globals slow.test", "slow.test.ts:9"),
+            ("vitest run --globals slow.test", "slow.test.ts (transformed):5"),
+            ("vitest run --globals --inspect --no-file-parallelism slow.test", "slow.test.ts:9"),
             ("jest slow.spec", "slow.spec.js:7"),
         ] {
             assert_eq!(record(line).0, Some(0));
