@@ -159,7 +159,7 @@ impl Places {
                 Rc::new(if self.walker.is_code(pc) { Code::at(isolate, pc) } else { Code::Other })
             };
             let code = self.code.entry(pc).or_insert_with(find).clone();
-            if frame.is_interrupted && code.is_between_frames() {
+            if frame.is_running && code.is_between_frames() {
                 break;
             }
             let Some(group) = self.group(&frame, &code) else { continue };

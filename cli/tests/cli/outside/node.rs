@@ -112,6 +112,25 @@ fn a_module_s_own_variable_is_held_at_the_end_and_a_stack_says_where_it_stops() 
 
 #[test]
 #[ignore = "needs Node"]
+fn a_sample_of_time_while_the_deoptimiser_rewrites_frames_does_not_crash() {
+    let source = "const end = Date.now() + 1500;
+        for (let round = 0; Date.now() < end; round++) {
+            const f = new Function('x', `/* ${round} */ return x + 1;`), rest = Array(round % 4).fill(0);
+            %PrepareFunctionForOptimization(f);
+            f(1);
+            %OptimizeFunctionOnNextCall(f);
+            f(1);
+            f('a', ...rest);
+        }";
+    on_each_version(|node| {
+        // Tracing makes it slow, so that many samples find it at work.
+        let profile = node.run("-- node --allow-natives-syntax --trace-deopt-verbose", source);
+        assert!(profile.sites.total().time_us > 0);
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn lines_are_right_in_every_tier_and_through_inlining() {
     on_each_version(|node| {
         node.0.write(

@@ -29,11 +29,11 @@ impl Function {
         shared.if_of(api().shared_type).map(Self)
     }
 
+    /// A frame that a signal has found may hold anything, so no pointer is followed unchecked.
     pub fn of(frame: &RawFrame) -> Option<Self> {
-        frame
-            .function
-            .is_pointer()
-            .then(|| Self::new(frame.function.field(api().function_shared)))?
+        let shared = frame.function.checked_field(api().function_shared)?;
+        shared.checked_field(0)?.checked_field(api().instance_type & !7)?;
+        Self::new(shared)
     }
 
     /// As it is written in the source. A name that was computed is not kept here.

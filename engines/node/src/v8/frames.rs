@@ -36,6 +36,8 @@ pub struct RawFrame {
     pub kind: Kind,
     /// A signal came at `pc`, so the frame may be half built, or that of the code's caller.
     pub is_interrupted: bool,
+    /// The signal came in its code, or in C that this had called directly, without a frame for the call.
+    pub is_running: bool,
     /// Where its code goes on, or 0.
     pub pc: usize,
     pub function: Object,
@@ -156,6 +158,7 @@ impl Walker {
 
     fn from(&self, at: Registers, mut is_interrupted: bool) -> impl Iterator<Item = RawFrame> {
         let (api, Registers { mut pc, sp, mut fp }, mut lowest) = (api(), at, 0);
+        let mut is_running = pc != 0;
         std::iter::from_fn(move || {
             self.is_frame(fp, sp.max(lowest)).then_some(())?;
             let slot = |words: isize| {
@@ -173,11 +176,12 @@ impl Walker {
                 pc = Some(word(slot(EXIT_SP).0, -1)).filter(|pc| self.is_code(*pc)).unwrap_or(0);
             }
             let (bytecode, offset) = (slot(BYTECODE), slot(BYTECODE_OFFSET));
-            let frame = RawFrame { kind, is_interrupted, pc, function, bytecode, offset };
+            let frame =
+                RawFrame { kind, is_interrupted, is_running, pc, function, bytecode, offset };
             let is_entry = [api.entry_frame, api.construct_entry_frame]
                 .map(|kind| kind << 1)
                 .contains(&mark.0);
-            (lowest, is_interrupted) = (fp + 16, false);
+            (lowest, is_interrupted, is_running) = (fp + 16, false, false);
             (pc, fp) = match is_entry {
                 true => (0, slot(EARLIER_EXIT).0),
                 false => (slot(RETURN_ADDRESS).0, slot(CALLER).0),

@@ -61,6 +61,18 @@ impl Object {
         self.read(offset)
     }
 
+    /// `None` if this is no pointer, or if to read the field would crash.
+    pub(super) fn checked_field(self, offset: usize) -> Option<Self> {
+        const NO_SUCH_ACTION: usize = usize::MAX;
+        let address = self.0.checked_add(offset)?.checked_sub(1).filter(|&at| at != 0)?;
+        // SAFETY: the system reads a word there, or fails with `EFAULT`, before it refuses the action.
+        let is_readable = || unsafe {
+            libc::syscall(libc::SYS_rt_sigprocmask, NO_SUCH_ACTION, address, 0usize, 8usize);
+            *libc::__errno_location() == libc::EINVAL
+        };
+        (self.is_pointer() && is_readable()).then(|| self.field(offset))
+    }
+
     pub(super) fn kind(self) -> Option<usize> {
         self.is_pointer().then(|| self.field(0).read::<u16>(api().instance_type).into())
     }
