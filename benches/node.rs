@@ -27,7 +27,8 @@ pub fn run(targets: &mut Targets) {
         ("--no-maglev", &|workload| workload.command(node, &["--no-maglev"])),
     ];
     let times = cpu_time("Node 26", &Vec::from_iter(workloads), &ways, rounds(5));
-    targets.at_most("record, mean, by --cpu-prof's", mean(&times[2]), mean(&times[0]), "%");
+    let cpu_prof = (mean(&times[2]) * 10.0).round() / 10.0;
+    targets.at_most("record, mean, by --cpu-prof's", cpu_prof, mean(&times[0]), "%");
     targets.at_most("record --no-time, mean", 3.0, mean(&times[1]), "%");
 
     folder.write("empty.js", "");
