@@ -8,15 +8,11 @@ fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_default()
 }
 
-/// Cargo cannot give one crate another's shared library, so this runs it again. `STRPROF_NODE_ADDON`
-/// names one that has been built already.
+/// Cargo cannot give one crate another's shared library, so this runs it again.
 fn addon() -> PathBuf {
     const TARGET: &str = "x86_64-unknown-linux-gnu";
-    println!("cargo::rerun-if-env-changed=STRPROF_NODE_ADDON");
     let out = PathBuf::from(variable("OUT_DIR"));
-    if let Some(built) = std::env::var_os("STRPROF_NODE_ADDON") {
-        return built.into();
-    } else if variable("TARGET") != TARGET {
+    if variable("TARGET") != TARGET {
         std::fs::write(out.join("none"), "").expect("the output folder is writable");
         return out.join("none");
     }
