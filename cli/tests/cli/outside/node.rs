@@ -147,7 +147,7 @@ fn lines_are_right_in_every_tier_and_through_inlining() {
                 return sum;
             }
             for (let round = 0; round < 20; round++) build();";
-        for tier in ["--no-opt --no-sparkplug", "--no-opt --always-sparkplug", ""] {
+        for tier in ["--no-opt --no-sparkplug", "--no-opt --always-sparkplug", "--max-opt=2", ""] {
             let profile = node.run(&format!("-- node {tier}"), source);
             let (line, finding) = (&profile.sites.lines()[0], &profile.findings()[0]);
             assert_eq!(line.site.location(), "last.js:3:8", "{tier}");

@@ -79,7 +79,7 @@ impl Code {
             }
             (api.find_code)(isolate.heap, pc)
         };
-        match code.read::<u32>(api.version.code[2]) as usize & 15 {
+        match kind_of(code) {
             kind if kind == api.baseline_kind => Self::Baseline(code),
             kind if kind > api.baseline_kind => Self::Optimised(code),
             _ => Self::RegExp,
@@ -119,7 +119,11 @@ impl Code {
         let [data, table, _] = api.version.code;
         match *self {
             Self::Optimised(code) => {
-                inlined(code.field(data), look_up(code.field(table), offset(code)?))
+                let (table, offset) = (code.field(table), offset(code)?);
+                let is_maglev = kind_of(code) == api.baseline_kind + 1;
+                let offset =
+                    if is_maglev { in_main_path(code, table, offset) } else { Some(offset) };
+                inlined(code.field(data), offset.and_then(|offset| look_up(table, offset)))
             }
             Self::Baseline(code) => {
                 let bytecode = code.field(data).if_of(api.bytecode_type)?;
@@ -130,6 +134,38 @@ impl Code {
             _ => None,
         }
     }
+}
+
+fn kind_of(code: Object) -> usize {
+    code.read::<u32>(api().version.code[2]) as usize & 15
+}
+
+/// Maglev puts the slow paths of its operations last, and gives them no positions. A flatten is one,
+/// and so is an allocation that is sampled. Each ends by jumping back to its operation, or to another slow path.
+fn in_main_path(code: Object, table: Object, mut offset: usize) -> Option<usize> {
+    const MAX_JUMPS: usize = 4;
+    let last = entries(table).last()?.0.try_into().ok()?;
+    let length = code.read::<u32>(api().version.code[2] + 4) as usize;
+    // SAFETY: the module's contract; the code has as many bytes of instructions there.
+    let bytes = unsafe { std::slice::from_raw_parts(code.read(INSTRUCTION_START), length) };
+    for _ in 0..MAX_JUMPS {
+        if offset <= last {
+            return Some(offset);
+        }
+        // What is left of a slow path only restores registers, so no other byte looks like such a jump.
+        offset = (offset + 1..length).find_map(|at| jump_back(bytes, at))?.checked_sub(1)?;
+    }
+    None
+}
+
+/// Where it leads, if x86 code has a jump to an earlier place `at` this one.
+fn jump_back(bytes: &[u8], at: usize) -> Option<usize> {
+    let (length, distance) = match bytes[at..] {
+        [0xeb, a, ..] => (2, i32::from(a as i8)),
+        [0xe9, a, b, c, d, ..] => (5, i32::from_le_bytes([a, b, c, d])),
+        _ => return None,
+    };
+    (at + length).checked_add_signed(distance as isize).filter(|&target| target < at)
 }
 
 impl RawFrame {
@@ -167,20 +203,22 @@ impl Packed {
     }
 }
 
-/// The last entry of a table of positions that is not after `offset`. Entries are pairs of changes.
-fn look_up(table: Object, offset: usize) -> Option<Packed> {
-    let mut numbers = numbers(table.if_of(api().position_table_type)?.bytes());
+/// The offsets in a table of positions, each with its position. The table has pairs of changes.
+fn entries(table: Object) -> impl Iterator<Item = (i64, Packed)> {
+    let mut numbers = numbers(table.if_of(api().position_table_type).map_or(&[], Object::bytes));
     // Optimised code and bytecode both count from before their first byte, for a function's entry.
-    let (mut at, mut position, mut found) = (-1i64, 0u64, None);
-    while let Some((step, change)) = numbers.next().zip(numbers.next()) {
+    let (mut at, mut position) = (-1i64, 0u64);
+    std::iter::from_fn(move || {
+        let (step, change) = numbers.next().zip(numbers.next())?;
         at += (step >> api().version.flag_bits) as i64;
-        if at > offset as i64 {
-            break;
-        }
         position = position.wrapping_add(change >> 1 ^ (change & 1).wrapping_neg());
-        found = Some(Packed(position));
-    }
-    found
+        Some((at, Packed(position)))
+    })
+}
+
+/// The position of the last entry that is not after `offset`.
+fn look_up(table: Object, offset: usize) -> Option<Packed> {
+    Some(entries(table).take_while(|entry| entry.0 <= offset as i64).last()?.1)
 }
 
 fn in_bytecode(bytecode: Object, offset: usize) -> Option<usize> {

@@ -113,8 +113,12 @@ impl Isolate {
     /// Makes V8 keep the source positions of what it compiles from now on.
     pub fn keep_positions(self) {
         static FLAGS: std::sync::Once = std::sync::Once::new();
-        // Folding hides all of a group of allocations but the first. Maglev's code has no positions.
-        let flags = c"--no-turbo-allocation-folding --no-maglev";
+        // Folding hides all of a group of allocations but the first. A loop that Maglev has peeled
+        // gets the position of its head throughout.
+        let flags = match api().version.has_maglev_positions() {
+            true => c"--no-turbo-allocation-folding --maglev-allocation-folding=0 --no-maglev-loop-peeling",
+            false => c"--no-turbo-allocation-folding --no-maglev",
+        };
         // SAFETY: Node leaves flags open to change, and these are read only when compiling.
         unsafe {
             FLAGS.call_once(|| (api().set_flags)(flags.as_ptr()));

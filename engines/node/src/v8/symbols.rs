@@ -16,11 +16,19 @@ pub struct Version {
     pub major: u32,
     /// In an isolate: the frame and the return address of code that has called C directly.
     pub c_caller: [usize; 2],
-    /// In a piece of code: its data for deoptimising, its table of positions, and its flags.
+    /// In a piece of code: its data for deoptimising, its table of positions, and its flags. The length
+    /// of its instructions follows those.
     pub code: [usize; 3],
     pub bytecode_positions: usize,
     /// The bits of flags below an offset in a table of positions.
     pub flag_bits: u32,
+}
+
+impl Version {
+    /// Whether the code of Maglev, the quicker of the two optimisers, has a table of positions.
+    pub fn has_maglev_positions(self) -> bool {
+        self.major >= 14
+    }
 }
 
 /// Those of Node 20, 22, 24 and 26. A wrong guess at any other could crash it.
