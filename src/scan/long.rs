@@ -38,15 +38,16 @@ pub fn utf16(level: Level, units: &[u16]) -> Scan {
     dispatch!(level, simd => at(simd, units))
 }
 
+/// A character past 0xffff counts as `ASTRAL` units.
 #[inline(always)]
-pub fn utf8(level: Level, bytes: &[u8]) -> Scan {
+pub fn utf8<const ASTRAL: u8>(level: Level, bytes: &[u8]) -> Scan {
     #[inline(always)]
-    fn at<S: Simd>(simd: S, bytes: &[u8]) -> Scan {
+    fn at<S: Simd, const ASTRAL: u8>(simd: S, bytes: &[u8]) -> Scan {
         let (max, [nuls, surplus]) =
-            pass::<S, S::u8s, Utf8, 2>(simd, skip_positive::<S, S::i8s>(simd, bytes));
+            pass::<S, S::u8s, Utf8<ASTRAL>, 2>(simd, skip_positive::<S, S::i8s>(simd, bytes));
         Scan::of_utf8(bytes.len().wrapping_sub(surplus), max.reduce_max(), nuls)
     }
-    dispatch!(level, simd => at(simd, bytes))
+    dispatch!(level, simd => at::<_, ASTRAL>(simd, bytes))
 }
 
 /// Skips blocks in which every byte is above 0. With signed lanes that is ASCII without a NUL, and with
@@ -113,9 +114,9 @@ impl<S: Simd, V: SimdInt<S, Element: Unit>, const N: usize> Encoding<S, V, N> fo
 }
 
 /// Counts NULs, and how many more bytes there are than units.
-struct Utf8;
+struct Utf8<const ASTRAL: u8>;
 
-impl<S: Simd> Encoding<S, S::u8s, 2> for Utf8 {
+impl<S: Simd, const ASTRAL: u8> Encoding<S, S::u8s, 2> for Utf8<ASTRAL> {
     const BIAS: u8 = 128;
 
     #[inline(always)]
@@ -134,7 +135,7 @@ impl<S: Simd> Encoding<S, S::u8s, 2> for Utf8 {
         // Text tends to stay in one script, so this is well predicted.
         if max.simd_ge(0x80).any_true() {
             let surpluses =
-                std::array::from_fn(|high| 1u8.wrapping_sub(utf8_units((high as u8) << 4)));
+                std::array::from_fn(|high| 1u8.wrapping_sub(utf8_units((high as u8) << 4, ASTRAL)));
             let surpluses = S::u8s::block_splat(u8x16::load_array(simd, surpluses));
             for (vector, [_, surplus]) in vectors.into_iter().zip(lanes) {
                 *surplus += surpluses.swizzle_dyn_within_blocks(vector >> 4);

@@ -7,6 +7,7 @@ mod long;
 mod short;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 pub use short::Probe;
 
@@ -54,11 +55,11 @@ impl Scan {
     }
 }
 
-/// The UTF-16 units that a byte of UTF-8 stands for: none if it continues a character, and two if
-/// it starts a surrogate pair. That gives any bytes a length. Only the high four bits matter.
+/// The units that a byte of UTF-8 stands for: none if it continues a character, and `astral` if it
+/// starts one past 0xffff. That gives any bytes a length. Only the high four bits matter.
 #[inline(always)]
-fn utf8_units(byte: u8) -> u8 {
-    u8::from(byte & 0xc0 != 0x80) + u8::from(byte >= 0xf0)
+fn utf8_units(byte: u8, astral: u8) -> u8 {
+    u8::from(byte & 0xc0 != 0x80) + u8::from(byte >= 0xf0) * (astral - 1)
 }
 
 /// A string's characters. Unlike [`Text`], its UTF-8 may be any bytes, as C callers pass them.
@@ -159,31 +160,25 @@ impl<'a> Chars<'a> {
     /// Scans any string.
     #[inline(always)]
     pub fn scan(self, level: Level) -> Scan {
-        let Self::CodePoints(bytes) = self else { return self.scan_units(level) };
-        let scan = Self::Utf8(bytes).scan_units(level);
-        let pairs = if scan.need == Need::Utf16 {
-            bytes.iter().filter(|&&byte| byte >= 0xf0).count()
-        } else {
-            0
-        };
-        Scan { length: scan.length - pairs, ..scan }
-    }
-
-    #[inline(always)]
-    fn scan_units(self, level: Level) -> Scan {
         let length = self.fixed_length();
         let probe = match self {
             Self::Latin1(bytes) if length > MEDIUM => return long::latin1(level, bytes),
             Self::Utf16(units) if length > MEDIUM => return long::utf16(level, units),
-            Self::Utf8(bytes) if length >= long::MIN_BYTES => return long::utf8(level, bytes),
+            Self::Utf8(bytes) if length >= long::MIN_BYTES => {
+                return long::utf8::<2>(level, bytes);
+            }
+            Self::CodePoints(bytes) if length >= long::MIN_BYTES => {
+                return long::utf8::<1>(level, bytes);
+            }
             _ => self.probe().unwrap_or_default(),
         };
         let nuls = if probe.has_nul() { self.count_nuls() } else { 0 };
         match self {
-            Self::Utf8(bytes) if self.needs_decoding(probe) => {
+            Self::Utf8(bytes) | Self::CodePoints(bytes) if self.needs_decoding(probe) => {
+                let astral = if matches!(self, Self::Utf8(_)) { 2 } else { 1 };
                 let max = bytes.iter().fold(0, |max, &byte| byte.max(max));
                 // There are fewer than 64 bytes, and a sum of one byte keeps the compiler's vectors narrow.
-                let units: u8 = bytes.iter().map(|&byte| utf8_units(byte)).sum();
+                let units: u8 = bytes.iter().map(|&byte| utf8_units(byte, astral)).sum();
                 Scan::of_utf8(units.into(), max, nuls)
             }
             _ => Scan { length, need: probe.need(), nuls },

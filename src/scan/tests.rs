@@ -60,6 +60,7 @@ fn check_at(offset: usize, text: &str) {
         Chars::Utf8(&framed(offset, text.as_bytes(), [0, 0xff])[offset..][..text.len()]),
         expected,
     );
+    check(Chars::CodePoints(text.as_bytes()), Scan { length: text.chars().count(), ..expected });
     if let Ok(bytes) = units.iter().map(|&unit| u8::try_from(unit)).collect::<Result<Vec<_>, _>>() {
         check(Chars::Latin1(&framed(offset, &bytes, [0, 0xff])[offset..][..bytes.len()]), expected);
     }
@@ -109,6 +110,26 @@ fn lane_counts_do_not_overflow() {
         .flat_map(|case| levels().into_iter().map(move |level| (case, level)))
     {
         assert_eq!(Chars::Utf8(&[byte; 70_002][1..]).scan(level).length, 70_001 * units);
+    }
+}
+
+#[test]
+fn wide_and_astral_characters_are_found_anywhere() {
+    for (level, position) in
+        levels().into_iter().flat_map(|it| [0, 1023, 1024, 2999].map(|at| (it, at)))
+    {
+        for odd in ['€', '\u{d7ff}', '\u{e000}', '\u{ffff}', '🎉'] {
+            let text = String::from_iter((0..3000).map(|i| if i == position { odd } else { 'ÿ' }));
+            let units = Vec::from_iter(text.encode_utf16());
+            let (utf16, wide) = (Chars::Utf16(&units), odd.len_utf16() as u64);
+            assert_eq!(utf16.has_astral(level), wide == 2);
+            assert_eq!(Chars::Utf8(text.as_bytes()).has_astral(level), wide == 2);
+            assert_eq!(
+                [wide, wide - 1].map(|most| utf16.wide_units(level, most)),
+                [Some(wide), None]
+            );
+        }
+        assert!(Chars::CodePoints(b"a\xed\xa0\xbc\xed\xbe\x89").has_astral(level));
     }
 }
 

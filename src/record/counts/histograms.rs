@@ -38,8 +38,9 @@ impl Class {
     }
 
     #[inline(always)]
-    pub fn is_ascii(self) -> bool {
-        [Self::LATIN1, Self::UTF16, Self::UTF8].contains(&self.0)
+    pub fn need(self) -> Need {
+        use Need::*;
+        (&[Ascii, Ascii, Latin1, Ascii, Latin1, Utf16, Ascii, Latin1, Utf16])[self.0]
     }
 
     /// The bytes of a string that its length and class do not already tell.

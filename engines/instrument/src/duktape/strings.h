@@ -91,7 +91,8 @@ static void duk_prof_concat(duk_hthread *thr, size_t count)
     const duk_tval *operands = thr->valstack_top - 1 - count;
     size_t i, units = 0, bytes = DUK_HBUFFER_GET_SIZE(DUK_TVAL_GET_BUFFER(operands + count));
 
-    if (!strprof_will_be_chosen(&thr->heap->prof.gate, bytes))
+    /* A sum is kept up between samples, or each would have to count its left operand. */
+    if (!strprof_will_be_chosen(&thr->heap->prof.gate, bytes) && DUK_TVAL_GET_STRING(operands) != thr->heap->prof.sum)
         return;
     duk_prof_expect(thr->heap, STRPROF_ORIGIN_CONCAT, duk_prof_units(thr->heap, DUK_TVAL_GET_STRING(operands)), NULL);
     if (bytes < DUK_PROF_LONG)
