@@ -15,14 +15,12 @@ use super::counts::counter::Counter;
 use super::counts::histograms::Class;
 use super::owner::Mode;
 use super::recording::Call;
-use super::slow_path::Work;
 use super::thread_log::ThreadLog;
 use crate::event::kinds::*;
 use crate::fault::contain;
 use crate::profile::{Cause, EXACT, Holding};
 use crate::scan::{Chars, CodePoints, Latin1, Need, Probe, Utf8, Utf16, Width};
 use crate::{Block, ConcatKind, Origin, Text};
-use std::sync::atomic::Ordering::Relaxed;
 
 impl StringProfiler {
     /// Records a new string.
@@ -130,7 +128,6 @@ impl StringProfiler {
         }
     }
 
-    /// Reading and comparing a long string takes time that is not the script's.
     #[inline(never)]
     extern "C" fn record_long<W: Width, const LIVE: bool>(
         &self,
@@ -138,12 +135,11 @@ impl StringProfiler {
         block: Block,
         origin: Option<&Origin>,
     ) {
-        let was_due = self.time_flag().load(Relaxed);
         let is_only_counted = (units.len() as u64) < self.runtime.compared_length.get();
-        self.count_or_pass_on::<W, LIVE>(units, block, origin, is_only_counted);
-        if !was_due {
-            self.poll(Work::Profiling);
-        }
+        self.off_the_clock(
+            #[inline(always)]
+            || self.count_or_pass_on::<W, LIVE>(units, block, origin, is_only_counted),
+        );
     }
 
     #[inline(always)]
@@ -189,7 +185,7 @@ impl StringProfiler {
                 let Counted(class, length) = log.count_any_chars::<W>(units, times);
                 log.count_origin(length, origin, times);
                 Made {
-                    is_ascii: class.is_ascii(),
+                    need: class.need(),
                     ..Made::bare(Cause::Other, class.holding(), length, block)
                 }
             };

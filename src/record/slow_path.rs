@@ -49,7 +49,7 @@ impl StringProfiler {
     /// For an event that has been counted as many `times`, and needs more than that.
     #[inline(never)]
     pub(super) extern "C" fn examine(&self, log: &ThreadLog, made: &Made<'_>, times: u64) {
-        self.unless_broken(|| {
+        let examine = || {
             let [string, left, right] = Counter::get_all(&log.announced);
             // Strings that are skipped have no numbers.
             let is_next =
@@ -67,7 +67,21 @@ impl StringProfiler {
                 self.count_piece(log, made, chosen);
             }
             self.follow_life(log, made, chosen);
-        });
+        };
+        self.off_the_clock(
+            #[inline(always)]
+            || self.unless_broken(examine),
+        );
+    }
+
+    /// A sample of time that falls in `work` is dropped, as that time is not the script's.
+    #[inline(always)]
+    pub(super) fn off_the_clock(&self, work: impl FnOnce()) {
+        let was_due = self.time_flag().load(Ordering::Relaxed);
+        work();
+        if !was_due {
+            self.poll(Work::Profiling);
+        }
     }
 
     /// What has panicked once would again, and each time say so.
@@ -97,7 +111,9 @@ impl StringProfiler {
         if let Some((stack, cause)) = place.stack.zip(self.named_cause(made)) {
             place.stack = Some(tree.lock().extended(stack, cause));
         }
-        let (width, wide_units) = made.width();
+        let width = made.width(log.level);
+        let wide_units = (made.holding == Holding::Utf16)
+            .then(|| made.chars?.wide_units(log.level, made.length / BARELY_WIDE));
         let accounts = &mut log.samples.lock().accounts;
         let account = accounts.charge((place, tree), made.cause, bytes, probability);
         if made.cause == Cause::Rope {
@@ -106,7 +122,7 @@ impl StringProfiler {
             accounts.note(account, probability, |sum, scaled| {
                 sum.node_units = sum.node_units.saturating_add(scaled(left.min(right)))
             });
-        } else if made.holding == Holding::Utf16 && wide_units <= made.length / BARELY_WIDE {
+        } else if let Some(wide_units) = wide_units.flatten() {
             accounts.note(account, probability, |sum, scaled| {
                 sum.barely_wide_bytes += scaled(bytes);
                 sum.wide_units += scaled(wide_units);
@@ -220,7 +236,7 @@ impl StringProfiler {
     }
 
     #[inline(always)]
-    pub(super) fn poll(&self, work: Work) {
+    fn poll(&self, work: Work) {
         if self.time_flag().load(Ordering::Relaxed) {
             self.sample_time(work);
         }

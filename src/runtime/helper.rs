@@ -14,8 +14,10 @@ const LINGER: Duration = Duration::from_millis(50);
 
 /// The mean gap between samples grows by a step with each, within these bounds. So a short script
 /// gets enough of them, and a long one pays little.
-const GAP_US: [u64; 2] = [200, 10_000];
+const GAP_US: [u64; 2] = [200, 25_000];
 const GAP_STEP_US: u64 = 20;
+/// After so many samples the step grows too.
+const FIRST_TICKS: u64 = 250;
 
 const THREAD_BYTES: usize = 8 << 20;
 
@@ -57,7 +59,8 @@ pub fn set_alarm(runtime: Arc<RuntimeLog>) {
 }
 
 fn mean_gap_us(ticks: u64) -> u64 {
-    (ticks * GAP_STEP_US).clamp(GAP_US[0], GAP_US[1])
+    (ticks.saturating_mul(ticks.max(FIRST_TICKS) * GAP_STEP_US) / FIRST_TICKS)
+        .clamp(GAP_US[0], GAP_US[1])
 }
 
 /// Gaps are random, so that they keep in step with no loop and no timer of the script's. The first after

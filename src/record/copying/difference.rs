@@ -5,6 +5,8 @@ use crate::profile::Shape;
 
 /// Texts are compared this many bytes at a time, which the compiler does with vectors.
 const CHUNK: usize = 64;
+/// To search for a longer one takes far more preparation.
+const NEEDLE: usize = 32;
 /// In a text that repeats itself, the start of the next may be found at many places.
 const SLIDES_TRIED: usize = 8;
 
@@ -29,7 +31,7 @@ impl Difference {
             shape,
         };
         // What drops much less than it adds is no window.
-        let slid = overlap(gone, come).max(overlap(come, gone));
+        let slid = overlap(gone, come).or_else(|| overlap(come, gone)).unwrap_or(0);
         let is_window = old.len().abs_diff(new.len()) <= gone.len().min(come.len()) - slid;
         let ways = [
             stretch,
@@ -71,12 +73,11 @@ fn equal_positions(a: &[u8], b: &[u8]) -> usize {
     equal + a[compared..].iter().zip(&b[compared..]).filter(|(a, b)| a == b).count()
 }
 
-/// The length of an end of `first` that `second` starts with, or 0. It is at least half of `first`.
-fn overlap(first: &[u8], second: &[u8]) -> usize {
-    if first.len().min(second.len()) < CHUNK {
-        return 0;
-    }
-    let starts = memchr::memmem::find_iter(&first[..first.len().midpoint(CHUNK)], &second[..CHUNK]);
+/// The length of an end of `first` that `second` starts with. It is at least half of `first`.
+fn overlap(first: &[u8], second: &[u8]) -> Option<usize> {
+    let start = second.get(..CHUNK).filter(|_| first.len() >= CHUNK)?;
+    let starts = memchr::memmem::find_iter(&first[..first.len().midpoint(CHUNK)], &start[..NEEDLE])
+        .filter(|&at| first[at..].starts_with(start));
     let mut ends = starts.take(SLIDES_TRIED).map(|start| &first[start..]);
-    ends.find(|end| second.starts_with(end)).map_or(0, <[u8]>::len)
+    ends.find(|end| second.starts_with(end)).map(<[u8]>::len)
 }

@@ -107,8 +107,8 @@ impl Comparer {
         let copied =
             Copied { copies, bytes: longest.saturating_mul(copies), new_bytes: 0, longest };
         let habit = self.habit(maker)?;
-        // Samples are few, and are never skipped. The next comparison finds what was new in skipped strings.
-        if habit.to_skip > 0 && copies == 1 {
+        // The next comparison finds what was new in skipped strings.
+        if habit.to_skip > 0 {
             habit.to_skip -= 1;
             return Some(habit.verdict.map(|shape| charge(shape, copied, false)).is_some());
         }

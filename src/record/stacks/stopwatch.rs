@@ -23,7 +23,7 @@ const MAX_BURST_US: u64 = 3000;
 
 /// The most time that a thread passes on when it ends: about one gap between samples. The rest was spent
 /// outside any script, or it would have been sampled.
-const MAX_LAST_STRETCH_US: u64 = 15_000;
+const MAX_LAST_STRETCH_US: u64 = 37_500;
 
 /// One runtime's request for a sample. The flag itself is where the engine can read it, in `gate.rs`.
 /// The fields are atomics. `raise` writes them while the flag is down, and the script's thread while it is up.
