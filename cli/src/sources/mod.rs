@@ -265,12 +265,10 @@ impl Sources {
 
     /// A site's line and its column in that. If the map lacks the source, the line is the bundle's.
     pub fn code(&self, profile: &Profile, site: &Site) -> Option<(String, u32)> {
+        // Some samples of time know only their function.
+        (site.line > 0).then_some(())?;
         let is_known = profile.scripts.iter().any(|script| script.file == site.file);
-        if !is_known
-            && site.line > 0
-            && !site.file.starts_with('<')
-            && !site.file.starts_with("node:")
-        {
+        if !is_known && !site.file.starts_with('<') && !site.file.starts_with("node:") {
             self.notes.borrow_mut().insert(format!(
                 "The engine never saw the text of {}, as when it is loaded as bytecode. For its code and \
                  its source map, the host can pass the text to record_script.",

@@ -246,3 +246,15 @@ fn no_command_replaces_a_script_its_map_or_its_sources() {
     }
     assert_eq!(files.map(|file| folder.read(file)), texts);
 }
+
+#[test]
+fn a_place_without_a_line_is_no_sign_that_its_file_has_changed() {
+    let folder = Folder::default();
+    let profile = folder.run_script("a", "", SOURCE).map_sites(|site| site.line = 0);
+    folder.write("b.json", strprof_testing::to_json(&profile));
+    let has_changed = || folder.strprof("report b.json").succeeds().stdout.contains("has changed");
+    assert!(!has_changed());
+    folder.write("a.js", "");
+    folder.write("b.json", strprof_testing::to_json(&load(folder.join("a.json"))));
+    assert!(has_changed());
+}
