@@ -104,7 +104,10 @@ fn compare(targets: &mut Targets, engine: &str, cases: &Cases, plain: &Path, pro
             rows.push([name, "", "", "too slow on this engine"].map(Into::into).into());
             continue;
         }
-        cases.repeat(name, (SECONDS / once.max(0.002)).ceil());
+        // An engine that compiles is quicker after the first time.
+        let times = (SECONDS / once.max(0.002)).ceil();
+        cases.repeat(name, times);
+        cases.repeat(name, (times * SECONDS / (cpu(0) - start_up).max(0.02)).ceil());
         let seconds = interleave(rounds(3) + 2, 2, cpu);
         let saved = 1.0 - ratio(&seconds[1], &seconds[0]);
         let said = Vec::from_iter((0..rounds(3)).map(|_| {

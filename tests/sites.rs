@@ -336,6 +336,6 @@ fn a_saving_is_stated_only_if_its_own_samples_and_its_steps_support_it() {
     };
     assert_eq!(saving("node 24", 1_000_000, 100), Some([0.1, 0.3]));
     assert_eq!(saving("node 24", 1_000_000, 2), None, "two long samples are not a hundred");
-    assert_eq!(saving("node 24", 2500, 100), None, "the cure may take as long as the copy");
-    assert_eq!(saving("duktape 2.7.0", 1_000_000, 100), None, "it may be far more");
+    assert_eq!(saving("quickjs-ng", 2500, 100), None, "the cure may take as long as the copy");
+    assert_eq!(saving("duktape 2.7.0", 1_000_000, 100), None, "the next line may be counting it");
 }

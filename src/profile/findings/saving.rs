@@ -3,20 +3,95 @@
 //! That is not the time of the line. A line may scan the text that it flattens, and a cure for the copying
 //! leaves the scan. But a builtin that makes the text again does nothing that the cure would leave.
 
-use super::{Evidence, Finding};
-use crate::profile::{Cause, Profile, Site, Weight, sum};
+use super::{Copies, Evidence, Finding};
+use crate::profile::{Cause, Profile, Shape, Site, Weight};
 
-/// A wider range would not tell whether the cure is worth it.
-const WIDEST: f64 = 0.25;
+/// Ranges are in twentieths. A wider one than five would not tell whether the cure is worth it.
 const STEPS: f64 = 20.0;
+const WIDEST: f64 = 5.0;
 /// No engine copies more slowly, nor more quickly, in bytes a microsecond.
 const COPY_RATES: [f64; 2] = [1e3, 1e5];
-/// What a cure does in the place of one copy takes about this many microseconds, and so does our own
-/// work around a copy. In a loop that does little else, that leaves the saving unknown.
-const STEP_US: f64 = 0.25;
-/// The engines on which cures save no more than is estimated. On Duktape and Boa they often save far
-/// more, so on any other the estimate is only a floor.
-const CHECKED_ENGINES: [&str; 2] = ["quickjs", "node"];
+/// About how many microseconds a cure takes in the place of one copy, by engine. The last is for any other.
+const STEP_US: [(&str, f64); 4] = [("node", 0.05), ("quickjs", 0.45), ("duktape", 2.0), ("", 4.0)];
+/// A cure that makes each edit by slicing takes this many times as long.
+const SLICED_EDIT: f64 = 2.5;
+/// The part by which the cost of a cure may be off.
+const COST_ERROR: f64 = 0.7;
+/// Besides its long results, a builtin may make several times as many bytes of short pieces.
+const BYTES_PER_COMPARED: f64 = 6.0;
+
+/// Builtins that take as long on a long text as on a short one, once it is flat.
+const QUICK: &str = "at charAt charCodeAt codePointAt endsWith slice startsWith substr substring";
+/// A loop of edits searches from the start each time with these, and one pass would do so once.
+const SEARCHES: &str = "includes indexOf replace";
+/// These may do so, or go on from the last match.
+const MATCHERS: &str = "exec match search test";
+
+fn is_in(list: &str, builtin: &str) -> bool {
+    list.split(' ').any(|name| name == builtin)
+}
+
+/// The microseconds around a finding, by what its cure would do to them.
+#[derive(Default)]
+struct Times {
+    /// All that was sampled at the finding's own place.
+    own: Weight,
+    cured: f64,
+    /// The rest of the step. It has the freeing of the old copy, which would go too.
+    rest: f64,
+    /// It may all go, or none of it.
+    doubtful: f64,
+    collector: f64,
+}
+
+impl Times {
+    /// The `makers` are the builtins that make the text again.
+    fn around(place: &Site, shape: Shape, makers: &[&str], profile: &Profile) -> Self {
+        let (sites, mut times) = (&profile.sites, Self::default());
+        // It counts a new string's characters when that is first read.
+        let is_lazy = profile.meta.engine.starts_with("duktape");
+        for sample in &sites.samples {
+            let (stack, builtin) = sites.line_of(sample.stack);
+            let (site, weight) = (&sites.frames[sites.frame_of(stack)], sample.weight);
+            let builtin = builtin.map_or("", |frame| &sites.frames[frame].function);
+            let (time, below) =
+                (weight.time_us as f64, i64::from(site.line) - i64::from(place.line));
+            if site == place {
+                times.own += weight;
+            } else if site.function == Site::COLLECTOR {
+                times.collector += time;
+            }
+            if (&site.file, &site.function) != (&place.file, &place.function) {
+                continue;
+            }
+            let is_of_edit = shape == Shape::Edit && below.abs() <= 1;
+            let is_cured = (site == place && makers.contains(&builtin))
+                || (below == 0 && builtin == "split")
+                || (is_of_edit && is_in(SEARCHES, builtin));
+            let cured = match below {
+                _ if is_cured => time,
+                0 => time.min(weight.copy_us as f64),
+                _ => 0.0,
+            };
+            times.cured += cured;
+            if (is_lazy && (0..=1).contains(&below)) || (is_of_edit && is_in(MATCHERS, builtin)) {
+                times.doubtful += time - cured;
+            } else if (below == 0 || is_of_edit) && (builtin.is_empty() || is_in(QUICK, builtin)) {
+                times.rest += time - cured;
+            }
+        }
+        times
+    }
+}
+
+/// The microseconds that the cure would take for the steps of the loop.
+fn cost_of_cure(copies: &Copies, bytes: u64, engine: &str) -> f64 {
+    // Where a text is cut into pieces, one step makes many copies.
+    let steps = copies.copies.min((bytes / copies.longest_bytes.max(1)).saturating_mul(2));
+    let step_us = STEP_US.iter().find(|known| engine.starts_with(known.0)).map_or(0.0, |it| it.1);
+    let is_sliced = copies.shape == Shape::Edit && !is_in(SEARCHES, &copies.builtin);
+    steps as f64 * step_us * if is_sliced { SLICED_EDIT } else { 1.0 }
+}
 
 /// The share of the time that would go, and a range around it if that is narrow enough.
 pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f64; 2]>)> {
@@ -24,7 +99,7 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     else {
         return None;
     };
-    let (sites, all) = (&profile.sites, profile.sites.total());
+    let all = profile.sites.total();
     all.time_share(&all)?;
     let start = profile.copying.partition_point(|row| row.site < finding.site);
     let rows = profile.copying[start..].iter().take_while(|row| row.site == finding.site);
@@ -35,43 +110,32 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     // A builtin that converts a text goes on to use it, and the two are not told apart.
     (copies.cause != Cause::Conversion || !makers.is_empty()).then_some(())?;
 
-    let (mut line, mut cured_us, mut collector_us) = (Weight::default(), 0, 0);
-    let mut row_us = 0;
-    for sample in &sites.samples {
-        let (stack, builtin) = sites.line_of(sample.stack);
-        let (site, weight) = (&sites.frames[sites.frame_of(stack)], sample.weight);
-        if (&site.file, site.line) == (&finding.site.file, finding.site.line) {
-            row_us = sum([row_us, weight.time_us]);
-        }
-        if *site == finding.site {
-            let is_maker = builtin
-                .is_some_and(|frame| makers.contains(&sites.frames[frame].function.as_str()));
-            cured_us = sum([cured_us, if is_maker { weight.time_us } else { weight.copy_us }]);
-            line += weight;
-        } else if site.function == Site::COLLECTOR {
-            collector_us = sum([collector_us, weight.time_us]);
-        }
-    }
-    // Freeing each old copy costs up to half as much again, somewhere in the same line of source.
-    let cured_us = row_us.min(cured_us.saturating_add(cured_us / 2));
-    // A collector's work goes by the bytes that are allocated.
-    let of_all_bytes = (line.bytes as f64 / profile.totals.allocated_bytes.max(1) as f64).min(1.0);
-    let share = |microseconds: f64| (microseconds / all.time_us as f64).min(1.0);
-    // A cure leaves what else the line makes. Up to half of the copies may have been too short to compare.
-    let of_line = (2.0 * finding.bytes as f64 / line.bytes.max(1) as f64).min(1.0);
-    let best = share((cured_us as f64 + collector_us as f64 * of_all_bytes) * of_line);
+    let Times { own, cured, rest, doubtful, collector } =
+        Times::around(&finding.site, copies.shape, &makers, profile);
+    let cost = cost_of_cure(copies, finding.bytes, &profile.meta.engine);
+    let part = |of: f64, whole: u64| (of / whole.max(1) as f64).clamp(0.0, 1.0);
+    let share = |microseconds: f64| part(microseconds, all.time_us);
+    // Freeing takes up to half as long as copying. A collector's work goes by the bytes that are allocated.
+    let saved = (cured + rest - cost).clamp(0.0, 1.5 * cured)
+        + collector * part(own.bytes as f64, profile.totals.allocated_bytes);
+    // The line's other strings may be more of the same, or may be needed.
+    let unseen = saved * (1.0 - part(BYTES_PER_COMPARED * finding.bytes as f64, own.bytes));
+    let best = share(saved + (doubtful - unseen) / 2.0);
+    let errors = [cost * COST_ERROR, doubtful / 2.0, unseen / 2.0].map(share);
+    let margin = errors.into_iter().fold(own.time_margin(&all, best), f64::hypot);
 
-    // Where a text is cut into pieces, one step makes many copies.
-    let steps =
-        (copies.copies).min((finding.bytes / copies.longest_bytes.max(1)).saturating_mul(2));
-    let margin = line.time_margin(&all, best).hypot(share(steps as f64 * STEP_US));
     let [most, least] = COPY_RATES.map(|rate| share(finding.bytes as f64 / rate));
     // An engine that never polls after a copy gives it no time, and then only its bytes set a bound.
     let high = if all.copy_us == 0 && makers.is_empty() { most.max(margin) } else { best + margin };
-    let is_checked = |engine: &str| CHECKED_ENGINES.iter().any(|name| engine.starts_with(name));
-    let high = if profile.meta.engine.split(" + ").all(is_checked) { high } else { 1.0 };
-    let [low, high] =
-        [best - margin, high].map(|end| (end.clamp(0.0, 1.0) * STEPS).round() / STEPS);
-    let [low, high] = [low.min(1.0 - 1.0 / STEPS), high.max(1.0 / STEPS)];
-    Some((best, (high - low <= WIDEST + f64::EPSILON && high >= least).then_some([low, high])))
+    // Near either end, a range would be cut short however little is known.
+    let is_known = 2.0 * margin * STEPS <= WIDEST + 1.0;
+    Some((best, rounded(best - margin, high).filter(|range| is_known && range[1] >= least)))
+}
+
+/// Outwards if that is narrow enough, and otherwise to the nearest.
+fn rounded(low: f64, high: f64) -> Option<[f64; 2]> {
+    let [low, high] = [low, high].map(|end| end.clamp(0.0, 1.0) * STEPS);
+    let ways = [[low.floor(), high.ceil()], [low.round(), high.round()]];
+    let [low, high] = ways.into_iter().find(|[low, high]| high - low <= WIDEST)?;
+    Some([low.min(STEPS - 1.0) / STEPS, high.max(1.0) / STEPS])
 }

@@ -1,6 +1,7 @@
 // The accumulator grows at its front.
-let text = "";
+let text = "", sum = 0;
 for (let i = 0; i < 4000; i++) {
   text = "line " + i + "\n" + text;
-  text.indexOf("\n"); // finding: quadratic-copy
+  sum += text.indexOf("\n"); // finding: quadratic-copy
 }
+console.log(sum);
