@@ -18,13 +18,12 @@ pub fn run(targets: &mut Targets) {
         workload.command(release_binary(), &[&start, options, &["--", node]].concat())
     };
     let to_folder = format!("--diagnostic-dir={}", folder.display());
-    let ways: [Way<'_>; 6] = [
+    let ways: [Way<'_>; 5] = [
         ("node", &|workload| workload.command(node, &[])),
         ("record", &|workload| record(workload, &[])),
         ("--no-time", &|workload| record(workload, &["--no-time"])),
         ("--cpu-prof", &|workload| workload.command(node, &["--cpu-prof", &to_folder])),
         ("--heap-prof", &|workload| workload.command(node, &["--heap-prof", &to_folder])),
-        ("--no-maglev", &|workload| workload.command(node, &["--no-maglev"])),
     ];
     let times = cpu_time("Node 26", &Vec::from_iter(workloads), &ways, rounds(5));
     let cpu_prof = (mean(&times[2]) * 10.0).round() / 10.0;

@@ -153,6 +153,21 @@ fn lines_are_right_in_every_tier_and_through_inlining() {
             assert_eq!(line.site.location(), "last.js:3:8", "{tier}");
             assert_near(line.own.bytes, profile.totals.bytes, 0.01);
             assert_eq!(finding.stack.iter().find(|it| it.function == "build").unwrap().line, 6);
+
+            // Many short calls, so that nearly all of them run optimised.
+            let short = "function sum(n) {
+                    let text = 'abcdefghijklmnop', sum = 0;
+                    for (let i = 0; i < n; i++) {
+                        text += 'x';
+                        sum += text.charCodeAt(i);
+                    }
+                    return sum;
+                }
+                for (let round = 0; round < 3000; round++) sum(300);";
+            let profile = node.run(&format!("-- node {tier}"), short);
+            let line = &profile.sites.lines()[0];
+            assert_eq!(line.site.line, 5, "{tier}");
+            assert_near(line.own.bytes, profile.totals.bytes, 0.02);
         }
     });
 }
