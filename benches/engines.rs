@@ -1,15 +1,13 @@
 //! The overhead in QuickJS-ng, on real libraries, and that of other profilers.
 
-use crate::measure::{
-    in_parallel, instructions, interleave, median, peak_mib, quartiles, under, usage,
-};
+use crate::measure::{instructions, interleave, median, peak_mib, quartiles, under, usage};
 use crate::{Targets, show};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use strprof::report::Cell::{Bytes, Count};
 use strprof_testing::build::release_binary;
 use strprof_testing::workloads::{self, Workload};
-use strprof_testing::{Folder, load, quickjs};
+use strprof_testing::{Folder, in_parallel, load, quickjs};
 
 /// A name, and how to run a workload that way.
 pub type Way<'a> = (&'static str, &'a (dyn Fn(&Workload) -> Command + Sync));

@@ -1,8 +1,6 @@
 //! Timing on a noisy machine: the contenders take turns, and are compared round by round.
 
-use std::collections::BTreeMap;
 use std::process::{Command, Stdio};
-use std::sync::Mutex;
 use std::time::Instant;
 use strprof_testing::{Folder, Run};
 
@@ -25,23 +23,6 @@ pub fn interleave<T>(
         }
     }
     results
-}
-
-/// The result of `work` for each item, with as many at a time as there are processors.
-pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (waiting, results) = (Mutex::new(items.iter().enumerate()), Mutex::new(BTreeMap::new()));
-    let next = || waiting.lock().unwrap().next();
-    std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
-            scope.spawn(|| {
-                while let Some((index, item)) = next() {
-                    let result = work(item);
-                    results.lock().unwrap().insert(index, result);
-                }
-            });
-        }
-    });
-    results.into_inner().unwrap().into_values().collect()
 }
 
 /// The first quartile, the median and the third quartile.

@@ -2,7 +2,7 @@
 
 use crate::{Strprof, case};
 use strprof::Profile;
-use strprof_testing::{Folder, assert_near, files, repository};
+use strprof_testing::{Folder, assert_near, files, in_parallel, repository};
 
 const EVERYTHING: &str = "--live --duplicates";
 
@@ -20,9 +20,9 @@ fn in_a_function(source: &str) -> String {
 
 #[test]
 fn every_case_gets_just_its_findings() {
-    let (folder, mut wrong) = (Folder::default(), Vec::new());
-    for path in files(repository("cli/tests/cli/cases"), ".js") {
-        let source = std::fs::read_to_string(&path).unwrap();
+    let wrong = in_parallel(&files(repository("cli/tests/cli/cases"), ".js"), |path| {
+        let (folder, mut wrong) = (Folder::default(), Vec::new());
+        let source = std::fs::read_to_string(path).unwrap();
         let marked = || {
             source
                 .lines()
@@ -42,8 +42,9 @@ fn every_case_gets_just_its_findings() {
                 wrong.push(format!("{} {options}: {found:?}", path.display()));
             }
         }
-    }
-    assert!(wrong.is_empty(), "{wrong:#?}");
+        wrong
+    });
+    assert_eq!(wrong.concat(), [""; 0]);
 }
 
 #[test]

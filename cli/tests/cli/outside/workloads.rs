@@ -2,7 +2,7 @@
 
 use crate::{BINARY, Strprof, engine};
 use strprof_testing::build::c_host;
-use strprof_testing::{Folder, Run, assert_near, load, quickjs, workloads};
+use strprof_testing::{Folder, Run, assert_near, in_parallel, load, quickjs, workloads};
 
 /// Totals, and rows with a twentieth of the strings, are within four times their stated error.
 fn assert_estimates(sampled: &strprof::Profile, exact: &strprof::Profile, name: &str) {
@@ -24,7 +24,7 @@ fn assert_estimates(sampled: &strprof::Profile, exact: &strprof::Profile, name: 
 #[test]
 #[ignore = "needs npm"]
 fn workloads_give_their_output_counts_and_shares() {
-    for workload in workloads::all() {
+    in_parallel(&workloads::all(), |workload| {
         let (folder, name) = (Folder::default(), &workload.name);
         let run = |sample_bytes: &[&str]| {
             let mut command = workload.command(BINARY, &[&["run", "--std"], sample_bytes].concat());
@@ -81,16 +81,16 @@ fn workloads_give_their_output_counts_and_shares() {
             println!("{name}: {} is off by {points:.2} points", line.site);
             assert!(points <= 3.0);
         }
-    }
+    });
 }
 
 #[test]
 #[ignore = "needs npm"]
 fn the_hooks_miss_nothing_in_the_workloads() {
-    for workload in workloads::all() {
+    in_parallel(&workloads::all(), |workload| {
         let profile = engine::audit(workload.command(quickjs::audited(), &["--std"]));
         assert_eq!(profile.live.unwrap().unfreed_bytes, 0, "{}", workload.name);
-    }
+    });
 }
 
 #[test]
