@@ -339,3 +339,25 @@ fn a_saving_is_stated_only_if_its_own_samples_and_its_steps_support_it() {
     assert_eq!(saving("quickjs-ng", 2500, 100), None, "the cure may take as long as the copy");
     assert_eq!(saving("duktape 2.7.0", 1_000_000, 100), None, "the next line may be counting it");
 }
+
+#[test]
+fn a_saving_allows_for_an_allocator_that_is_slower_without_us() {
+    // A text grows by steps of 20 bytes, in a seventh of the time.
+    let saving = |engine: &str, longest: usize| {
+        let (profiler, text) =
+            (profiler(|_| {}), Vec::from_iter((0..longest).map(|i| (i * i / 7 % 90 + 32) as u8)));
+        at(&[1]);
+        for length in (longest - 20_000..longest).step_by(20) {
+            profiler.record_string(Text::Latin1(&text[..length]));
+        }
+        (0..100).for_each(|_| profiler.record_time(1000, true));
+        at(&[2]);
+        (0..600).for_each(|_| profiler.record_time(1000, false));
+        let mut profile = snapshot(&profiler);
+        profile.meta.engine = engine.into();
+        profile.findings()[0].saving
+    };
+    assert_eq!(saving("quickjs-ng", 100_000), None);
+    assert_eq!(saving("quickjs-ng", 200_000), Some([0.05, 0.25]));
+    assert_eq!(saving("node 26", 100_000), Some([0.05, 0.25]));
+}

@@ -19,6 +19,10 @@ const SLICED_EDIT: f64 = 2.5;
 const COST_ERROR: f64 = 0.7;
 /// Besides its long results, a builtin may make several times as many bytes of short pieces.
 const BYTES_PER_COMPARED: f64 = 6.0;
+/// While a text grows to such a size, glibc may give memory back to the system at each step. That makes
+/// copies up to so many times as slow, and our own blocks on the heap may have prevented it.
+const TRIMMED_BYTES: std::ops::Range<u64> = 32_000..160_000;
+const TRIMMED_COST: f64 = 4.0;
 
 /// Builtins that take as long on a long text as on a short one, once it is flat.
 const QUICK: &str = "at charAt charCodeAt codePointAt endsWith slice startsWith substr substring";
@@ -127,6 +131,11 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     let [most, least] = COPY_RATES.map(|rate| share(finding.bytes as f64 / rate));
     // An engine that never polls after a copy gives it no time, and then only its bytes set a bound.
     let high = if all.copy_us == 0 && makers.is_empty() { most.max(margin) } else { best + margin };
+    let may_be_trimmed = copies.shape == Shape::Growth
+        && TRIMMED_BYTES.contains(&copies.longest_bytes)
+        && !profile.meta.engine.starts_with("node");
+    let slower = if may_be_trimmed { TRIMMED_COST } else { 1.0 };
+    let high = high.max(slower * best / (slower * best + 1.0 - best));
     // Near either end, a range would be cut short however little is known.
     let is_known = 2.0 * margin * STEPS <= WIDEST + 1.0;
     Some((best, rounded(best - margin, high).filter(|range| is_known && range[1] >= least)))
