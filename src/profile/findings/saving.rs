@@ -125,8 +125,8 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     // The line's other strings may be more of the same, or may be needed.
     let unseen = saved * (1.0 - part(BYTES_PER_COMPARED * finding.bytes as f64, own.bytes));
     let best = share(saved + (doubtful - unseen) / 2.0);
-    let errors = [cost * COST_ERROR, doubtful / 2.0, unseen / 2.0].map(share);
-    let margin = errors.into_iter().fold(own.time_margin(&all, best), f64::hypot);
+    let chance = own.time_margin(&all, best).hypot(share(cost * COST_ERROR));
+    let margin = chance + share(doubtful + unseen) / 2.0;
 
     let [most, least] = COPY_RATES.map(|rate| share(finding.bytes as f64 / rate));
     // An engine that never polls after a copy gives it no time, and then only its bytes set a bound.
