@@ -120,6 +120,9 @@ fn growing(Profile { sites, live, .. }: &Profile) -> Vec<Finding> {
     let mut lines: BTreeMap<usize, BTreeMap<u32, Held>> = BTreeMap::new();
     for sample in sites.samples.iter().filter(|sample| sample.weight.made_anything()) {
         let stack = sites.line_of(sample.stack).0;
+        if is_loading_a_module(sites, stack) {
+            continue;
+        }
         let held = lines.entry(sites.frame_of(stack)).or_default().entry(stack).or_default();
         held.add(sample.rise.as_deref(), sample.weight.end_bytes);
     }
@@ -151,6 +154,13 @@ fn growing(Profile { sites, live, .. }: &Profile) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Node keeps the source of each module, and a short program loads them up to its end.
+fn is_loading_a_module(sites: &Sites, stack: u32) -> bool {
+    let files = sites.path(stack).map(|frame| sites.frames[frame].file.as_str());
+    let mut own = files.take_while(|file| file.is_empty() || file.starts_with("node:"));
+    own.any(|file| file.starts_with("node:internal/modules/"))
 }
 
 /// The innermost frame of a script by which `stack` differs from all the `others`.

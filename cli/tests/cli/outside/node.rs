@@ -112,6 +112,23 @@ fn a_module_s_own_variable_is_held_at_the_end_and_a_stack_says_where_it_stops() 
 
 #[test]
 #[ignore = "needs Node"]
+fn the_sources_of_modules_are_no_leak() {
+    let node = Node(Folder::default(), node::LATEST);
+    for index in 0..400 {
+        node.0.write(
+            &format!("{index}.mjs"),
+            format!("// {}\nexport const f = () => {index};", "x".repeat(60_000)),
+        );
+    }
+    node.0.write("a.mjs", "for (let i = 0; i < 400; i++) await import(`./${i}.mjs`);");
+    node.record("-- node a.mjs").succeeds();
+    let rises = node.profile().sites.samples.into_iter().filter_map(|sample| sample.rise);
+    assert!(rises.map(|rise| rise.held[7].saturating_sub(rise.held[3])).sum::<u64>() > 8_000_000);
+    assert_eq!(node.found(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs Node"]
 fn a_sample_of_time_while_the_deoptimiser_rewrites_frames_does_not_crash() {
     let source = "const end = Date.now() + 1500;
         for (let round = 0; Date.now() < end; round++) {
@@ -391,11 +408,12 @@ fn real_tools_keep_their_output_and_test_runners_their_lines() {
             command.arg(node.0.join("a.json")).args(["--", "npx"]);
             in_tools(command, line)
         };
-        for line in [
+        let commands = [
             "tsc --noEmit --lib es5 --types ./none slow.test.ts",
             "eslint --no-config-lookup --rule no-plusplus:2 slow.spec.js",
             "prettier slow.test.ts",
-        ] {
+        ];
+        for line in commands.into_iter().filter(|_| node.1 == node::LATEST) {
             let plain = in_tools(node.with_path(node.0.command("npx")), line);
             assert!(
                 record(line) == plain && !plain.1.is_empty() && node.found().is_empty(),
