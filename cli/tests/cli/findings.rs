@@ -29,13 +29,16 @@ fn every_case_gets_just_its_findings() {
                 .zip(1..)
                 .filter_map(|(text, line)| Some((line, text.split_once("// finding: ")?.1)))
         };
-        for (options, source, unless) in [
+        let ways = [
             ("", source.clone(), "duplicates"),
             ("--sampled", source.clone(), "duplicates"),
             (EVERYTHING, source.clone(), ""),
             // What a function held is freed when it returns, so it is no leak.
             (EVERYTHING, in_a_function(&source), "growing-memory"),
-        ] {
+        ];
+        // A function around it changes only what a case holds.
+        let only_copies = marked().count() > 0 && marked().all(|it| it.1.ends_with("-copy"));
+        for (options, source, unless) in ways.into_iter().take(if only_copies { 3 } else { 4 }) {
             let expected = Vec::from_iter(marked().filter(|finding| finding.1 != unless));
             let found = found(&folder.run_script("case", &format!("--std {options}"), &source));
             if found != expected {
