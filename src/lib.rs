@@ -47,6 +47,8 @@ mod runtime;
 #[cfg(feature = "profile-strings")]
 mod scan;
 #[cfg(feature = "profile-strings")]
+mod sort;
+#[cfg(feature = "profile-strings")]
 pub use {
     profile::Profile,
     record::{Options, Stack, Stretch, StringProfiler},

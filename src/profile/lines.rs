@@ -1,6 +1,7 @@
 //! The tree of stacks, summed by line and by function.
 
 use super::{Cause, Node, Site, Sites, Weight};
+use crate::sort::{sort_by, sort_by_key};
 use hashbrown::HashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -81,7 +82,7 @@ impl Sites {
             }
         }
         for line in &mut lines {
-            line.makers.sort_by(|(a, x), (b, y)| (size(y), a).cmp(&(size(x), b)));
+            sort_by(&mut line.makers, |(a, x), (b, y)| (size(y), a).cmp(&(size(x), b)));
         }
         self.add_totals(&mut lines, |frame| frame);
         lines.retain(|line| line.site.is_script() || line.own != Weight::default());
@@ -150,7 +151,7 @@ impl Sites {
 
 /// Ties keep the order of the frames.
 fn sorted(mut rows: Vec<SiteTotals>) -> Vec<SiteTotals> {
-    rows.sort_by_cached_key(|row| Reverse((size(&row.own), row.total.bytes)));
+    sort_by_key(&mut rows, |row| Reverse((size(&row.own), row.total.bytes)));
     rows
 }
 

@@ -1,6 +1,7 @@
 //! Laying trees of stacks over each other, and the fixed order of the result.
 
 use super::{Cause, Node, Rise, Row, Sample, Section, Site, Sites, Weight};
+use crate::sort::{sort_by, sort_by_key};
 use hashbrown::HashMap;
 
 /// Trees of stacks that are being laid over each other.
@@ -125,7 +126,7 @@ impl Sites {
         let mut frame_ids = vec![0; self.frames.len()];
         let mut frames: Vec<_> =
             self.frames.into_iter().zip(0..).filter(|&(_, old)| used_frames[old]).collect();
-        frames.sort_unstable();
+        sort_by(&mut frames, Ord::cmp);
         frames.iter().zip(0..).for_each(|(&(_, old), new)| frame_ids[old] = new);
 
         let mut by_caller: Vec<(Option<u32>, u32, u32)> = (self.stacks.iter().zip(0..))
@@ -151,7 +152,7 @@ impl Sites {
         }
 
         self.samples.iter_mut().for_each(|sample| sample.stack = stack_ids[sample.stack as usize]);
-        self.samples.sort_unstable_by_key(|sample| (sample.stack, sample.cause));
+        sort_by_key(&mut self.samples, |sample| (sample.stack, sample.cause));
         Self {
             frames: frames.into_iter().map(|(frame, _)| frame).collect(),
             stacks,

@@ -1,6 +1,7 @@
 //! What every section of a profile can do, and the rows that most are made of.
 
 use super::Site;
+use crate::sort::sort_by;
 use std::cmp::Ordering;
 
 /// A part of a [`Profile`](super::Profile).
@@ -38,7 +39,7 @@ pub(crate) trait Row: Clone + Default {
     /// One row per key, sorted.
     fn grouped(rows: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut rows: Vec<Self> = rows.into_iter().collect();
-        rows.sort_unstable_by(Self::order);
+        sort_by(&mut rows, Self::order);
         rows.dedup_by(|row, kept| {
             let same = row.order(kept).is_eq();
             if same {

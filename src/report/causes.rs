@@ -4,6 +4,7 @@ use super::Cell::{Bytes, Count, Text};
 use super::sites::{estimated, labels};
 use super::{Cell, Rows, Table};
 use crate::profile::{Profile, Weight};
+use crate::sort::sort_by_key;
 use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 6;
@@ -12,7 +13,7 @@ pub fn causes(profile: &Profile, _rows: Rows) -> Table {
     let mut table =
         Table::new("causes", estimated("Causes", profile), &["cause", "strings", "share", "bytes"]);
     let mut causes = Vec::from_iter(profile.sites.causes());
-    causes.sort_by_key(|(_, weight)| Reverse(weight.strings));
+    sort_by_key(&mut causes, |(_, weight)| Reverse(weight.strings));
     for (name, Weight { strings, bytes, .. }) in causes {
         table.push([
             name.into(),
@@ -45,7 +46,7 @@ pub fn made_again(profile: &Profile, rows: Rows) -> Table {
         .map(|(name, weight)| (Text(format!("all: {name}")), weight));
     for mut items in [Vec::from_iter(by_line), Vec::from_iter(by_cause)] {
         items.retain(|(_, weight)| weight.again_within_16384 > 0);
-        items.sort_by_key(|(_, weight)| Reverse(weight.again_within_16384));
+        sort_by_key(&mut items, |(_, weight)| Reverse(weight.again_within_16384));
         for (label, weight) in items.into_iter().take(rows.limit(TOP_ROWS)) {
             let again =
                 [weight.again_within_64, weight.again_within_1024, weight.again_within_16384];

@@ -5,6 +5,7 @@ use super::{Cell, Rows, Table, counted};
 use crate::profile::{
     ConcatRow, DepthRow, Discarded, FlattenRow, Lean, LengthRow, Profile, Row, SliceRow, Span, sum,
 };
+use crate::sort::sort_by;
 
 /// The heading of how far a share may be off, 19 times in 20.
 const MARGIN: &str = "±";
@@ -163,7 +164,7 @@ impl<R: Row> Histogram<'_, R> {
         let (mut shown, mut rest, mut rest_rows) = (Vec::new(), R::default(), 0);
         while items.peek().is_some() {
             shown.extend(items.by_ref().take(BATCH.max(shown.len())));
-            shown.sort_unstable_by(|a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
+            sort_by(&mut shown, |a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
             let kept =
                 if rest_rows > 0 { rows.limit(top) } else { rows.split(&shown, top).0.len() };
             rest_rows += shown.drain(kept..).map(|item| rest.add(&item)).count();

@@ -3,6 +3,7 @@
 use super::Cell::{Bytes, Count, Lengths, Text};
 use super::{Cell, Rows, Table, sites};
 use crate::profile::{Cause, HeldRow, Holding, Profile, Row, Site, SiteTotals, sum};
+use crate::sort::sort_by_key;
 use std::cmp::Reverse;
 
 const TOP_ROWS: usize = 10;
@@ -14,7 +15,7 @@ fn by_size<const N: usize>(
     rows: Rows,
 ) -> Table {
     let mut items: Vec<_> = items.into_iter().filter(|item| item.1 != [0; N]).collect();
-    items.sort_by_key(|item| Reverse((item.1.iter().take(2).max().copied(), item.1)));
+    sort_by_key(&mut items, |item| Reverse((item.1.iter().take(2).max().copied(), item.1)));
     let (shown, rest) = rows.split(&items, TOP_ROWS);
     for (label, sizes, last) in shown.iter().cloned() {
         table.push([label].into_iter().chain(sizes.map(Bytes)).chain([last]));

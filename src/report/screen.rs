@@ -6,6 +6,7 @@ use super::{Cell, Rows, Table, counted, sites};
 use crate::profile::{
     ConcatRow, Discarded, LengthRow, Profile, Row, SiteTotals, Span, Weight, sum,
 };
+use crate::sort::{sort_by, sort_by_key};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -31,7 +32,7 @@ pub fn top_lines(profile: &Profile, count: usize) -> Vec<SiteTotals> {
         let share = |line: usize| measure(&lines[line].own) as f64 / measure(&all).max(1) as f64;
         let mut leaders =
             Vec::from_iter((0..lines.len()).filter(|&line| measure(&lines[line].own) > 0));
-        leaders.sort_by_key(|&line| Reverse(measure(&lines[line].own)));
+        sort_by_key(&mut leaders, |&line| Reverse(measure(&lines[line].own)));
         for (rank, line) in leaders.into_iter().take(count).enumerate() {
             // Starting up makes and holds strings too, which must not lead a run that has little else.
             let weight =
@@ -43,7 +44,7 @@ pub fn top_lines(profile: &Profile, count: usize) -> Vec<SiteTotals> {
         }
     }
     let mut chosen = Vec::from_iter(shares);
-    chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
+    sort_by(&mut chosen, |a, b| b.1.total_cmp(&a.1));
     chosen.into_iter().map(|(line, _)| lines[line].clone()).collect()
 }
 
@@ -153,7 +154,7 @@ fn folded<R: Row>(
     count: fn(&R) -> u64,
     length: fn(&R) -> Span,
 ) -> Vec<(R, Option<&'static str>)> {
-    rows.sort_by(|a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
+    sort_by(&mut rows, |a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
     let rest = rows.split_off(if rows.len() < top + RANGES.len() { rows.len() } else { top });
     let mut ranges = RANGES.map(|(_, name)| (R::default(), Some(name)));
     for row in rest {
@@ -161,7 +162,7 @@ fn folded<R: Row>(
             length(&row).map(|length| RANGES.partition_point(|&(end, _)| end < length));
         ranges[if first == last { first } else { RANGES.len() - 1 }].0.add(&row);
     }
-    ranges.sort_by_key(|(sum, _)| Reverse(count(sum)));
+    sort_by_key(&mut ranges, |(sum, _)| Reverse(count(sum)));
     let ranges = ranges.into_iter().filter(|(sum, _)| count(sum) > 0);
     rows.into_iter().map(|row| (row, None)).chain(ranges).collect()
 }

@@ -3,6 +3,7 @@
 use super::Cell::{Bytes, Count, Micros, Text};
 use super::{Cell, Rows, Table, counted};
 use crate::profile::{Cause, Phase, Profile, Row, STRING_COST, Site, SiteTotals, Weight, sum};
+use crate::sort::sort_by_key;
 use hashbrown::HashMap;
 use std::cmp::Reverse;
 
@@ -31,7 +32,7 @@ pub fn labels<'a>(sites: impl Iterator<Item = &'a Site> + Clone) -> Vec<Cell> {
 fn choose(sites: Vec<SiteTotals>, rows: Rows, all: &Weight) -> (Vec<SiteTotals>, usize, Weight) {
     let mut shown = sites;
     let mut rest = shown.split_off(rows.split(&shown, TOP_ROWS).0.len());
-    rest.sort_by_key(|site| Reverse(site.own.time_us));
+    sort_by_key(&mut rest, |site| Reverse(site.own.time_us));
     let is_slow = |site: &&SiteTotals| site.own.time_share(all) >= Some(SLOW_ROWS.1);
     let slow = rest.iter().take(SLOW_ROWS.0).take_while(is_slow).count();
     shown.extend(rest.drain(..slow));
@@ -144,7 +145,7 @@ pub fn concats(profile: &Profile, rows: Rows) -> Table {
     }));
     lines.retain(|(_, figures)| *figures != [0; 5]);
     // As on the sampling clock, each event counts for some bytes.
-    lines.sort_by_key(|&(_, [counts @ .., copied])| {
+    sort_by_key(&mut lines, |&(_, [counts @ .., copied])| {
         Reverse(sum(counts).saturating_mul(STRING_COST).saturating_add(copied))
     });
     let (shown, rest) = rows.split(&lines, TOP_ROWS);
@@ -165,10 +166,10 @@ pub fn phases(profile: &Profile, rows: Rows) -> Table {
         phases.clear();
     }
     // The largest are shown, in the order in which they began.
-    phases.sort_by_key(|phase| Reverse(phase.bytes));
+    sort_by_key(&mut phases, |phase| Reverse(phase.bytes));
     let shown = rows.split(&phases, 20).0.len();
     let (shown, rest) = phases.split_at_mut(shown);
-    shown.sort_by_key(|phase| (phase.first_us, phase.name != Phase::UNMARKED));
+    sort_by_key(shown, |phase| (phase.first_us, phase.name != Phase::UNMARKED));
 
     let columns = [
         "phase",

@@ -2,6 +2,7 @@
 
 use super::{Evidence, Finding};
 use crate::profile::{Site, fingerprint};
+use crate::sort::sort_by;
 use hashbrown::HashMap;
 
 const HASH_DIGITS: usize = 8;
@@ -9,7 +10,7 @@ const HASH_DIGITS: usize = 8;
 /// Findings that are alike in all else are numbered from the smallest, so a worse one that is added
 /// takes no other's name.
 pub fn name(findings: &mut [Finding], frames: &[Site]) {
-    findings.sort_by(|a, b| (a.bytes, &a.site).cmp(&(b.bytes, &b.site)));
+    sort_by(findings, |a, b| (a.bytes, &a.site).cmp(&(b.bytes, &b.site)));
     let mut seen: HashMap<String, u32> = HashMap::new();
     for finding in findings {
         let detail = match &finding.evidence {

@@ -9,6 +9,7 @@ mod storage;
 pub use storage::MIN_PASSING_ROPE_FACTOR;
 
 use super::{Cause, Profile, Shape, Site, Weight};
+use crate::sort::sort_by_key;
 use hashbrown::HashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -147,7 +148,7 @@ impl Profile {
             // Less than a twentieth is within the error of most runs, and would make the order jump.
             (Reverse(((share * 20.0) as u64, finding.bytes)), Finding { saving, ..finding })
         }));
-        ranked.sort_by_key(|(rank, _)| *rank);
+        sort_by_key(&mut ranked, |(rank, _)| *rank);
         ranked.into_iter().map(|(_, finding)| finding).collect()
     }
 

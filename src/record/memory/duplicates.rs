@@ -233,7 +233,7 @@ impl Duplicates {
         }
         let mut value = DuplicateValue { preview: String::new(), bytes, copies };
         if self.previews.len() == PREVIEWS {
-            self.previews.sort_by_key(|(_, known)| std::cmp::Reverse(waste(known)));
+            self.previews.sort_unstable_by_key(|(_, known)| std::cmp::Reverse(waste(known)));
             if self.previews.pop_if(|(_, least)| waste(least) < waste(&value)).is_none() {
                 return;
             }
