@@ -112,8 +112,8 @@ impl StringProfiler {
             place.stack = Some(tree.lock().extended(stack, cause));
         }
         let width = made.width(log.level);
-        let wide_units = (made.holding == Holding::Utf16)
-            .then(|| made.chars?.wide_units(log.level, made.length / BARELY_WIDE));
+        let wide_units = (made.chars.filter(|_| made.holding == Holding::Utf16))
+            .and_then(|chars| chars.wide_units(log.level, made.length / BARELY_WIDE));
         let accounts = &mut log.samples.lock().accounts;
         let account = accounts.charge((place, tree), made.cause, bytes, probability);
         if made.cause == Cause::Rope {
@@ -122,7 +122,7 @@ impl StringProfiler {
             accounts.note(account, probability, |sum, scaled| {
                 sum.node_units = sum.node_units.saturating_add(scaled(left.min(right)))
             });
-        } else if let Some(wide_units) = wide_units.flatten() {
+        } else if let Some(wide_units) = wide_units {
             accounts.note(account, probability, |sum, scaled| {
                 sum.barely_wide_bytes += scaled(bytes);
                 sum.wide_units += scaled(wide_units);

@@ -11,8 +11,6 @@ const STEPS: f64 = 20.0;
 const WIDEST: f64 = 5.0;
 /// No engine copies more slowly, nor more quickly, in bytes a microsecond.
 const COPY_RATES: [f64; 2] = [1e3, 1e5];
-/// About how many microseconds a cure takes in the place of one copy, by engine. The last is for any other.
-const STEP_US: [(&str, f64); 4] = [("node", 0.05), ("quickjs", 0.45), ("duktape", 2.0), ("", 4.0)];
 /// A cure that makes each edit by slicing takes this many times as long.
 const SLICED_EDIT: f64 = 2.5;
 /// The part by which the cost of a cure may be off.
@@ -30,6 +28,28 @@ const QUICK: &str = "at charAt charCodeAt codePointAt endsWith slice startsWith 
 const SEARCHES: &str = "includes indexOf replace";
 /// These may do so, or go on from the last match.
 const MATCHERS: &str = "exec match search test";
+
+/// What the estimate has to know of an engine.
+struct Engine {
+    /// About how many microseconds a cure takes in the place of one copy.
+    step_us: f64,
+    /// It counts a new string's characters when that is first read.
+    is_lazy: bool,
+    /// Its strings are on the heap of the C library.
+    uses_malloc: bool,
+}
+
+impl Engine {
+    fn of(profile: &Profile) -> Self {
+        let (step_us, is_lazy, uses_malloc) = match &profile.meta.engine {
+            name if name.starts_with("node") => (0.05, false, false),
+            name if name.starts_with("quickjs") => (0.45, false, true),
+            name if name.starts_with("duktape") => (2.0, true, true),
+            _ => (4.0, false, true),
+        };
+        Self { step_us, is_lazy, uses_malloc }
+    }
+}
 
 fn is_in(list: &str, builtin: &str) -> bool {
     list.split(' ').any(|name| name == builtin)
@@ -52,8 +72,7 @@ impl Times {
     /// The `makers` are the builtins that make the text again.
     fn around(place: &Site, shape: Shape, makers: &[&str], profile: &Profile) -> Self {
         let (sites, mut times) = (&profile.sites, Self::default());
-        // It counts a new string's characters when that is first read.
-        let is_lazy = profile.meta.engine.starts_with("duktape");
+        let is_lazy = Engine::of(profile).is_lazy;
         for sample in &sites.samples {
             let (stack, builtin) = sites.line_of(sample.stack);
             let (site, weight) = (&sites.frames[sites.frame_of(stack)], sample.weight);
@@ -89,12 +108,11 @@ impl Times {
 }
 
 /// The microseconds that the cure would take for the steps of the loop.
-fn cost_of_cure(copies: &Copies, bytes: u64, engine: &str) -> f64 {
+fn cost_of_cure(copies: &Copies, bytes: u64, engine: &Engine) -> f64 {
     // Where a text is cut into pieces, one step makes many copies.
     let steps = copies.copies.min((bytes / copies.longest_bytes.max(1)).saturating_mul(2));
-    let step_us = STEP_US.iter().find(|known| engine.starts_with(known.0)).map_or(0.0, |it| it.1);
     let is_sliced = copies.shape == Shape::Edit && !is_in(SEARCHES, &copies.builtin);
-    steps as f64 * step_us * if is_sliced { SLICED_EDIT } else { 1.0 }
+    steps as f64 * engine.step_us * if is_sliced { SLICED_EDIT } else { 1.0 }
 }
 
 /// The share of the time that would go, and a range around it if that is narrow enough.
@@ -116,7 +134,8 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
 
     let Times { own, cured, rest, doubtful, collector } =
         Times::around(&finding.site, copies.shape, &makers, profile);
-    let cost = cost_of_cure(copies, finding.bytes, &profile.meta.engine);
+    let engine = Engine::of(profile);
+    let cost = cost_of_cure(copies, finding.bytes, &engine);
     let part = |of: f64, whole: u64| (of / whole.max(1) as f64).clamp(0.0, 1.0);
     let share = |microseconds: f64| part(microseconds, all.time_us);
     // Freeing takes up to half as long as copying. A collector's work goes by the bytes that are allocated.
@@ -133,7 +152,7 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     let high = if all.copy_us == 0 && makers.is_empty() { most.max(margin) } else { best + margin };
     let may_be_trimmed = copies.shape == Shape::Growth
         && TRIMMED_BYTES.contains(&copies.longest_bytes)
-        && !profile.meta.engine.starts_with("node");
+        && engine.uses_malloc;
     let slower = if may_be_trimmed { TRIMMED_COST } else { 1.0 };
     let high = high.max(slower * best / (slower * best + 1.0 - best));
     // Near either end, a range would be cut short however little is known.
