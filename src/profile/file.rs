@@ -75,6 +75,8 @@ impl Default for Version {
 
 impl Profile {
     /// Reads the text of a profile file, and checks that its figures agree.
+    // So a release compiles the reader only into programs that call it. It is an eighth of the library.
+    #[cfg_attr(not(debug_assertions), inline)]
     pub fn from_json(text: &str) -> Result<Self, LoadError> {
         if text.trim_ascii().is_empty() {
             return Err(LoadError::Empty);
