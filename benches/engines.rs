@@ -1,6 +1,8 @@
 //! The overhead in QuickJS-ng, on real libraries, and that of other profilers.
 
-use crate::measure::{instructions, interleave, median, peak_mib, quartiles, under, usage};
+use crate::measure::{
+    instructions, interleave, median, peak_mib, quartiles, side_by_side, under, usage,
+};
 use crate::{Targets, show};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -55,26 +57,42 @@ fn compare(
     by_way
 }
 
+/// One round: for each way but the first, the first's CPU seconds and its own.
+type Round = fn(&Workload, &[Way<'_>], usize) -> Vec<[f64; 2]>;
+
+/// Each way runs beside the first, which is several times as precise as [`in_turns`].
+pub fn in_pairs(workload: &Workload, ways: &[Way<'_>], _: usize) -> Vec<[f64; 2]> {
+    let pair = |way: &Way<'_>| [ways[0].1(workload), way.1(workload)];
+    ways[1..].iter().map(|way| side_by_side(pair(way), workload.stdout())).collect()
+}
+
+/// For programs with many threads, or with a timer whose cost would double on half a processor.
+pub fn in_turns(workload: &Workload, ways: &[Way<'_>], round: usize) -> Vec<[f64; 2]> {
+    let mut times = vec![0.0; ways.len()];
+    for way in (0..ways.len()).map(|turn| (turn + round) % ways.len()) {
+        times[way] = usage(&mut ways[way].1(workload), workload.stdout()).cpu;
+    }
+    times[1..].iter().map(|&time| [times[0], time]).collect()
+}
+
 pub fn cpu_time(
     engine: &str,
     workloads: &[Workload],
     ways: &[Way<'_>],
-    rounds: usize,
+    (rounds, run): (usize, Round),
 ) -> Vec<Vec<f64>> {
     let title = format!(
         "{engine}: CPU seconds, and percent more (median of {rounds} rounds, and half the interquartile range)"
     );
     let results = in_parallel(workloads, |workload| {
-        let times = interleave(rounds, ways.len(), |way| {
-            usage(&mut ways[way].1(workload), workload.stdout()).cpu
-        });
-        let excess = |way: &Vec<f64>| {
-            let [low, middle, high] = quartiles(
-                way.iter().zip(&times[0]).map(|(time, plain)| (time / plain - 1.0) * 100.0),
-            );
+        let times = Vec::from_iter((0..rounds).map(|round| run(workload, ways, round)));
+        let excess = |way: usize| {
+            let excesses = times.iter().map(|round| (round[way][1] / round[way][0] - 1.0) * 100.0);
+            let [low, middle, high] = quartiles(excesses);
             (middle, format!(" ~{:.1}", (high - low) / 2.0))
         };
-        (median(&times[0]), times[1..].iter().map(excess).collect())
+        let plain = quartiles(times.iter().map(|round| round[0][0]))[1];
+        (plain, (0..ways.len() - 1).map(excess).collect())
     });
     compare(&title, workloads, ways, results)
 }
@@ -129,8 +147,8 @@ pub fn quickjs(targets: &mut Targets) {
         ("--sampled --no-time", &|workload| with(sampled(workload), "STRPROF_TIME", "off")),
     ];
     let workloads =
-        workloads.into_iter().map(|workload| workload.lasting(seconds(5.0), &qjs, &["--std"]));
-    let times = cpu_time("QuickJS-ng", &Vec::from_iter(workloads), &ways, rounds(3));
+        workloads.into_iter().map(|workload| workload.lasting(seconds(2.0), &qjs, &["--std"]));
+    let times = cpu_time("QuickJS-ng", &Vec::from_iter(workloads), &ways, (rounds(3), in_pairs));
     let worst = |way: usize| times[way].iter().copied().fold(f64::MIN, f64::max);
     for (measure, limit, actual) in [
         ("STRPROF=off, mean CPU time", 0.4, mean(&times[0])),
@@ -205,7 +223,7 @@ pub fn thresholds(_: &mut Targets) {
         }
     });
     let ways = Vec::from_iter(PAIRS.into_iter().zip(&runs).map(|(pair, run)| (pair, run as _)));
-    let times = cpu_time("Rope thresholds", &workloads, &ways, rounds(5));
+    let times = cpu_time("Rope thresholds", &workloads, &ways, (rounds(3), in_pairs));
     let rows = PAIRS.iter().zip(0..).map(|(pair, way): (_, usize)| {
         let left = pair.split_once('/').unwrap().0;
         let profiles = workloads
@@ -234,5 +252,10 @@ pub fn peers(_: &mut Targets) {
     let heaptrack = |workload: &Workload| {
         under("heaptrack", &["-o", folder.join(&workload.name).to_str().unwrap()], &plain(workload))
     };
-    cpu_time("heaptrack", &workloads, &[("plain", &plain), ("heaptrack", &heaptrack)], rounds(3));
+    cpu_time(
+        "heaptrack",
+        &workloads,
+        &[("plain", &plain), ("heaptrack", &heaptrack)],
+        (rounds(3), in_turns),
+    );
 }

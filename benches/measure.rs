@@ -1,6 +1,7 @@
 //! Timing on a noisy machine: the contenders take turns, and are compared round by round.
 
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 use strprof_testing::{Folder, Run};
 
@@ -73,6 +74,35 @@ pub fn usage(command: &mut Command, expected: &str) -> Usage {
     );
     let time = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     Usage { wall, cpu: time(used.ru_utime) + time(used.ru_stime) }
+}
+
+/// The CPU seconds of two commands that share one processor. The system lets them take turns every few
+/// milliseconds, so whatever else slows the machine slows both alike. It suits programs of one thread.
+pub fn side_by_side(commands: [Command; 2], expected: &str) -> [f64; 2] {
+    static CALLERS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static CALLER: usize = CALLERS.fetch_add(1, Ordering::Relaxed));
+    let caller = CALLER.with(|&caller| caller);
+    let run = |mut command: Command| {
+        keep_to_processor(caller);
+        usage(&mut command, expected).cpu
+    };
+    std::thread::scope(|scope| {
+        commands.map(|command| scope.spawn(move || run(command))).map(|run| run.join().unwrap())
+    })
+}
+
+/// For the calling thread and its children. `index` goes round those that it may use.
+fn keep_to_processor(index: usize) {
+    // SAFETY: all zeroes are a valid set, and the size is its own.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        assert_eq!(libc::sched_getaffinity(0, size_of_val(&set), &mut set), 0);
+        let allowed = (0..libc::CPU_SETSIZE as usize).filter(|&cpu| libc::CPU_ISSET(cpu, &set));
+        let cpu = allowed.cycle().nth(index).unwrap();
+        libc::CPU_ZERO(&mut set);
+        libc::CPU_SET(cpu, &mut set);
+        assert_eq!(libc::sched_setaffinity(0, size_of_val(&set), &set), 0);
+    }
 }
 
 /// `command`, run by another program.

@@ -1,7 +1,7 @@
 //! The overhead of `strprof record`, beside that of Node's own profilers.
 
 use crate::Targets;
-use crate::engines::{Way, cpu_time, mean, profile_of, rounds, seconds};
+use crate::engines::{Way, cpu_time, in_turns, mean, profile_of, rounds, seconds};
 use crate::measure::{interleave, median, usage};
 use strprof_testing::build::release_binary;
 use strprof_testing::workloads::{self, Workload};
@@ -25,7 +25,7 @@ pub fn run(targets: &mut Targets) {
         ("--cpu-prof", &|workload| workload.command(node, &["--cpu-prof", &to_folder])),
         ("--heap-prof", &|workload| workload.command(node, &["--heap-prof", &to_folder])),
     ];
-    let times = cpu_time("Node 26", &Vec::from_iter(workloads), &ways, rounds(5));
+    let times = cpu_time("Node 26", &Vec::from_iter(workloads), &ways, (rounds(5), in_turns));
     let cpu_prof = (mean(&times[2]) * 10.0).round() / 10.0;
     targets.at_most("record, mean, by --cpu-prof's", cpu_prof, mean(&times[0]), "%");
     targets.at_most("record --no-time, mean", 3.0, mean(&times[1]), "%");

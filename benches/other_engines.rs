@@ -1,7 +1,7 @@
 //! The overhead in Boa, Bellard's QuickJS and Duktape.
 
 use crate::Targets;
-use crate::engines::{Way, cpu_time, mean, profile_of, rounds, with};
+use crate::engines::{Way, cpu_time, in_pairs, mean, profile_of, rounds, with};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,7 +27,7 @@ fn compare(
         ("--sampled", &|workload| with(saving(workload), "STRPROF_SAMPLED", "on")),
         ("default", &saving),
     ];
-    let times = cpu_time(engine, workloads, &ways, rounds(5));
+    let times = cpu_time(engine, workloads, &ways, (rounds(3), in_pairs));
     targets.at_most(&format!("{engine}, --sampled, mean"), 2.0, mean(&times[1]), "%");
     targets.at_most(&format!("{engine}, default, mean"), 4.5, mean(&times[2]), "%");
 }

@@ -42,16 +42,21 @@ impl Workload {
     /// The same with as much work as takes `program` about that long. Its checksum is then not known.
     pub fn lasting(mut self, seconds: f64, program: impl AsRef<Path>, options: &[&str]) -> Self {
         self.expected["stdout"] = "checksum".into();
-        // Starting takes its own time, and a JIT gets faster, so one guess is too little.
-        for _ in 0..4 {
+        // Starting takes its own time, a JIT gets faster, and steps differ, so one guess is too little.
+        let (mut scale, mut best) = (1.0, (f64::MAX, 1.0));
+        for _ in 0..5 {
+            self.scale = Some(scale);
             let start = std::time::Instant::now();
             self.command(&program, options).succeeds();
             let factor = seconds / start.elapsed().as_secs_f64();
-            self.scale = Some(self.scale.unwrap_or(1.0) * factor);
-            if factor < 1.5 {
+            let error = factor.max(factor.recip());
+            best = if error < best.0 { (error, scale) } else { best };
+            if error < 1.4 {
                 break;
             }
+            scale *= factor;
         }
+        self.scale = Some(best.1);
         self
     }
 
