@@ -16,15 +16,19 @@ pub fn crates() -> PathBuf {
 /// The example for a benchmark, with the hooks compiled in or out.
 pub fn example(profiled: bool) -> PathBuf {
     // One unit of code generation, so that the hooks do not change how the rest is split up.
-    build("boa", profiled, ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1"))
+    build("boa", profiled, &[("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "1")])
 }
 
 /// The example with the hooks, for a test. It builds in less time.
 pub fn quick_example() -> PathBuf {
-    build("quick-boa", true, ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"))
+    build(
+        "quick-boa",
+        true,
+        &[("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1"), ("CARGO_PROFILE_RELEASE_LTO", "off")],
+    )
 }
 
-fn build(name: &str, profiled: bool, (variable, value): (&str, &str)) -> PathBuf {
+fn build(name: &str, profiled: bool, settings: &[(&str, &str)]) -> PathBuf {
     crates();
     let target = repository("target/testing").join(name);
     let mut build = cargo();
@@ -32,7 +36,10 @@ fn build(name: &str, profiled: bool, (variable, value): (&str, &str)) -> PathBuf
         .current_dir(repository("examples/boa"))
         .args(["build", "--release", "--target-dir"])
         .arg(&target);
-    build.env(variable, value).args((!profiled).then_some("--no-default-features")).succeeds();
+    build
+        .envs(settings.iter().copied())
+        .args((!profiled).then_some("--no-default-features"))
+        .succeeds();
     let kept = target.join(if profiled { "profiled" } else { "plain" });
     std::fs::copy(target.join("release/boa-example"), &kept).unwrap();
     kept
