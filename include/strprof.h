@@ -382,6 +382,12 @@ void strprof_record_script(strprof_profiler *profiler,
 const uint8_t *strprof_time_flag(strprof_profiler *profiler);
 
 /**
+ * No sample of time will be due for this many microseconds, so a loop can go that long without a poll.
+ * It reads the clock.
+ */
+uint32_t strprof_time_until_due(strprof_profiler *profiler);
+
+/**
  * Takes a sample of CPU time, if one is due. Call it at each call, return and loop of the script at
  * which `strprof_time_flag` is set.
  */
@@ -637,6 +643,7 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_RECORD_LOOKUP(...) strprof_record_lookup(__VA_ARGS__)
 #define STRPROF_RECORD_SCRIPT(...) strprof_record_script(__VA_ARGS__)
 #define STRPROF_TIME_FLAG(...) strprof_time_flag(__VA_ARGS__)
+#define STRPROF_TIME_UNTIL_DUE(...) strprof_time_until_due(__VA_ARGS__)
 #define STRPROF_POLL_TIME(...) strprof_poll_time(__VA_ARGS__)
 #define STRPROF_POLL_COPY(...) strprof_poll_copy(__VA_ARGS__)
 #define STRPROF_SET_LAYOUT(...) strprof_set_layout(__VA_ARGS__)
@@ -681,6 +688,7 @@ STRPROF_INLINE const uint8_t * strprof_no_flag(void) { return (const uint8_t *)"
 STRPROF_INLINE int strprof_no_int(void) { return 0; }
 STRPROF_INLINE strprof_profiler * strprof_no_profiler(void) { return 0; }
 STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
+STRPROF_INLINE uint32_t strprof_no_uint32_t(void) { return 0; }
 #define STRPROF_IS_CHOSEN(...) strprof_no_bool()
 #define STRPROF_WILL_BE_CHOSEN(...) strprof_no_bool()
 #define STRPROF_IS_FOLLOWED(...) strprof_no_bool()
@@ -709,6 +717,7 @@ STRPROF_INLINE strprof_stretch * strprof_no_stretch(void) { return 0; }
 #define STRPROF_RECORD_LOOKUP(...) ((void)0)
 #define STRPROF_RECORD_SCRIPT(...) ((void)0)
 #define STRPROF_TIME_FLAG(...) strprof_no_flag()
+#define STRPROF_TIME_UNTIL_DUE(...) strprof_no_uint32_t()
 #define STRPROF_POLL_TIME(...) ((void)0)
 #define STRPROF_POLL_COPY(...) ((void)0)
 #define STRPROF_SET_LAYOUT(...) ((void)0)

@@ -35,6 +35,13 @@ fn count(profile: &Profile, length: u64) -> u64 {
 }
 
 #[test]
+fn no_sample_of_time_is_due_before_it_was_said_to_be() {
+    let folder = Folder::default();
+    assert_eq!(host(&folder, "time-until-due").succeeds().stdout, "done\n");
+    assert!(folder.profile().sites.total().time_samples > 0);
+}
+
+#[test]
 fn every_orderly_end_gives_one_complete_dump() {
     let scenarios = [
         ("return", 0, 0),

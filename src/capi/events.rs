@@ -301,6 +301,13 @@ pub extern "C" fn strprof_time_flag(profiler: Profiler<'_>) -> *const u8 {
     profiler.map_or(&0, |profiler| profiler.time_flag().as_ptr().cast_const().cast())
 }
 
+/// No sample of time will be due for this many microseconds, so a loop can go that long without a poll.
+/// It reads the clock.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_time_until_due(profiler: Profiler<'_>) -> u32 {
+    profiler.map_or(0, |profiler| profiler.time_until_due_us().try_into().unwrap_or(u32::MAX))
+}
+
 /// Takes a sample of CPU time, if one is due. Call it at each call, return and loop of the script at
 /// which `strprof_time_flag` is set.
 #[unsafe(no_mangle)]

@@ -73,6 +73,8 @@ pub struct Recording {
 pub(super) struct Shared {
     /// When this process was forked from the one that began the recording, or 0.
     forked_us: Counter,
+    /// No runtime is asked for a sample of time before this.
+    pub next_tick_us: Counter,
     pub tree: Lock<Tree>,
     pub comparer: Lock<Comparer>,
     pub runtimes: Lock<Runtimes>,
@@ -108,6 +110,11 @@ impl Recording {
 
     pub(crate) fn now_us(&self) -> u64 {
         self.epoch().elapsed().as_micros() as u64
+    }
+
+    pub(crate) fn announce_tick(&self, at: Instant) {
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
+        self.shared.next_tick_us.set(at.duration_since(self.epoch()).as_micros() as u64);
     }
 
     /// Gives `generation` a number that nothing else has had, if it is 0.
@@ -241,6 +248,7 @@ impl Recording {
     /// Leaves all figures so far to the parent. It neither allocates nor waits.
     pub(crate) fn become_child(&self) {
         let shared = &self.shared;
+        shared.next_tick_us.set(0);
         shared.forked_us.set((self.first_epoch.elapsed().as_micros() as u64).max(1));
         for log in self.logs.all() {
             log.permit.revoke();

@@ -247,6 +247,15 @@ impl StringProfiler {
         &self.runtime.gate.get().time_is_due
     }
 
+    #[cfg(feature = "capi")]
+    pub(crate) fn time_until_due_us(&self) -> u64 {
+        // The flag goes up before the next tick is announced, so it is read last.
+        let tick_us = self.recording.shared.next_tick_us.get();
+        std::sync::atomic::fence(Ordering::Acquire);
+        let is_due = self.time_flag().load(Ordering::Relaxed);
+        if is_due { 0 } else { tick_us.saturating_sub(self.recording.now_us()) }
+    }
+
     pub(super) fn charge_time(&self, log: &ThreadLog, lap: Lap, work: Work) {
         let place = (self.place(log), &self.recording.shared.tree);
         log.samples.lock().accounts.charge_time(place, lap, work == Work::Copying);

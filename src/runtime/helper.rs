@@ -91,7 +91,7 @@ fn run() {
         }
         if session.is_ticking && next_tick.is_none() {
             ticks += 1;
-            next_tick = Some(now + gap(ticks, is_first));
+            recording.announce_tick(*next_tick.insert(now + gap(ticks, is_first)));
         }
         deserted_since = (!recording.has_threads()).then(|| deserted_since.unwrap_or(now));
         let is_last = deserted_since.is_some_and(|since| now >= since + LINGER);

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "strprof.h"
@@ -321,6 +322,35 @@ static void remove_callbacks(void)
     strprof_record_new_latin1(profiler, chars, 9000, 1, 9040, NULL);
 }
 
+static long long now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
+}
+
+static void no_frames(strprof_stack *stack, void *data)
+{
+    (void)stack, (void)data;
+}
+
+/* Ends once enough long waits have been promised. No sample may come before its promise runs out. */
+static void keep_promises_of_time(void)
+{
+    const volatile uint8_t *flag = strprof_time_flag(profiler);
+    int long_waits = 0;
+
+    strprof_set_stack_source(profiler, no_frames, NULL);
+    while (long_waits < 50) {
+        long long start = now_us(), promised = strprof_time_until_due(profiler);
+        while (!*flag)
+            ;
+        CHECK(now_us() + 2 >= start + promised && strprof_time_until_due(profiler) == 0);
+        long_waits += promised > 500;
+        strprof_poll_time(profiler);
+    }
+}
+
 int main(int argc, char **argv)
 {
 #define SCENARIO(name) if (strcmp(argv[1], name) == 0)
@@ -376,6 +406,7 @@ int main(int argc, char **argv)
             record_late(), raise(SIGKILL);
         CHECK(waitpid(child, NULL, 0) == child);
     }
+    SCENARIO("time-until-due") keep_promises_of_time();
     SCENARIO("threads") churn_threads();
     SCENARIO("forks") fork_beside_threads();
     SCENARIO("abi") use_the_whole_abi();

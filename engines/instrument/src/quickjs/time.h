@@ -31,12 +31,19 @@ static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
 }
 
 /* Jumps are too many to poll at. The engine counts them down to its interrupt handler anyway, so that
-   count is cut into stages, and their ends poll. The handler is called exactly when it would be. */
-enum { JS_PROF_STAGE = 31 };
+   count is cut into stages, and their ends poll. The handler is called exactly when it would be.
+   Each end upsets the processor's guesses about the interpreter's branches, so stages are short only
+   when a sample is near. Until then they allow a microsecond for each jump. */
+enum { JS_PROF_SHORTEST_STAGE = 31 };
 
 static inline bool js_prof_next_stage(JSContext *ctx)
 {
-    ctx->interrupt_counter = min_int(ctx->prof_counts_left, JS_PROF_STAGE);
+    ctx->interrupt_counter = ctx->prof_counts_left;
+    if (ctx->prof_counts_left > JS_PROF_SHORTEST_STAGE) {
+        uint32_t jumps = max_uint32(strprof_time_until_due(ctx->rt->prof.handle), JS_PROF_SHORTEST_STAGE);
+
+        ctx->interrupt_counter = (int)min_uint32(ctx->prof_counts_left, jumps);
+    }
     ctx->prof_counts_left -= ctx->interrupt_counter;
     return ctx->interrupt_counter > 0;
 }
