@@ -187,6 +187,28 @@ fn appending_is_quadratic_only_above_the_rope_threshold() {
 }
 
 #[test]
+fn samples_of_passes_that_take_turns_are_no_chain_by_chance() {
+    let template = "<p>text</p>".repeat(3000);
+    let found = |seed: usize, passes: &[(usize, &str)]| {
+        let profiler =
+            profiler(|options| (options.sampled, options.sample_bytes) = (true, 262_144));
+        // Past the events that are all samples, each seed at another point.
+        (0..3000 + seed).for_each(|_| make(&profiler, &[1], 5));
+        at(&[2]);
+        for page in 0..2000 {
+            for (values, rest) in passes {
+                let text = [&template, &"v".repeat(page * values), *rest].concat();
+                profiler.record_string(Text::Utf8(&text));
+            }
+        }
+        !profiler.snapshot().findings().is_empty()
+    };
+    let alarms = (0..40).filter(|&seed| found(seed, &[(1, "{b}{c}"), (2, "{c}")]));
+    assert_eq!(Vec::from_iter(alarms), [0; 0]);
+    assert!((0..5).all(|seed| found(seed, &[(1, "{b}{c}")])));
+}
+
+#[test]
 fn the_peak_is_exact_by_length_and_by_line() {
     let profiler = profiler(|options| options.live = true);
     let made = |id, line, length| {

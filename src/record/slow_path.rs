@@ -201,6 +201,7 @@ impl StringProfiler {
         {
             let scaled = |amount: u64| (amount as f64 / chosen.probability).round() as u64;
             let piece = Copied {
+                steps: 1,
                 copies: scaled(1),
                 bytes: scaled(made.bytes),
                 new_bytes: 0,

@@ -104,8 +104,13 @@ impl Comparer {
             charges.add((maker.line, built_at, maker.cause, shape), copied, is_first)
         };
         let longest = text.len() as u64;
-        let copied =
-            Copied { copies, bytes: longest.saturating_mul(copies), new_bytes: 0, longest };
+        let copied = Copied {
+            steps: 1,
+            copies,
+            bytes: longest.saturating_mul(copies),
+            new_bytes: 0,
+            longest,
+        };
         let habit = self.habit(maker)?;
         // The next comparison finds what was new in skipped strings.
         if habit.to_skip > 0 {
@@ -122,6 +127,9 @@ impl Comparer {
             }
             (series, Step::Breaks) => {
                 series.chain = Chain::default();
+                if copies > 1 {
+                    charges.count_broken_by_sample(maker.line);
+                }
                 (false, None)
             }
             (_, Step::Unknown) => (false, None),
