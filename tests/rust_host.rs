@@ -54,11 +54,13 @@ fn main() {
     if let Ok(scenario) = std::env::var("SCENARIO") {
         return host(&scenario);
     }
+    let has = |option: &str| std::env::args().any(|argument| argument == option);
+    if has("--ignored") {
+        return;
+    }
     // Test runners ask for a list first.
-    if std::env::args().any(|argument| argument == "--list") {
-        return if !std::env::args().any(|argument| argument == "--ignored") {
-            println!("scenarios: test")
-        };
+    if has("--list") {
+        return println!("scenarios: test");
     }
     // The status, the strings, and those discarded.
     let scenarios = [
