@@ -4,7 +4,7 @@ function build(entries) {
   let text = "";
   for (let i = 0; i < entries; i++) {
     text += "entry " + i;
-    text.charCodeAt(0);
+    if (text.charCodeAt(0) === 0) break;
   }
   return text;
 }

@@ -6,7 +6,7 @@ function build(entries: number): Log {
   let text: string = "";
   for (let i = 0; i < entries; i++) {
     text += "entry " + i;
-    text.charCodeAt(0);
+    if (text.charCodeAt(0) === 0) break;
   }
   return { text };
 }
