@@ -114,17 +114,18 @@ impl Held {
 }
 
 fn growing(Profile { sites, live, .. }: &Profile) -> Vec<Finding> {
-    if sites.samples.iter().all(|sample| sample.rise.is_none()) {
-        return Vec::new();
-    }
+    // Only a line that has a rise can be a finding, but then all its stacks count.
     let mut lines: BTreeMap<usize, BTreeMap<u32, Held>> = BTreeMap::new();
+    for sample in sites.samples.iter().filter(|sample| sample.rise.is_some()) {
+        lines.entry(sites.frame_of(sites.line_of(sample.stack).0)).or_default();
+    }
     for sample in sites.samples.iter().filter(|sample| sample.weight.made_anything()) {
         let stack = sites.line_of(sample.stack).0;
-        if is_loading_a_module(sites, stack) {
-            continue;
+        if let Some(stacks) = lines.get_mut(&sites.frame_of(stack))
+            && !is_loading_a_module(sites, stack)
+        {
+            stacks.entry(stack).or_default().add(sample.rise.as_deref(), sample.weight.end_bytes);
         }
-        let held = lines.entry(sites.frame_of(stack)).or_default().entry(stack).or_default();
-        held.add(sample.rise.as_deref(), sample.weight.end_bytes);
     }
     let mut findings = Vec::new();
     for (frame, stacks) in lines {

@@ -21,12 +21,16 @@ fn scaled(amount: u64, part: u64, whole: u64) -> u64 {
 }
 
 pub fn findings(Profile { sites, .. }: &Profile) -> Vec<Finding> {
-    // By line: its strings, and its rope nodes.
+    // For the few lines that may be findings: their strings, and their rope nodes.
     let mut lines: BTreeMap<usize, [Weight; 2]> = BTreeMap::new();
-    if sites.samples.iter().any(|sample| sample.weight.node_units.max(sample.weight.wide_units) > 0)
+    let line_of = |stack| sites.frame_of(sites.line_of(stack).0);
+    for sample in
+        sites.samples.iter().filter(|it| it.weight.node_units.max(it.weight.wide_units) > 0)
     {
-        for sample in &sites.samples {
-            let line = lines.entry(sites.frame_of(sites.line_of(sample.stack).0)).or_default();
+        lines.entry(line_of(sample.stack)).or_default();
+    }
+    for sample in &sites.samples {
+        if let Some(line) = lines.get_mut(&line_of(sample.stack)) {
             line[usize::from(sample.cause == Cause::Rope)] += sample.weight;
         }
     }
