@@ -49,8 +49,9 @@ impl Node {
 }
 
 /// It flattens 30 MB on its second line.
-const QUADRATIC: &str = "let log = '';
-for (let i = 0; i < 2500; i++) log += 'entry ' + i, globalThis.first = log.charCodeAt(0);";
+const QUADRATIC: &str = "let log = '', sum = 0;
+for (let i = 0; i < 2500; i++) log += 'entry ' + i, sum += log.charCodeAt(0);
+globalThis.total = sum;";
 
 #[test]
 #[ignore = "needs Node"]
@@ -271,7 +272,7 @@ fn a_loader_s_source_map_is_followed_and_typescript_keeps_its_lines() {
     on_each_version(|node| {
         node.0.write("typed.ts", format!("const unused: number = 1; {QUADRATIC}"));
         if node.1 >= 24 {
-            assert!(node.record("-- node typed.ts").succeeds().stderr.contains("log.charCodeAt"));
+            assert!(node.record("-- node typed.ts").succeeds().stderr.contains("| for (let i"));
             assert_eq!(node.found(), ["quadratic-copy typed.ts:2"]);
         }
         node.0.write("loaded.xs", QUADRATIC);
