@@ -1,6 +1,7 @@
 //! Tables and paragraphs as text for a terminal.
 
 use super::{Cell, Table};
+use prettytable::format::{Alignment, FormatBuilder};
 use std::fmt;
 use textwrap::core::display_width;
 
@@ -65,11 +66,13 @@ impl Column {
         Self { heading, cells, width, is_text, is_bar }
     }
 
-    /// One line of a cell, as wide as the column.
-    fn padded(&self, line: Option<&String>) -> String {
-        let text = shorten(line.map_or("", String::as_str), self.width);
-        let padding = " ".repeat(self.width.saturating_sub(display_width(&text)));
-        if self.is_text || self.is_bar { text + &padding } else { padding + &text }
+    fn cell(&self, lines: &[impl AsRef<str>]) -> prettytable::Cell {
+        let lines: Vec<String> =
+            lines.iter().map(|line| shorten(line.as_ref(), self.width)).collect();
+        prettytable::Cell::new_align(
+            &lines.join("\n"),
+            if self.is_text || self.is_bar { Alignment::LEFT } else { Alignment::RIGHT },
+        )
     }
 }
 
@@ -125,26 +128,6 @@ fn fit(columns: &mut Vec<Column>) -> Vec<Vec<&Column>> {
     blocks
 }
 
-/// A row is as tall as its tallest cell. The others stand at its top, or in a heading at its foot.
-fn write_row(
-    f: &mut fmt::Formatter<'_>,
-    block: &[&Column],
-    cell: impl Fn(&Column) -> &[String],
-    is_heading: bool,
-) -> fmt::Result {
-    let height = block.iter().map(|column| cell(column).len()).fold(1, usize::max);
-    for index in 0..height {
-        let mut line = " ".repeat(INDENT);
-        for column in block {
-            let above = if is_heading { height - cell(column).len() } else { 0 };
-            line += &column.padded(index.checked_sub(above).and_then(|at| cell(column).get(at)));
-            line.extend([' '; GAP]);
-        }
-        writeln!(f, "{}", line.trim_end())?;
-    }
-    Ok(())
-}
-
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&paragraph(&self.title, ""))?;
@@ -153,10 +136,28 @@ impl fmt::Display for Table {
             f.write_str(&paragraph("none", "  "))?;
         } else {
             for block in fit(&mut columns) {
-                write_row(f, &block, |column| &column.heading, true)?;
+                let mut table = prettytable::Table::new();
+                table.set_format(FormatBuilder::new().padding(0, GAP).indent(INDENT).build());
+                let height = block.iter().map(|column| column.heading.len()).max().unwrap_or(1);
+                let heading = |column: &&Column| {
+                    column.cell(
+                        &[
+                            vec![String::new(); height - column.heading.len()],
+                            column.heading.clone(),
+                        ]
+                        .concat(),
+                    )
+                };
+                table.set_titles(prettytable::Row::new(block.iter().map(heading).collect()));
                 for row in 0..self.rows.len() {
-                    write_row(f, &block, |column| &column.cells[row], false)?;
+                    table.add_row(prettytable::Row::new(
+                        block.iter().map(|column| column.cell(&column.cells[row])).collect(),
+                    ));
                 }
+                table
+                    .to_string()
+                    .lines()
+                    .try_for_each(|line| writeln!(f, "{}", line.trim_end()))?;
             }
         }
         self.notes.iter().try_for_each(|note| f.write_str(&paragraph(note, "  ")))
