@@ -4,6 +4,9 @@
 use std::cmp::Ordering;
 
 pub fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
+    if items.len() < 2 {
+        return;
+    }
     let mut sources = sorted_indexes(items.len(), &|a, b| compare(&items[a], &items[b]));
     // Each cycle of moves is followed once. An item that is in place is its own source.
     for start in 0..sources.len() {

@@ -1,7 +1,7 @@
 //! The tree of stacks, summed by line and by function.
 
-use super::{Cause, Node, Site, Sites, Weight};
-use crate::sort::{sort_by, sort_by_key};
+use super::{Cause, Line, Site, Sites, Weight, weight_of};
+use crate::sort::sort_by_key;
 use hashbrown::HashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
@@ -63,26 +63,9 @@ impl Sites {
             .iter()
             .map(|site| SiteTotals { site: site.clone(), ..SiteTotals::default() })
             .collect();
-        let mut makers: BTreeMap<(usize, Option<usize>, Cause), Weight> = BTreeMap::new();
-        for sample in &self.samples {
-            let (stack, builtin) = self.line_of(sample.stack);
-            let line = self.frame_of(stack);
-            lines[line].own += sample.weight;
-            if sample.weight.made_anything() {
-                *makers.entry((line, builtin, sample.cause)).or_default() += sample.weight;
-            }
-        }
-        for ((line, builtin, cause), weight) in makers {
-            let builtin =
-                builtin.map(|frame| self.frames[frame].function.clone()).unwrap_or_default();
-            match &mut lines[line].makers {
-                // Most lines have one, and `push` would make room for four.
-                none if none.is_empty() => *none = vec![(Maker { builtin, cause }, weight)],
-                some => some.push((Maker { builtin, cause }, weight)),
-            }
-        }
-        for line in &mut lines {
-            sort_by(&mut line.makers, |(a, x), (b, y)| (size(y), a).cmp(&(size(x), b)));
+        for line in self.by_line().lines() {
+            let row = &mut lines[line.frame];
+            (row.own, row.makers) = (weight_of(line.samples), line.makers());
         }
         self.add_totals(&mut lines, |frame| frame);
         lines.retain(|line| line.site.is_script() || line.own != Weight::default());
@@ -129,47 +112,64 @@ impl Sites {
         sorted(functions)
     }
 
-    /// Adds each stack to the row of its frame, unless one of its callers has the same row.
+    /// Adds each stack, with all that it called, to the row of its frame, unless one of its callers has the same row.
     fn add_totals(&self, rows: &mut [SiteTotals], row_of: impl Fn(usize) -> usize) {
+        let mut samples = Vec::from_iter(&self.samples);
+        sort_by_key(&mut samples, |sample| sample.stack);
+        let mut samples = samples.into_iter().peekable();
         let mut active = vec![0u32; rows.len()];
-        let mut callers: Vec<(u32, usize)> = Vec::new();
-        for ((&Node(caller, frame), weight), stack) in
-            self.stacks.iter().zip(self.subtree_weights()).zip(0..)
-        {
-            while let Some((_, row)) = callers.pop_if(|(open, _)| Some(*open) != caller) {
+        // The path to the present stack: each stack, its row, and its weight so far.
+        let mut open: Vec<(u32, usize, Weight)> = Vec::new();
+        // One step past the last stack closes all that are open.
+        for (node, stack) in self.stacks.iter().map(Some).chain([None]).zip(0..) {
+            let caller = node.and_then(|node| node.0);
+            while let Some((_, row, weight)) = open.pop_if(|last| Some(last.0) != caller) {
                 active[row] -= 1;
+                if active[row] == 0 {
+                    rows[row].total += weight;
+                }
+                if let Some((.., callers)) = open.last_mut() {
+                    *callers += weight;
+                }
             }
-            let row = row_of(frame as usize);
-            if active[row] == 0 {
-                rows[row].total += weight;
+            if let Some(node) = node {
+                let (row, mut own) = (row_of(node.1 as usize), Weight::default());
+                while let Some(sample) = samples.next_if(|sample| sample.stack == stack) {
+                    own += sample.weight;
+                }
+                active[row] += 1;
+                open.push((stack, row, own));
             }
-            active[row] += 1;
-            callers.push((stack, row));
         }
     }
 }
 
 /// Ties keep the order of the frames.
 fn sorted(mut rows: Vec<SiteTotals>) -> Vec<SiteTotals> {
-    sort_by_key(&mut rows, |row| Reverse((size(&row.own), row.total.bytes)));
+    sort_by_key(&mut rows, |row| Reverse((row.own.size(), row.total.bytes)));
     rows
-}
-
-/// What rows are ranked by.
-fn size(weight: &Weight) -> [u64; 3] {
-    [weight.bytes.saturating_add(weight.converted_bytes), weight.strings, weight.rope_nodes]
 }
 
 impl super::Profile {
     /// The [`lines`](Sites::lines) of its sites. Each stack's peak is the highest in any runtime, so
     /// their sums are held to the highest that any runtime had.
     pub fn lines(&self) -> Vec<SiteTotals> {
-        let (mut lines, peak) =
-            (self.sites.lines(), self.live.as_ref().map_or(0, |live| live.peak_bytes));
+        let mut lines = self.sites.lines();
         for weight in lines.iter_mut().flat_map(|line| [&mut line.own, &mut line.total]) {
-            weight.peak_bytes = weight.peak_bytes.min(peak);
-            weight.peak_chars = weight.peak_chars.min(peak);
+            *weight = self.held_to_peak(*weight);
         }
         lines
+    }
+
+    /// What [`lines`](Self::lines) gives as one line's own figures.
+    pub(crate) fn own_weight(&self, line: Line<'_>) -> Weight {
+        self.held_to_peak(weight_of(line.samples))
+    }
+
+    fn held_to_peak(&self, weight: Weight) -> Weight {
+        let peak = self.live.as_ref().map_or(0, |live| live.peak_bytes);
+        let [peak_bytes, peak_chars] =
+            [weight.peak_bytes, weight.peak_chars].map(|it| it.min(peak));
+        Weight { peak_bytes, peak_chars, ..weight }
     }
 }

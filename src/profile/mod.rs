@@ -3,6 +3,7 @@
 //! The field names are the keys of the profile file. Lengths are in UTF-16 code units, times in
 //! microseconds, and counts saturate at `u64::MAX`.
 
+mod by_line;
 mod copying;
 mod counts;
 mod error;
@@ -16,6 +17,7 @@ mod section;
 mod sites;
 mod time;
 
+pub(crate) use by_line::{ByLine, Line, weight_of};
 pub use copying::{CopyRow, Shape};
 #[doc(hidden)]
 pub use counts::power_span;

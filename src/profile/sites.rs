@@ -283,6 +283,16 @@ impl Weight {
         Self { time_us: 0, copy_us: 0, time_samples: 0, ..*self }
     }
 
+    /// The bytes that were made or converted.
+    pub(crate) fn written(&self) -> u64 {
+        self.bytes.saturating_add(self.converted_bytes)
+    }
+
+    /// What rows are ranked by.
+    pub(crate) fn size(&self) -> [u64; 3] {
+        [self.written(), self.strings, self.rope_nodes]
+    }
+
     pub(super) fn without_held(&self) -> Self {
         Self { peak_bytes: 0, peak_chars: 0, peak_widened: 0, end_bytes: 0, ..*self }
     }
@@ -401,22 +411,6 @@ impl Sites {
         let is_estimate = |w: Weight| w.strings_variance > 0 || w.bytes_variance > 0;
         self.samples.iter().any(|sample| is_estimate(sample.weight))
             || self.frames.contains(&Site::named(Site::UNSAMPLED))
-    }
-
-    /// For each stack, its own strings and those of all that it called.
-    #[doc(hidden)]
-    pub fn subtree_weights(&self) -> Vec<Weight> {
-        let mut weights = vec![Weight::default(); self.stacks.len()];
-        for sample in &self.samples {
-            weights[sample.stack as usize] += sample.weight;
-        }
-        for (index, node) in self.stacks.iter().enumerate().rev() {
-            if let Some(caller) = node.0 {
-                let weight = weights[index];
-                weights[caller as usize] += weight;
-            }
-        }
-        weights
     }
 }
 

@@ -23,33 +23,35 @@ const RANGES: [(u64, &str); 5] = [
 const LEAST_SHARE: f64 = 0.02;
 
 /// The `count` lines that lead by each of time, bytes and memory held, the greatest shares first.
+/// They have only their own figures.
 pub fn top_lines(profile: &Profile, count: usize) -> Vec<SiteTotals> {
-    let (lines, all) = (profile.lines(), profile.sites.total());
-    let measures: [fn(&Weight) -> u64; 3] = [|it| it.time_us, written, held];
+    let (by_line, all) = (profile.sites.by_line(), profile.sites.total());
+    let measures = |weight: Weight| [weight.time_us, weight.written(), held(&weight)];
+    let lines =
+        Vec::from_iter(by_line.lines().map(|line| (line, measures(profile.own_weight(line)))));
     let has_time = all.time_share(&all).is_some();
     let mut shares: BTreeMap<usize, f64> = BTreeMap::new();
-    for measure in measures.into_iter().skip(usize::from(!has_time)) {
-        let share = |line: usize| measure(&lines[line].own) as f64 / measure(&all).max(1) as f64;
-        let mut leaders =
-            Vec::from_iter((0..lines.len()).filter(|&line| measure(&lines[line].own) > 0));
-        sort_by_key(&mut leaders, |&line| Reverse(measure(&lines[line].own)));
-        for (rank, line) in leaders.into_iter().take(count).enumerate() {
+    for (measure, whole) in measures(all).into_iter().enumerate().skip(usize::from(!has_time)) {
+        let figure = |index: usize| lines[index].1[measure];
+        let mut leaders = Vec::from_iter((0..lines.len()).filter(|&index| figure(index) > 0));
+        sort_by_key(&mut leaders, |&index| Reverse(figure(index)));
+        for (rank, index) in leaders.into_iter().take(count).enumerate() {
+            let (site, share) = (lines[index].0.site(), figure(index) as f64 / whole.max(1) as f64);
             // Starting up makes and holds strings too, which must not lead a run that has little else.
-            let weight =
-                if lines[line].site.is_script() || lines[line].site.is_holder { 1.0 } else { 0.5 };
-            if rank == 0 || share(line) >= LEAST_SHARE {
-                let greatest = shares.entry(line).or_default();
-                *greatest = greatest.max(share(line) * weight);
+            let weight = if site.is_script() || site.is_holder { 1.0 } else { 0.5 };
+            if rank == 0 || share >= LEAST_SHARE {
+                let greatest = shares.entry(index).or_default();
+                *greatest = greatest.max(share * weight);
             }
         }
     }
-    let mut chosen = Vec::from_iter(shares);
-    sort_by(&mut chosen, |a, b| b.1.total_cmp(&a.1));
-    chosen.into_iter().map(|(line, _)| lines[line].clone()).collect()
-}
-
-fn written(weight: &Weight) -> u64 {
-    weight.bytes.saturating_add(weight.converted_bytes)
+    let mut chosen = Vec::from_iter(shares.into_iter().map(|(index, share)| {
+        let (line, total) = (lines[index].0, Weight::default());
+        let (site, own) = (line.site().clone(), profile.own_weight(line));
+        (share, SiteTotals { site, own, total, makers: line.makers() })
+    }));
+    sort_by(&mut chosen, |a, b| b.0.total_cmp(&a.0).then(b.1.own.size().cmp(&a.1.own.size())));
+    chosen.into_iter().map(|(_, line)| line).collect()
 }
 
 fn held(weight: &Weight) -> u64 {
@@ -73,7 +75,7 @@ pub fn lines(
             .filter(|&share| share > 0.0)
             .map_or(Cell::Empty, Cell::RoughShare);
         let maker = line.makers.first().map_or(Cell::Empty, |(maker, _)| Text(maker.to_string()));
-        table.push([label, time, size(written(&line.own)), size(held(&line.own)), maker]);
+        table.push([label, time, size(line.own.written()), size(held(&line.own)), maker]);
     }
     let mut table = without_empty_columns(table);
     table.notes.extend(sites::time_note(lines, &all));

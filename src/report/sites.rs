@@ -106,7 +106,7 @@ pub fn time_note(lines: &[SiteTotals], all: &Weight) -> Option<String> {
 
 /// The ways that make at least a twentieth of a line's bytes, and always the first.
 fn makers(line: &SiteTotals) -> Cell {
-    let bytes = |weight: &Weight| weight.bytes.saturating_add(weight.converted_bytes);
+    let bytes = Weight::written;
     let is_major = |(_, weight): &&(_, Weight)| bytes(weight) > bytes(&line.own) / 20;
     let major = line.makers.iter().skip(1).take_while(is_major).count();
     let shown = line.makers.iter().take(1 + major).map(|(maker, weight)| match major {

@@ -2,7 +2,7 @@
 
 use super::storage::{self, MIN_ROPE_FACTOR};
 use super::{Evidence, Finding};
-use crate::profile::{Live, PinnedRow, Profile, Rise, RopeRow, Site, Sites, sum};
+use crate::profile::{ByLine, Live, PinnedRow, Profile, Rise, RopeRow, Sample, Site, Sites, sum};
 use std::collections::BTreeMap;
 
 /// The least that a growing stack must hold, and in how many blocks. A few are no trend.
@@ -15,7 +15,7 @@ const MIN_DUPLICATE_BYTES: u64 = 250_000;
 /// A heap snapshot shows every small waste. One that is less than this part of the heap is left out.
 const MIN_PART_OF_HEAP: u64 = 20;
 
-pub fn findings(profile: &Profile) -> Vec<Finding> {
+pub fn findings(profile: &Profile, by_line: &ByLine<'_>) -> Vec<Finding> {
     let none = Live::default();
     let live = profile.live.as_ref().unwrap_or(&none);
     let wasteful = |site, held_by: &[String], [bytes, wasted]: [u64; 2], evidence| {
@@ -38,7 +38,7 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
     });
     let mut findings = once_each(pinned.chain(ropes));
 
-    for found in storage::findings(profile) {
+    for found in storage::findings(by_line) {
         if !findings.iter().any(|exact| (exact.kind(), &exact.site) == (found.kind(), &found.site))
         {
             findings.push(found);
@@ -49,7 +49,7 @@ pub fn findings(profile: &Profile) -> Vec<Finding> {
     let is_cause =
         |finding: &&Finding| !matches!(finding.evidence, Evidence::NeedlesslyWide { .. });
     let explained = sum(findings.iter().filter(is_cause).map(|finding| finding.bytes));
-    for mut found in growing(profile) {
+    for mut found in growing(profile, by_line) {
         let holders = live.holders.iter().filter(|row| row.site == found.site);
         found.held_by.extend(
             holders.max_by_key(|row| row.bytes).into_iter().flat_map(|row| row.held_by.clone()),
@@ -113,22 +113,19 @@ impl Held {
     }
 }
 
-fn growing(Profile { sites, live, .. }: &Profile) -> Vec<Finding> {
-    // Only a line that has a rise can be a finding, but then all its stacks count.
-    let mut lines: BTreeMap<usize, BTreeMap<u32, Held>> = BTreeMap::new();
-    for sample in sites.samples.iter().filter(|sample| sample.rise.is_some()) {
-        lines.entry(sites.frame_of(sites.line_of(sample.stack).0)).or_default();
-    }
-    for sample in sites.samples.iter().filter(|sample| sample.weight.made_anything()) {
-        let stack = sites.line_of(sample.stack).0;
-        if let Some(stacks) = lines.get_mut(&sites.frame_of(stack))
-            && !is_loading_a_module(sites, stack)
-        {
-            stacks.entry(stack).or_default().add(sample.rise.as_deref(), sample.weight.end_bytes);
-        }
-    }
+fn growing(Profile { sites, live, .. }: &Profile, by_line: &ByLine<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (frame, stacks) in lines {
+    // Only a line that has a rise can be a finding, but then all its stacks count.
+    for line in
+        by_line.lines().filter(|line| line.samples.iter().any(|it| it.sample.rise.is_some()))
+    {
+        let mut stacks: BTreeMap<u32, Held> = BTreeMap::new();
+        for placed in line.samples {
+            let Sample { weight, rise, .. } = placed.sample;
+            if weight.made_anything() && !is_loading_a_module(sites, placed.stack) {
+                stacks.entry(placed.stack).or_default().add(rise.as_deref(), weight.end_bytes);
+            }
+        }
         let mut growing: Vec<(u32, Held)> = (stacks.iter())
             .filter(|(_, held)| keeps_growing(&held.rise))
             .map(|(&stack, held)| (stack, held.clone()))
@@ -150,7 +147,7 @@ fn growing(Profile { sites, live, .. }: &Profile) -> Vec<Finding> {
             let bytes = if is_one { end_bytes } else { end_bytes.min(rise.held[7]) };
             let evidence =
                 Evidence::GrowingMemory { through, half_way_bytes: rise.held[3].min(bytes) };
-            let found = Finding::new(&sites.frames[frame], bytes, evidence);
+            let found = Finding::new(line.site(), bytes, evidence);
             findings.push(Finding { stack: sites.sites_of(stack), ..found });
         }
     }

@@ -8,9 +8,8 @@ mod storage;
 
 pub use storage::MIN_PASSING_ROPE_FACTOR;
 
-use super::{Cause, Profile, Shape, Site, Weight};
+use super::{ByLine, Cause, Profile, Shape, Site, weight_of};
 use crate::sort::sort_by_key;
-use hashbrown::HashMap;
 use serde::Serialize;
 use std::cmp::Reverse;
 
@@ -28,7 +27,7 @@ pub struct Finding {
     pub site: Site,
     /// The bytes copied, kept alive or duplicated.
     pub bytes: u64,
-    /// For copying: the part of the CPU time that was spent there. See [`Weight::time_share`].
+    /// For copying: the part of the CPU time that was spent there. See [`Weight::time_share`](super::Weight::time_share).
     pub time_share: Option<f64>,
     /// The least and the most of the CPU time that the cure would save, from 0 to 1, if that is known.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -137,10 +136,10 @@ impl Finding {
 impl Profile {
     /// The problems, by what their cures would save of the time, and then by falling bytes.
     pub fn findings(&self) -> Vec<Finding> {
-        let mut findings = copying::findings(&self.copying);
-        findings.extend(memory::findings(self));
+        let (by_line, mut findings) = (self.sites.by_line(), copying::findings(&self.copying));
+        findings.extend(memory::findings(self, &by_line));
         if !findings.is_empty() {
-            self.add_time_and_callers(&mut findings);
+            self.add_time_and_callers(&mut findings, &by_line);
             identity::name(&mut findings, &self.sites.frames);
         }
         let mut ranked = Vec::from_iter(findings.into_iter().map(|finding| {
@@ -153,27 +152,17 @@ impl Profile {
     }
 
     /// It also drops the findings of copying that are next to nothing of their line's bytes.
-    fn add_time_and_callers(&self, findings: &mut Vec<Finding>) {
-        let sites = &self.sites;
-        // By frame: its own weight, and its heaviest stack.
-        let mut frames: HashMap<usize, (Weight, ([u64; 3], u32))> = HashMap::new();
-        for sample in &sites.samples {
-            let (weight, stack) = (sample.weight, sites.line_of(sample.stack).0);
-            let (own, heaviest) = frames.entry(sites.frame_of(stack)).or_default();
-            *own += weight;
-            let size = [weight.bytes.saturating_add(weight.converted_bytes), weight.strings, 1];
-            *heaviest = (size, stack).max(*heaviest);
-        }
-        let all = sites.total();
+    fn add_time_and_callers(&self, findings: &mut Vec<Finding>, by_line: &ByLine<'_>) {
+        let all = self.sites.total();
         findings.retain_mut(|finding| {
-            let frame = sites.frames.binary_search(&finding.site).ok();
-            let found = frame.and_then(|frame| frames.get(&frame));
-            let own = found.map_or(Weight::default(), |found| found.0);
+            let samples = by_line.at(&finding.site);
+            let own = weight_of(samples);
             let is_copying = finding.kind().ends_with("-copy");
             finding.time_share = own.time_share(&all).filter(|_| is_copying);
             if finding.stack.is_empty() {
-                finding.stack = match found {
-                    Some(&(_, (_, stack))) if !finding.site.is_holder => sites.sites_of(stack),
+                let heaviest = samples.iter().map(|it| (it.sample.weight.size(), it.stack)).max();
+                finding.stack = match heaviest {
+                    Some((_, stack)) if !finding.site.is_holder => self.sites.sites_of(stack),
                     _ => vec![finding.site.clone()],
                 };
             }

@@ -4,7 +4,7 @@
 //! leaves the scan. But a builtin that makes the text again does nothing that the cure would leave.
 
 use super::{Copies, Evidence, Finding};
-use crate::profile::{Cause, Profile, Shape, Site, Weight};
+use crate::profile::{Cause, Profile, Shape, Site, Sites, Weight};
 
 /// Ranges are in twentieths. A wider one than five would not tell whether the cure is worth it.
 const STEPS: f64 = 20.0;
@@ -70,9 +70,8 @@ struct Times {
 
 impl Times {
     /// The `makers` are the builtins that make the text again.
-    fn around(place: &Site, shape: Shape, makers: &[&str], profile: &Profile) -> Self {
-        let (sites, mut times) = (&profile.sites, Self::default());
-        let is_lazy = Engine::of(profile).is_lazy;
+    fn around(place: &Site, shape: Shape, makers: &[&str], sites: &Sites, engine: &Engine) -> Self {
+        let mut times = Self::default();
         for sample in &sites.samples {
             let (stack, builtin) = sites.line_of(sample.stack);
             let (site, weight) = (&sites.frames[sites.frame_of(stack)], sample.weight);
@@ -97,7 +96,9 @@ impl Times {
                 _ => 0.0,
             };
             times.cured += cured;
-            if (is_lazy && (0..=1).contains(&below)) || (is_of_edit && is_in(MATCHERS, builtin)) {
+            if (engine.is_lazy && (0..=1).contains(&below))
+                || (is_of_edit && is_in(MATCHERS, builtin))
+            {
                 times.doubtful += time - cured;
             } else if (below == 0 || is_of_edit) && (builtin.is_empty() || is_in(QUICK, builtin)) {
                 times.rest += time - cured;
@@ -132,9 +133,9 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
     // A builtin that converts a text goes on to use it, and the two are not told apart.
     (copies.cause != Cause::Conversion || !makers.is_empty()).then_some(())?;
 
-    let Times { own, cured, rest, doubtful, collector } =
-        Times::around(&finding.site, copies.shape, &makers, profile);
     let engine = Engine::of(profile);
+    let Times { own, cured, rest, doubtful, collector } =
+        Times::around(&finding.site, copies.shape, &makers, &profile.sites, &engine);
     let cost = cost_of_cure(copies, finding.bytes, &engine);
     let part = |of: f64, whole: u64| (of / whole.max(1) as f64).clamp(0.0, 1.0);
     let share = |microseconds: f64| part(microseconds, all.time_us);

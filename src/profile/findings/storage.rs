@@ -1,8 +1,7 @@
 //! `needlessly-wide`, and `rope-overhead` from samples: text that is stored in far more than it needs.
 
 use super::{Evidence, Finding};
-use crate::profile::{Cause, Profile, Weight};
-use std::collections::BTreeMap;
+use crate::profile::{ByLine, Cause, Weight, weight_of};
 
 const MIN_WASTED_BYTES: u64 = 2_000_000;
 /// How many times their text ropes must hold at the end.
@@ -20,24 +19,14 @@ fn scaled(amount: u64, part: u64, whole: u64) -> u64 {
     (amount as f64 * part as f64 / whole.max(1) as f64) as u64
 }
 
-pub fn findings(Profile { sites, .. }: &Profile) -> Vec<Finding> {
-    // For the few lines that may be findings: their strings, and their rope nodes.
-    let mut lines: BTreeMap<usize, [Weight; 2]> = BTreeMap::new();
-    let line_of = |stack| sites.frame_of(sites.line_of(stack).0);
-    for sample in
-        sites.samples.iter().filter(|it| it.weight.node_units.max(it.weight.wide_units) > 0)
-    {
-        lines.entry(line_of(sample.stack)).or_default();
-    }
-    for sample in &sites.samples {
-        if let Some(line) = lines.get_mut(&line_of(sample.stack)) {
-            line[usize::from(sample.cause == Cause::Rope)] += sample.weight;
-        }
-    }
-    let found = lines.into_iter().flat_map(|(frame, [strings, nodes])| {
+pub fn findings(by_line: &ByLine<'_>) -> Vec<Finding> {
+    let found = by_line.lines().flat_map(|line| {
+        let [strings, nodes] = [false, true].map(|is_node| {
+            weight_of(line.samples.iter().filter(|it| (it.sample.cause == Cause::Rope) == is_node))
+        });
         let both =
             [needlessly_wide(&strings), rope_overhead(&strings, &nodes)].into_iter().flatten();
-        both.map(move |(bytes, evidence)| Finding::new(&sites.frames[frame], bytes, evidence))
+        both.map(move |(bytes, evidence)| Finding::new(line.site(), bytes, evidence))
     });
     found.collect()
 }
