@@ -5,9 +5,9 @@ use crate::sources::SourceOptions;
 use crate::{html, input};
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::path::PathBuf;
-use strprof::profile::{Finding, LoadError, Profile, SiteTotals};
+use strprof::profile::{Finding, LoadError, Profile, SiteTotals, Sites};
 use strprof::report::{self, Explanation, Layout, Rows, Table};
 
 const EXAMPLES: &str = "\
@@ -107,7 +107,7 @@ impl Report {
             Format::Text => self.output.text(&sources.report(&profile, rows, !self.no_source)),
             Format::Json => {
                 sources.warn();
-                self.output.json(&Json::new(&profile, &advice()))
+                self.output.json(&Json::new(&advice(), profile))
             }
             Format::Html => self.output.bytes(html::page(
                 &profile,
@@ -139,7 +139,9 @@ fn totals(profile: &Profile) -> Value {
 struct Json {
     findings: Vec<JsonFinding>,
     #[serde(flatten)]
-    profile: Value,
+    sections: Map<String, Value>,
+    /// Apart from the other sections, since a `Value` of a large tree is slow to build.
+    sites: Sites,
     lines: Vec<JsonLine>,
     functions: Vec<JsonLine>,
     advice: Vec<Value>,
@@ -164,7 +166,7 @@ struct JsonFinding {
 }
 
 impl Json {
-    fn new(profile: &Profile, advice: &[Table]) -> Self {
+    fn new(advice: &[Table], mut profile: Profile) -> Self {
         let table = |table: &Table| {
             let value = |cell: &report::Cell| {
                 cell.number()
@@ -183,17 +185,21 @@ impl Json {
             let (time_share, total_time_share) = (own.time_share(&all), total.time_share(&all));
             JsonLine { figures, time_share, total_time_share, time_samples: own.time_samples }
         };
-        let mut sections = json!(profile);
-        sections["totals"] = totals(profile);
+        let explained =
+            |finding: Finding| JsonFinding { explanation: finding.explain(&profile), finding };
+        let findings = profile.findings().into_iter().map(explained).collect();
+        let lines = profile.lines().into_iter().map(line).collect();
+        let functions = profile.sites.functions().into_iter().map(line).collect();
+        let (totals, sites) = (totals(&profile), std::mem::take(&mut profile.sites));
+        let mut sections = json!(profile).as_object_mut().map(std::mem::take).unwrap_or_default();
+        sections.insert("totals".into(), totals);
+        sections.remove("sites");
         Self {
-            findings: profile
-                .findings()
-                .into_iter()
-                .map(|finding| JsonFinding { explanation: finding.explain(profile), finding })
-                .collect(),
-            profile: sections,
-            lines: profile.lines().into_iter().map(line).collect(),
-            functions: profile.sites.functions().into_iter().map(line).collect(),
+            findings,
+            sections,
+            sites,
+            lines,
+            functions,
             advice: advice.iter().map(table).collect(),
         }
     }

@@ -1,7 +1,7 @@
 //! A table for the page: its first rows as markup, and all of them as data for `tables.js`.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 use strprof::report::{Cell, Table, escape};
 
 const FIRST_ROWS: usize = 25;
@@ -15,8 +15,8 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn new(mut table: Table, all: bool) -> Result<Self> {
-        let rows = table.rows.iter().map(|row| Vec::from_iter(row.iter().map(value)));
-        let (data, row_count) = (super::json(&Vec::from_iter(rows))?, table.rows.len() as u64);
+        let rows = Vec::from_iter(table.rows.iter().map(|row| Row(row)));
+        let (data, row_count) = (super::json(&rows)?, table.rows.len() as u64);
         table.rows.truncate(if all { usize::MAX } else { FIRST_ROWS });
         Ok(Self { table, row_count, data })
     }
@@ -33,14 +33,31 @@ impl Sheet {
     }
 }
 
-/// A count, a text, or a text and what it sorts by. A bar has no text.
-fn value(cell: &Cell) -> Value {
-    let key = cell.number().and_then(|number| number.parse::<f64>().ok());
-    match (cell, key) {
-        (&Cell::Count(count), _) if count < 1 << 53 => json!(count),
-        (Cell::Bar(_), _) => json!([null, key]),
-        (_, Some(key)) => json!([cell.to_string(), key]),
-        (_, None) => json!(escape(&cell.to_string())),
+struct Row<'a>(&'a [Cell]);
+
+impl Serialize for Row<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(Datum::of))
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Datum {
+    Count(u64),
+    Text(String),
+    /// A text and what it sorts by. A bar has no text.
+    Figure(Option<String>, f64),
+}
+
+impl Datum {
+    fn of(cell: &Cell) -> Self {
+        match (cell, cell.number().and_then(|number| number.parse().ok())) {
+            (&Cell::Count(count), _) if count < 1 << 53 => Self::Count(count),
+            (Cell::Bar(_), Some(key)) => Self::Figure(None, key),
+            (_, Some(key)) => Self::Figure(Some(cell.to_string()), key),
+            (_, None) => Self::Text(escape(&cell.to_string())),
+        }
     }
 }
 
