@@ -57,42 +57,42 @@ fn compare(
     by_way
 }
 
-/// One round: for each way but the first, the first's CPU seconds and its own.
-type Round = fn(&Workload, &[Way<'_>], usize) -> Vec<[f64; 2]>;
+/// Runs so many rounds. For each way but the first, it gives by round the first's CPU seconds and its own.
+type Method = fn(&Workload, &[Way<'_>], usize) -> Vec<Vec<[f64; 2]>>;
 
 /// Each way runs beside the first, which is several times as precise as [`in_turns`].
-pub fn in_pairs(workload: &Workload, ways: &[Way<'_>], _: usize) -> Vec<[f64; 2]> {
-    let pair = |way: &Way<'_>| [ways[0].1(workload), way.1(workload)];
-    ways[1..].iter().map(|way| side_by_side(pair(way), workload.stdout())).collect()
+pub fn in_pairs(workload: &Workload, ways: &[Way<'_>], rounds: usize) -> Vec<Vec<[f64; 2]>> {
+    interleave(rounds, ways.len() - 1, |other| {
+        side_by_side([0, other + 1].map(|way| ways[way].1(workload)), workload.stdout())
+    })
 }
 
 /// For programs with many threads, or with a timer whose cost would double on half a processor.
-pub fn in_turns(workload: &Workload, ways: &[Way<'_>], round: usize) -> Vec<[f64; 2]> {
-    let mut times = vec![0.0; ways.len()];
-    for way in (0..ways.len()).map(|turn| (turn + round) % ways.len()) {
-        times[way] = usage(&mut ways[way].1(workload), workload.stdout()).cpu;
-    }
-    times[1..].iter().map(|&time| [times[0], time]).collect()
+pub fn in_turns(workload: &Workload, ways: &[Way<'_>], rounds: usize) -> Vec<Vec<[f64; 2]>> {
+    let run = |way: usize| usage(&mut ways[way].1(workload), workload.stdout()).cpu;
+    let times = interleave(rounds, ways.len(), run);
+    let with_first = |own: &Vec<f64>| times[0].iter().zip(own).map(|(&a, &b)| [a, b]).collect();
+    times[1..].iter().map(with_first).collect()
 }
 
 pub fn cpu_time(
     engine: &str,
     workloads: &[Workload],
     ways: &[Way<'_>],
-    (rounds, run): (usize, Round),
+    (rounds, run): (usize, Method),
 ) -> Vec<Vec<f64>> {
     let title = format!(
         "{engine}: CPU seconds, and percent more (median of {rounds} rounds, and half the interquartile range)"
     );
     let results = in_parallel(workloads, |workload| {
-        let times = Vec::from_iter((0..rounds).map(|round| run(workload, ways, round)));
-        let excess = |way: usize| {
-            let excesses = times.iter().map(|round| (round[way][1] / round[way][0] - 1.0) * 100.0);
-            let [low, middle, high] = quartiles(excesses);
+        let times = run(workload, ways, rounds);
+        let excess = |pairs: &Vec<[f64; 2]>| {
+            let [low, middle, high] =
+                quartiles(pairs.iter().map(|[first, own]| (own / first - 1.0) * 100.0));
             (middle, format!(" ~{:.1}", (high - low) / 2.0))
         };
-        let plain = quartiles(times.iter().map(|round| round[0][0]))[1];
-        (plain, (0..ways.len() - 1).map(excess).collect())
+        let plain = quartiles(times[0].iter().map(|[first, _]| *first))[1];
+        (plain, times.iter().map(excess).collect())
     });
     compare(&title, workloads, ways, results)
 }
