@@ -166,3 +166,34 @@ fn hostile_names_stay_text_and_fit() {
         }
     }
 }
+
+#[test]
+fn a_line_that_holds_all_of_next_to_nothing_does_not_lead() {
+    let first_line = |held: u64| {
+        let mut profile = load(repository(VERSION_3));
+        let sites = &mut profile.sites;
+        for sample in &mut sites.samples {
+            (sample.weight.peak_bytes, sample.weight.end_bytes) = (0, 0);
+        }
+        let least =
+            sites.lines().into_iter().rfind(|line| line.site.is_script() && line.own.strings > 0);
+        let least = least.unwrap().site;
+        let is_least = |stack| sites.frames[sites.frame_of(sites.line_of(stack).0)] == least;
+        let index = sites.samples.iter().position(|sample| is_least(sample.stack)).unwrap();
+        sites.samples[index].weight.end_bytes = held;
+        let text = report::text(&profile, Rows::Top);
+        let first = text.lines().skip_while(|line| !line.starts_with("Top lines")).nth(2);
+        first.unwrap().contains(&format!("{} ", least.location()))
+    };
+    assert_eq!([100_000, 100_000_000].map(first_line), [false, true]);
+}
+
+#[test]
+fn a_checkpoint_of_nothing_says_so_and_claims_no_precision() {
+    let mut profile = Profile::default();
+    profile.meta.sampled = true;
+    assert_eq!(
+        report::warnings(&profile),
+        ["The run was cut short, or is still going: nothing had been saved yet."]
+    );
+}

@@ -21,6 +21,8 @@ const RANGES: [(u64, &str); 5] = [
 ];
 /// A line is among the top ones only if it has this part of something.
 const LEAST_SHARE: f64 = 0.02;
+/// Where all lines hold less than this, holding is no problem, and ranks lower in proportion.
+const MUCH_HELD: u64 = 8_000_000;
 
 /// The `count` lines that lead by each of time, bytes and memory held, the greatest shares first.
 /// They have only their own figures.
@@ -31,6 +33,7 @@ pub fn top_lines(profile: &Profile, count: usize) -> Vec<SiteTotals> {
         Vec::from_iter(by_line.lines().map(|line| (line, measures(profile.own_weight(line)))));
     let has_time = all.time_share(&all).is_some();
     let mut shares: BTreeMap<usize, f64> = BTreeMap::new();
+    let importance = [1.0, 1.0, (held(&all) as f64 / MUCH_HELD as f64).min(1.0)];
     for (measure, whole) in measures(all).into_iter().enumerate().skip(usize::from(!has_time)) {
         let figure = |index: usize| lines[index].1[measure];
         let mut leaders = Vec::from_iter((0..lines.len()).filter(|&index| figure(index) > 0));
@@ -41,7 +44,7 @@ pub fn top_lines(profile: &Profile, count: usize) -> Vec<SiteTotals> {
             let weight = if site.is_script() || site.is_holder { 1.0 } else { 0.5 };
             if rank == 0 || share >= LEAST_SHARE {
                 let greatest = shares.entry(index).or_default();
-                *greatest = greatest.max(share * weight);
+                *greatest = greatest.max(share * weight * importance[measure]);
             }
         }
     }
@@ -129,10 +132,14 @@ pub fn totals(profile: &Profile) -> String {
         if live.heap_bytes > 0 {
             text += &format!(", in a heap of {}", Bytes(live.heap_bytes));
         }
-        if live.parts > 1 {
-            text += &format!(" (the highest of {} runtimes)", Count(live.parts));
-        }
-        text += &format!(", and {} at the end.", Bytes(live.end_bytes));
+        let end = Bytes(live.end_bytes);
+        text += &match live.parts {
+            ..=1 => format!(", and {end} at the end."),
+            parts => format!(
+                " (the highest of {} runtimes). At their ends they held {end} in all.",
+                Count(parts)
+            ),
+        };
     }
     if let Some(duplicates) = profile.duplicates.as_ref().filter(|it| it.bytes > 0) {
         text += &format!(" Duplicates held {} at most.", Bytes(duplicates.peak_bytes));
@@ -151,18 +158,24 @@ pub fn totals(profile: &Profile) -> String {
 /// The `top` rows by falling count, each with `None`. Then the rest, summed by the range of their
 /// `length`, each with that range in words.
 fn folded<R: Row>(
-    mut rows: Vec<R>,
+    all: impl Iterator<Item = R>,
     top: usize,
     count: fn(&R) -> u64,
     length: fn(&R) -> Span,
 ) -> Vec<(R, Option<&'static str>)> {
-    sort_by(&mut rows, |a, b| count(b).cmp(&count(a)).then_with(|| a.order(b)));
-    let rest = rows.split_off(if rows.len() < top + RANGES.len() { rows.len() } else { top });
     let mut ranges = RANGES.map(|(_, name)| (R::default(), Some(name)));
-    for row in rest {
-        let [first, last] =
-            length(&row).map(|length| RANGES.partition_point(|&(end, _)| end < length));
-        ranges[if first == last { first } else { RANGES.len() - 1 }].0.add(&row);
+    // Only the leaders are kept, as a full histogram has megabytes of rows.
+    let mut rows: Vec<R> = Vec::new();
+    for (row, seen) in all.zip(1..) {
+        let leads = |kept: &R| count(&row).cmp(&count(kept)).then_with(|| kept.order(&row)).is_le();
+        rows.insert(rows.partition_point(leads), row);
+        // A few rows are shorter as they are.
+        let shown = if seen < top + RANGES.len() { rows.len() } else { top };
+        for row in rows.drain(shown..) {
+            let [first, last] =
+                length(&row).map(|length| RANGES.partition_point(|&(end, _)| end < length));
+            ranges[if first == last { first } else { RANGES.len() - 1 }].0.add(&row);
+        }
     }
     sort_by_key(&mut ranges, |(sum, _)| Reverse(count(sum)));
     let ranges = ranges.into_iter().filter(|(sum, _)| count(sum) > 0);
@@ -174,7 +187,7 @@ pub fn lengths(profile: &Profile, top: usize) -> Table {
         ["length", "strings", "share", "ascii", "latin1", "utf16", "unscanned", "bytes", ""];
     let mut table =
         Table::new("lengths", "String lengths, by the encoding that they need", &columns);
-    let rows = folded(profile.length_rows().collect(), top, LengthRow::strings, |row| row.length);
+    let rows = folded(profile.length_rows(), top, LengthRow::strings, |row| row.length);
     let largest = rows.iter().map(|(row, _)| row.strings()).max().unwrap_or(0);
     for (row, range) in rows {
         let label = range.map_or(Lengths(row.length), |range| Text(format!("others {range}")));
@@ -192,8 +205,9 @@ pub fn concats(profile: &Profile, top: usize) -> Table {
     let columns = ["left", "right", "count", "share", "appended", "rope", "copied", "unknown", ""];
     let mut table =
         Table::new("concats", "Concatenations, by the lengths of their operands", &columns);
-    let rows =
-        folded(profile.concats.clone(), top, ConcatRow::count, |row| row.left.max(row.right));
+    let rows = folded(profile.concats.iter().cloned(), top, ConcatRow::count, |row| {
+        row.left.max(row.right)
+    });
     let largest = rows.iter().map(|(row, _)| row.count()).max().unwrap_or(0);
     for (row, range) in rows {
         let sides = match range {

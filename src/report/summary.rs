@@ -49,17 +49,16 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     let rough = |error: f64, whole: u64| Cell::RoughShare(2.0 * error / whole.max(1) as f64);
     let mut warnings = Vec::new();
     let mut warn = |applies: bool, warning: String| warnings.extend(applies.then_some(warning));
-    warn(
-        !meta.complete,
-        format!("{run} was cut short, or is still going: this is its last checkpoint."),
-    );
+    let is_blank = !meta.complete && profile.totals.strings == 0;
+    let saved = if is_blank { "nothing had been saved yet" } else { "this is its last checkpoint" };
+    warn(!meta.complete, format!("{run} was cut short, or is still going: {saved}."));
     warn(
         !meta.interrupted_by.is_empty(),
         format!("{run} was stopped early by {}.", meta.interrupted_by),
     );
     warn(!meta.failure.is_empty(), format!("{run} failed: {}.", meta.failure));
     warn(
-        meta.sampled,
+        meta.sampled && !is_blank,
         format!(
             "Only samples were recorded. 19 times in 20, the count of strings is within {}, and their bytes {}.",
             rough(profile.strings_error(), profile.totals.strings),
@@ -100,7 +99,7 @@ pub fn warnings(profile: &Profile) -> Vec<String> {
     );
     warn(
         may_have_pins(profile),
-        "Long strings pile up. Try --live, which tells what holds them, and whether only short \
+        "Long strings hold megabytes. Try --live, which tells what holds them, and whether only short \
          slices do."
             .into(),
     );
