@@ -16,9 +16,10 @@ use strprof_node::{Preamble, with_socket};
 /// How long a process may stall while it sends one.
 const PATIENCE: Duration = Duration::from_mins(1);
 
-/// What the snapshots of each process have shown. Each is a profile with only those sections.
+/// What the snapshots of each process have shown. Each is a profile with only those sections, and has
+/// its thread if it is that thread's last.
 #[derive(Default)]
-pub struct Heaps(HashMap<u32, Vec<Profile>>);
+pub struct Heaps(HashMap<u32, Vec<(Option<u32>, Profile)>>);
 
 pub struct Snapshots(Option<(PathBuf, JoinHandle<Heaps>)>);
 
@@ -35,7 +36,11 @@ impl Snapshots {
             let mut heaps = Heaps::default();
             for stream in listener.incoming().map_while(Result::ok) {
                 match receive(stream, &options) {
-                    Ok(Some((process, heap))) => heaps.0.entry(process).or_default().push(heap),
+                    Ok(Some((Preamble { process, thread, is_last, .. }, heap))) => {
+                        let own = heaps.0.entry(process).or_default();
+                        own.retain(|(ended, _)| *ended != Some(thread));
+                        own.push((is_last.then_some(thread), heap));
+                    }
                     Ok(None) => break,
                     Err(error) => crate::complain(&error.context("a heap snapshot is left out")),
                 }
@@ -57,19 +62,19 @@ impl Snapshots {
     }
 }
 
-fn receive(stream: UnixStream, options: &Options) -> Result<Option<(u32, Profile)>> {
+fn receive(stream: UnixStream, options: &Options) -> Result<Option<(Preamble, Profile)>> {
     stream.set_read_timeout(Some(PATIENCE))?;
     let (mut stream, mut line) = (BufReader::new(stream), String::new());
     if stream.read_line(&mut line)? == 0 {
         return Ok(None);
     }
-    let Preamble { process, is_last, made_at } = serde_json::from_str(&line)?;
-    let (show_contents, made_at) = (options.show_contents, made_at.into_iter().collect());
+    let mut preamble: Preamble = serde_json::from_str(&line)?;
+    let (show_contents, made_at) = (options.show_contents, preamble.made_at.drain(..).collect());
     let snapshot =
         strprof_snapshot::read(stream, &strprof_snapshot::Options { show_contents, made_at })?;
     let (mut live, mut heap) = (snapshot.live.unwrap_or_default(), Profile::default());
     heap.duplicates = snapshot.duplicates.filter(|_| options.duplicates || show_contents);
-    if !is_last {
+    if !preamble.is_last {
         // It tells only of a peak, when one parent may have been pinned for just that instant.
         live.pinned.retain(|row| row.parents > 1);
         live.ropes.retain(|row| row.bytes / MIN_PASSING_ROPE_FACTOR >= row.text_bytes);
@@ -78,7 +83,7 @@ fn receive(stream: UnixStream, options: &Options) -> Result<Option<(u32, Profile
         live.holdings.iter_mut().for_each(|row| row.end_bytes = 0);
     }
     heap.live = Some(live);
-    Ok(Some((process, heap)))
+    Ok(Some((preamble, heap)))
 }
 
 /// Two snapshots may reach the same strings by different paths, so their rows must not add up. Each line
@@ -108,10 +113,11 @@ impl Heaps {
     pub fn add_to(&mut self, mut profile: Profile, process: Option<u32>) -> Profile {
         let is_node = profile.meta.engine.starts_with("node ");
         let Some(sampled) = profile.live.as_mut().filter(|_| is_node) else { return profile };
-        let Some(mut heaps) = process.and_then(|process| self.0.remove(&process)) else {
+        let Some(heaps) = process.and_then(|process| self.0.remove(&process)) else {
             sampled.pins_unknown = true;
             return profile;
         };
+        let mut heaps = Vec::from_iter(heaps.into_iter().map(|(_, heap)| heap));
         // The addon gives a line's place. The profile's own frame there has its function too.
         let frames = &profile.sites.frames;
         let complete = |site: &mut Site| {

@@ -61,6 +61,10 @@ extern "C" fn start(env: Env, call: Call) -> Value {
     type Arguments = extern "C" fn(Env, Call, &mut usize, &mut [Value; 4], usize, usize) -> c_int;
     type AtCleanup = extern "C" fn(Env, extern "C" fn(*mut c_void), usize) -> c_int;
     attempt(env, || {
+        // `node --test` and a nested `record` name the preload twice.
+        if session::has_begun() {
+            return Ok(());
+        }
         let mut values = [null(); 4];
         // SAFETY: these are their types in Node-API, which gives `undefined` for a missing argument.
         let (known, at_cleanup) = unsafe {

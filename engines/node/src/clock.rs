@@ -125,7 +125,7 @@ impl Clock {
         unsafe {
             let mut event: libc::sigevent = std::mem::zeroed();
             (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, signal()?);
-            event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as c_int;
+            event.sigev_notify_thread_id = crate::watcher::thread_id() as c_int;
             event.sigev_value.sival_ptr = (&raw const *shared).cast_mut().cast::<c_void>();
             (libc::timer_create(libc::CLOCK_THREAD_CPUTIME_ID, &mut event, &mut timer) == 0)
                 .then_some(())?;

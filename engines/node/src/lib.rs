@@ -41,7 +41,9 @@ pub const TRANSFORMED: &str = " (transformed)";
 pub struct Preamble {
     /// The id of the process.
     pub process: u32,
-    /// Whether the thread's script has ended.
+    /// The id of the thread.
+    pub thread: u32,
+    /// Whether the thread's script has ended. If another comes from it after all, it had not.
     pub is_last: bool,
     /// The sampled strings that are alive, by their ids in the snapshot, and the lines that made them.
     pub made_at: Vec<(u32, strprof::profile::Site)>,

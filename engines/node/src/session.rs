@@ -6,7 +6,7 @@ use crate::places::{Places, Stack};
 use crate::snapshot;
 use crate::strings::{Sample, Sampler, only_flattens_natively};
 use crate::v8::{Events, Handle, Isolate, Object, Observers, Shape, Walker};
-use crate::watcher::{Watch, stop_if_ending};
+use crate::watcher::{self, Watch, stop_if_ending};
 use hashbrown::HashMap;
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -77,6 +77,10 @@ fn with<T>(work: impl FnOnce(&mut Session) -> T) -> Option<T> {
     })
 }
 
+pub fn has_begun() -> bool {
+    SESSION.with_borrow(Option::is_some)
+}
+
 impl Session {
     pub fn begin(
         isolate: Isolate,
@@ -118,7 +122,7 @@ impl Session {
         SESSION.set(Some(ManuallyDrop::new(session)));
         let observers = isolate.observe::<Self>();
         with(|session| session.observers = Some(observers));
-        isolate.at_exit(end);
+        isolate.at_exit(at_exit);
     }
 
     /// By now they have been written. Nothing may allocate on V8's heap meanwhile.
@@ -252,7 +256,34 @@ impl Events for Session {
 
 extern "C" fn pass_on(_: *mut c_void) {
     stop_if_ending(finish);
+    watcher::catch_endings();
     with(|session| (session.read_ticks(), session.read_samples(0)));
+}
+
+/// Node calls this at `process.exit`. It does so too when the script is about to send its own process a
+/// signal that it does not handle, as `signal-exit` does after cleaning up. That may or may not end it.
+extern "C" fn at_exit(_: *mut c_void) {
+    let is_signalling = |session: &mut Session| {
+        let stack = session.places.here(|_| {});
+        let caller = stack.places().find(|place| place.script.is_some());
+        caller.is_some_and(|caller| caller.function == "kill")
+    };
+    if with(is_signalling) != Some(true) {
+        return end(std::ptr::null_mut());
+    }
+    stop_if_ending(finish);
+    paused(|isolate| {
+        take_stock(isolate);
+        strprof::dump();
+        watcher::set_saved(true);
+        isolate.interrupt(carry_on);
+    });
+}
+
+/// The process has outlived its own signal, and Node has forgotten [`at_exit`].
+extern "C" fn carry_on(_: *mut c_void) {
+    watcher::set_saved(false);
+    with(|session| session.isolate.at_exit(at_exit));
 }
 
 pub extern "C" fn end(_: *mut c_void) {
@@ -260,26 +291,30 @@ pub extern "C" fn end(_: *mut c_void) {
     finish();
 }
 
-/// Stops the clock, so that what we do next is not the program's time. Returns whether it was running.
-fn pause() -> Option<(Isolate, bool)> {
-    with(|session| {
+/// Runs `work` with the clock stopped, so that it is not the program's time.
+fn paused(work: impl FnOnce(Isolate)) {
+    let stop = |session: &mut Session| {
         session.read_ticks();
         (session.isolate, session.clock.take().is_some())
-    })
-}
-
-extern "C" fn look_at_peak(_: *mut c_void) {
-    let is_due = with(|session| session.peaks.is_due()) == Some(true);
-    let Some((isolate, had_clock)) = is_due.then(pause).flatten() else { return };
-    isolate.collect();
-    if with(|session| session.peaks.has_looked(session.level)) == Some(true) {
-        send_snapshot(isolate, false);
-    }
+    };
+    let Some((isolate, had_clock)) = with(stop) else { return };
+    work(isolate);
     with(|session| {
         session.clock = had_clock
             .then(|| Clock::start(session.walker.clone(), session.watch.0.clone()))
             .flatten();
     });
+}
+
+extern "C" fn look_at_peak(_: *mut c_void) {
+    if with(|session| session.peaks.is_due()) == Some(true) {
+        paused(|isolate| {
+            isolate.collect();
+            if with(|session| session.peaks.has_looked(session.level)) == Some(true) {
+                send_snapshot(isolate, false);
+            }
+        });
+    }
 }
 
 /// The session is not borrowed while V8 takes it, because it has to hear of the collections.
@@ -291,9 +326,8 @@ fn send_snapshot(isolate: Isolate, is_last: bool) {
     });
 }
 
-/// The program is over. What is still held is what survives one more collection.
-fn finish() {
-    let Some((isolate, _)) = pause() else { return };
+/// What is held at the end is what survives one more collection.
+fn take_stock(isolate: Isolate) {
     let hold = |session: &mut Session| {
         Vec::from_iter(session.modules.values().map(|it| isolate.hold(it.get())))
     };
@@ -302,7 +336,14 @@ fn finish() {
     with(|session| session.read_samples(0));
     isolate.collect();
     send_snapshot(isolate, true);
-    if let Some(session) = SESSION.take().map(ManuallyDrop::into_inner) {
-        session.profiler.record_script_end();
-    }
+}
+
+/// The program is over.
+fn finish() {
+    paused(|isolate| {
+        take_stock(isolate);
+        if let Some(session) = SESSION.take().map(ManuallyDrop::into_inner) {
+            session.profiler.record_script_end();
+        }
+    });
 }

@@ -23,7 +23,8 @@ pub fn send(
 ) -> io::Result<()> {
     let snapshot = isolate.take_snapshot().ok_or(io::ErrorKind::Other)?;
     let made_at = samples(&|handle| snapshot.id_of(handle));
-    let mut line = serde_json::to_vec(&Preamble { process: std::process::id(), is_last, made_at })?;
+    let (process, thread) = (std::process::id(), crate::watcher::thread_id());
+    let mut line = serde_json::to_vec(&Preamble { process, thread, is_last, made_at })?;
     line.push(b'\n');
     let mut stream = with_socket(folder, UnixStream::connect)?;
     stream.write_all(&line)?;
