@@ -10,6 +10,11 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use strprof::Columns;
 use strprof::profile::Site;
+use strprof_node::TRANSFORMED;
+
+/// See [`Map::is_source`]. Compilers add words of their own, such as `exports`.
+const MIN_WORDS: usize = 8;
+const MIN_PERCENT_ALIKE: usize = 75;
 
 pub struct Map {
     map: Decoded,
@@ -127,7 +132,15 @@ impl Map {
                 format!("The source map {} is not used", tidy(&address.beside(&paths[1])).display())
             }
         })?;
-        let files = source_names(&map, &address, &paths);
+        let mut files = source_names(&map, &address, &paths);
+        // A loader gives whole paths. The addon names every other file from the command's folder.
+        if let Some(root) = std::env::current_dir().ok().filter(|_| name.ends_with(TRANSFORMED)) {
+            for file in &mut files {
+                if let Ok(rest) = Path::new(file).strip_prefix(&root) {
+                    *file = rest.display().to_string();
+                }
+            }
+        }
         let sources = files.iter().map(|_| OnceCell::new()).collect();
         Ok(Some(Self { map, bundle: bundle.clone(), files, sources }))
     }
@@ -137,17 +150,38 @@ impl Map {
             let text = Text::new(self.map.sources[index].content()?);
             // Of the two ways to count lines, the map's is that by which more code starts alike.
             let agreement = |lines: &[Position]| {
-                let byte = |text: &Text, at| Some(text.bytes()[text.offset(at, Columns::Utf16)?]);
-                let own = self.map.mappings.iter().filter(|mapping| mapping.source == index as u32);
-                own.filter(|m| {
-                    byte(&self.bundle, m.generated) == byte(&text, by_line_feeds(m.original, lines))
-                })
-                .count()
+                self.first_bytes(index, &text, lines).filter(|[a, b]| a == b).count()
             };
             let lines = text.javascript_lines().filter(|lines| agreement(lines) >= agreement(&[]));
             Some(Source { text: Rc::new(text), lines })
         };
         self.sources.get(index)?.get_or_init(load).as_ref()
+    }
+
+    /// For each mapping to a source: the byte at it in the bundle, and that in the source's `text`.
+    fn first_bytes(
+        &self,
+        source: usize,
+        text: &Text,
+        lines: &[Position],
+    ) -> impl Iterator<Item = [Option<u8>; 2]> {
+        let byte = |text: &Text, at| text.bytes().get(text.offset(at, Columns::Utf16)?).copied();
+        let own = self.map.mappings.iter().filter(move |mapping| mapping.source == source as u32);
+        own.map(move |m| {
+            [byte(&self.bundle, m.generated), byte(text, by_line_feeds(m.original, lines))]
+        })
+    }
+
+    /// Whether `text` is a source that the map does not hold: nearly every word of the bundle starts as the
+    /// one that it is mapped to. That fails for a text which has been edited, and for names that are minified.
+    pub fn is_source(&self, source: usize, text: &Text) -> bool {
+        let (mut words, mut alike) = (0, 0);
+        for [generated, original] in self.first_bytes(source, text, &[]) {
+            if generated.is_some_and(|byte| byte.is_ascii_alphabetic()) {
+                (words, alike) = (words + 1, alike + usize::from(generated == original));
+            }
+        }
+        words >= MIN_WORDS && alike * 100 >= words * MIN_PERCENT_ALIKE
     }
 
     /// A source's text, if the map holds it. One without a file of its own may be made of secrets.

@@ -55,6 +55,8 @@ pub struct Sources {
     /// Whether contents may be taken from a heap snapshot.
     pub show_contents: bool,
     roots: Vec<PathBuf>,
+    /// Whether this command has run the scripts, just now.
+    is_of_own_run: bool,
     /// Where scripts that a loader has rewritten are, each under its hash.
     transformed: Option<PathBuf>,
     /// The file that the command is about to replace, if any.
@@ -100,13 +102,19 @@ impl Sources {
         let has_moved = std::env::current_dir().is_ok_and(|now| now != folder);
         Self {
             roots: vec![if has_moved { folder } else { PathBuf::new() }, PathBuf::new()],
+            is_of_own_run: true,
             ..Self::default()
         }
     }
 
     /// For `strprof record`, with the folder that its processes have written to.
     pub fn recorded(folder: PathBuf) -> Self {
-        Self { roots: vec![PathBuf::new()], transformed: Some(folder), ..Self::default() }
+        Self {
+            roots: vec![PathBuf::new()],
+            transformed: Some(folder),
+            is_of_own_run: true,
+            ..Self::default()
+        }
     }
 
     /// Where a file may be now. A moved one keeps some end of its path.
@@ -227,9 +235,11 @@ impl Sources {
         });
         for (bundle, source) in reached {
             let Some(map) = maps[bundle] else { continue };
+            let text =
+                map.text(source).or_else(|| self.beside_map(map, source, &pending[bundle].1));
             profile.scripts.push(row!(Script {
                 file: map.files[source].clone(),
-                hash: map.text(source).map(|text| fingerprint(text.bytes())).unwrap_or_default(),
+                hash: text.map(|text| fingerprint(text.bytes())).unwrap_or_default(),
                 columns: Columns::Utf16,
                 bundle: bundle.into(),
                 ignored: map.is_ignored(source),
@@ -238,6 +248,17 @@ impl Sources {
             }));
         }
         profile.map_sites(|_| {})
+    }
+
+    /// The file of a source that its map does not hold, as `tsc` and `tsx` leave them out. No hash says that it
+    /// is the right one, so it is read only as the run ends, and only if it is no newer than its bundle.
+    fn beside_map(&self, map: &Map, source: usize, bundle: &Found) -> Option<Rc<Text>> {
+        let path = self.roots.first().filter(|_| self.is_of_own_run)?.join(&map.files[source]);
+        let [edited, built] =
+            [&path, &bundle.path].map(|path| path.metadata().ok()?.modified().ok());
+        let text =
+            Text::new(read(&path, MAX_BYTES).ok().filter(|_| built.is_none() || edited <= built)?);
+        map.is_source(source, &text).then(|| Rc::new(text))
     }
 
     /// The bundle that a script came through, and the script's place among its map's sources.
