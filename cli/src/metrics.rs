@@ -57,7 +57,7 @@ pub const METRICS: &[Metric] = {
         metric(Totals, "rope_nodes", |p| Ok(sized(p)?.rope_nodes)),
         metric(Totals, "conversions", |p| Ok(sized(run(p)?)?.conversions)),
         metric(Totals, "converted_bytes", |p| Ok(sized(run(p)?)?.converted_bytes)),
-        metric(Totals, "max_length", |p| (!p.meta.sampled).then_some(p.totals.max_length).ok_or("a run without --sampled")),
+        metric(Totals, "max_length", |p| (!p.meta.sampled).then_some(p.totals.max_length).ok_or("a run without --sampled, and not on Node")),
         metric(Totals, "nul_strings", |p| Ok(run(p)?.totals.nul_strings)),
         metric(Totals, "nul_chars", |p| Ok(run(p)?.totals.nul_chars)),
         metric(Totals, "empty_requests", |p| Ok(run(p)?.totals.empty_requests)),

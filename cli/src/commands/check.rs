@@ -286,7 +286,10 @@ fn require_clear(metric: &Metric, [actual, limit]: [u64; 2], error: f64) -> Resu
         metric.name,
         Count(actual),
         Count(limit),
-        if metric.group == Group::Memory { "with --live" } else { "without --sampled" }
+        match metric.group {
+            Group::Memory => "with --live",
+            _ => "with a smaller --sample-bytes, or on an engine other than Node without --sampled",
+        }
     );
     Ok(())
 }

@@ -75,7 +75,10 @@ impl Export {
             }
             Format::Trace => {
                 let missing = || {
-                    format!("{}: it has no timeline, which merging drops", self.profile.display())
+                    format!(
+                        "{}: it has no timeline; only the profile of one process has one",
+                        self.profile.display()
+                    )
                 };
                 self.output.json(&export::trace::events(
                     &profile,

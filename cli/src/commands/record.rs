@@ -65,8 +65,11 @@ impl Record {
             .envs(node::environment(folder.path())?)
             .envs(variables(&options));
         let snapshots = Snapshots::listen(folder.path(), &options)?;
-        let status = node::run(&mut command)
-            .with_context(|| format!("cannot run {}", self.command[0].display()))?;
+        let status = node::run(&mut command).with_context(|| {
+            let program = Path::new(&self.command[0]);
+            let hint = if program.is_file() { " (for a script, put `node` before it)" } else { "" };
+            format!("cannot run {}{hint}", program.display())
+        })?;
 
         // It has ended as the command did. A child's status is its parent's business.
         let mut profile = gather(folder.path(), snapshots)?;
