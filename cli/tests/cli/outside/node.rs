@@ -301,7 +301,9 @@ fn the_program_behaves_as_without_us() {
         "process.exitCode = 3",
         "process.on('exit', () => console.log('bye')); process.exit(4)",
         "throw new Error('uncaught')",
-        "process.kill(process.pid, 'SIGTERM'); for (;;);",
+        "process.kill(process.pid, 'SIGTERM'); console.log('outlived'); for (;;);",
+        "process.once('SIGINT', () => { process.kill(process.pid, 'SIGINT'); console.log('outlived'); }); require('child_process').exec(`kill -INT ${process.pid}`); setInterval(() => {}, 1000)",
+        "process.kill(process.pid, 'SIGWINCH'); console.log('outlived')",
         "process.kill(process.pid, 'SIGINT'); setInterval(() => {}, 1000)",
         "process.on('SIGTERM', () => process.exit(5)); process.kill(process.pid); setInterval(() => {}, 1000)",
         "new (require('worker_threads').Worker)('for (let s = 0;;) s = `${s}`.slice(-99) + 1', { eval: true }).on('online', () => setTimeout(process.exit, 50, 6))",
@@ -365,6 +367,95 @@ fn a_leak_is_named_when_the_process_is_stopped_or_runs_out_of_memory() {
     });
 }
 
+/// It keeps 30 MB, on its second line.
+const KEEPS: &str = "globalThis.kept = [];
+for (let i = 0; i < 3000; i++) kept.push(Array(1250).fill(10_000_000 + i).join(''));
+";
+
+#[test]
+#[ignore = "needs Node"]
+fn nothing_is_lost_to_a_signal_that_comes_before_the_first_checkpoint() {
+    let idle = "setInterval(() => {}, 1000);";
+    let send = |name| {
+        format!("require('child_process').exec(`sleep .4; kill -{name} ${{process.pid}}`); {idle}")
+    };
+    let scripts = [
+        // As `signal-exit` and nodemon's users do.
+        (
+            format!(
+                "{KEEPS} process.once('SIGINT', () => process.kill(process.pid, 'SIGINT')); {}",
+                send("INT")
+            ),
+            Some(libc::SIGINT),
+        ),
+        (format!("{KEEPS} process.kill(process.pid, 'SIGUSR2'); {idle}"), Some(libc::SIGUSR2)),
+        (
+            format!("process.on('SIGTERM', Date).off('SIGTERM', Date); {KEEPS} {}", send("TERM")),
+            Some(libc::SIGTERM),
+        ),
+        (format!("process.kill(process.pid, 'SIGWINCH'); {KEEPS} process.exit();"), None),
+    ];
+    on_each_version(|node| {
+        for ((script, signal), options) in scripts.iter().zip(["", "", "", "--live"]) {
+            node.0.write("a.js", script);
+            let outcome = node.record(&format!("-q {options} -- node a.js")).outcome();
+            assert_eq!(outcome.status.signal(), *signal, "{script}");
+            let live = node.profile().live.unwrap();
+            assert_near(live.end_bytes, 30_000_000, 0.25);
+            assert_eq!((live.parts, live.estimated), (1, options.is_empty()));
+        }
+        node.0.write("a.js", KEEPS.replace("i < 3000", ""));
+        let outcome = node
+            .record("-q -- node --max-old-space-size=60 --max-semi-space-size=1 a.js")
+            .outcome();
+        assert_eq!(outcome.status.signal(), Some(libc::SIGABRT), "{}", outcome.stderr);
+        assert_eq!(node.found(), ["growing-memory a.js:2"]);
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn node_s_own_test_runner_and_a_preload_that_is_named_twice_work() {
+    on_each_version(|node| {
+        node.0.write("a.test.js", format!("require('node:test')('a', () => {{ {QUADRATIC} }});"));
+        node.record("-- node --test a.test.js").succeeds();
+        assert_eq!(node.found(), ["quadratic-copy a.test.js:2"]);
+
+        node.0.write("twice", r#"NODE_OPTIONS="$NODE_OPTIONS $NODE_OPTIONS" node a.test.js"#);
+        node.record("-- sh twice").succeeds();
+        assert_eq!(node.found(), ["quadratic-copy a.test.js:2"]);
+    });
+}
+
+#[test]
+#[ignore = "needs Node and npm"]
+fn typescript_is_shown_as_it_was_written_though_its_map_lacks_the_text() {
+    let tools = strprof_testing::build::with_npm_packages("cli/tests/tools");
+    let [tsc, tsx] = ["tsc", "tsx"].map(|name| tools.join("node_modules/.bin").join(name));
+    let node = Node(Folder::default(), node::LATEST);
+    let line = "for (let i: number = 0; i < 2500; i++) log += i, sum += log.charCodeAt(0);";
+    let source =
+        format!("let log: string = 'x'.repeat(9000), sum = 0;\n{line}\nconsole.log(sum);\n");
+    let shows_the_line = |mut command: Command| {
+        let outcome = command.succeeds();
+        assert_eq!(node.found(), ["quadratic-copy a.ts:2"]);
+        (outcome.stdout + &outcome.stderr).contains("i: number")
+    };
+    node.0.write("a.ts", &source);
+    let mut loaded = node.record("--");
+    loaded.arg(tsx).arg("a.ts");
+    assert!(shows_the_line(loaded) && shows_the_line(node.0.strprof("report a.json")));
+
+    node.0.command(tsc).args(["--sourceMap", "--noCheck", "a.ts"]).succeeds();
+    assert!(shows_the_line(node.record("-- node a.js")));
+    // Neither a later edit is taken for the source, nor an earlier one.
+    node.0.write("a.ts", source.replace("2500", "9999"));
+    assert!(!shows_the_line(node.record("-- node a.js")));
+    node.0.write("a.ts", format!("{line}\n  {source}"));
+    node.0.write("a.js", node.0.read("a.js"));
+    assert!(!shows_the_line(node.record("-- node a.js")));
+}
+
 #[test]
 #[ignore = "needs Node"]
 fn what_cannot_be_profiled_says_why_and_still_runs() {
@@ -374,6 +465,7 @@ fn what_cannot_be_profiled_says_why_and_still_runs() {
     assert_eq!((outcome.status.code(), &*outcome.stdout), (Some(2), "ran\n"));
     assert!(outcome.stderr.contains("runs unprofiled: ") && outcome.stderr.contains("nothing was"));
     assert!(node.record("-- no-such-program").refuses().contains("cannot run no-such-program"));
+    assert!(node.record("-- a.js").refuses().contains("put `node` before it"));
     assert!(node.record("-o a.js -- node a.js").refuses().contains("is no profile"));
     assert!(node.record("-o missing/a.json -- node a.js").refuses().contains("cannot write"));
 }
