@@ -133,7 +133,7 @@ impl StringProfiler {
         self.note_level(strings, level, Some(log));
         drop(state);
         if heap {
-            self.runtime.measure_heap();
+            self.runtime.measure_heap(self.recording.options.sample_bytes);
         }
         if pins {
             self.runtime.survey_pins(Occasion::Growth);
@@ -145,7 +145,7 @@ impl StringProfiler {
         self.runtime.lock().strings.live.get_mut()?.identify(id, &self.recording.filter)
     }
 
-    /// Permits a runtime's level on to the timeline and to the sum of all runtimes, once it has moved
+    /// Passes a runtime's level on to the timeline and to the sum of all runtimes, once it has moved
     /// by a 128th.
     #[inline(always)]
     fn note_level(&self, strings: &mut Strings, level: u64, log: Option<&ThreadLog>) {

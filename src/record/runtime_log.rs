@@ -180,11 +180,11 @@ impl RuntimeLog {
 
     /// Asks the engine for the size of its heap, at a new peak.
     #[cold]
-    pub(super) fn measure_heap(&self) {
+    pub(super) fn measure_heap(&self, sample_bytes: u64) {
         if let Some(heap) = self.call(|all| &mut all.heap_meter, |meter| meter())
             && let Some(live) = self.lock().strings.live.get_mut()
         {
-            live.note_heap(heap as u64);
+            live.note_heap(heap as u64, sample_bytes);
         }
     }
 }

@@ -177,3 +177,18 @@ fn the_default_estimates_the_peak_that_live_counts() {
         assert_near(peak(""), peak("--live"), 0.1);
     }
 }
+
+#[test]
+fn an_estimated_peak_is_held_to_the_heap_that_was_measured() {
+    let source = "const ring = Array(500), base = 'x'.repeat(1000);
+        for (let i = 0; i < 300000; i++) ring[i % 500] = base + i;";
+    let folder = Folder::default();
+    let exact = folder.run_script("ring", "--live", source).live.unwrap();
+    for options in ["", "--sampled"] {
+        let profile = folder.run_script("ring", options, source);
+        let live = profile.live.as_ref().unwrap();
+        strprof_testing::assert_near(live.heap_bytes, exact.heap_bytes, 0.02);
+        assert!(live.peak_bytes <= live.heap_bytes && live.peak_bytes >= exact.peak_bytes);
+        assert_eq!(profile.sites.total().peak_bytes, live.peak_bytes);
+    }
+}

@@ -13,7 +13,7 @@ use super::growth::{next_step, progress_of};
 use super::held::{Blocks, Held, NOT_SAMPLED};
 use super::peaks::{END, Moments, PEAK};
 use super::pins::{Occasion, Parent, Pins, References};
-use super::sums::Sums;
+use super::sums::{Sums, View};
 use crate::profile::{self, Cause, Holding, Sample, Width};
 use crate::record::block::Made;
 use crate::record::counts::histograms::Histograms;
@@ -55,8 +55,9 @@ struct Run {
     peak: u64,
     /// What the last collection left.
     survived: u64,
-    /// The rest of the engine's heap, and the peak above which it is to be measured again.
-    other_heap: Option<u64>,
+    /// The rest of the engine's heap, and the peak above which it is to be measured again. The rest is
+    /// negative if the strings are an estimate that is too high.
+    other_heap: Option<i64>,
     measured_peak: u64,
     /// The bytes allocated so far. It rises with each block, so its value then is both the block's time
     /// of birth and a number that no other block has.
@@ -285,9 +286,25 @@ impl Live {
         Questions { heap, pins: self.pins.is_due_at(self.sums.level) && self.is_known() }
     }
 
-    pub fn note_heap(&mut self, heap: u64) {
-        // A heap cannot be smaller than its strings, so such a reading is ignored.
-        self.run.other_heap = heap.checked_sub(self.sums.level).or(self.run.other_heap);
+    /// A heap cannot be smaller than its strings. Such a reading is ignored, unless samples with this mean
+    /// `gap` could explain it.
+    pub fn note_heap(&mut self, heap: u64, gap: u64) {
+        let level = self.sums.level;
+        let error = if self.sums.is_exact { 0.0 } else { (2.0 * level as f64 * gap as f64).sqrt() };
+        let other = heap.checked_signed_diff(level);
+        let is_possible = |other: &i64| heap > 0 && *other as f64 >= -4.0 * error;
+        self.run.other_heap = other.filter(is_possible).or(self.run.other_heap);
+    }
+
+    /// The engine's whole heap at the peak.
+    fn heap(&self) -> Option<u64> {
+        self.run.other_heap.map(|other| self.run.peak.saturating_add_signed(other))
+    }
+
+    /// Where strings come and go, the peak is the highest of many estimates, and so too high. The heap is
+    /// measured, and bounds it.
+    fn view(&self) -> View {
+        self.sums.view(self.last_moments(), self.heap().unwrap_or(u64::MAX))
     }
 
     #[inline(always)]
@@ -324,20 +341,22 @@ impl Live {
 
     /// The profile's section, as that of one runtime (`parts`) of one run.
     pub fn figures(&self, tree: &Tree) -> profile::Live {
-        let (moments, run) = (self.last_moments(), &self.run);
-        let holdings = self.sums.holdings(moments);
+        let (view, run) = (self.view(), &self.run);
+        let holdings = self.sums.holdings(view);
+        let end_bytes = holdings.iter().map(|row| row.end_bytes).sum();
+        let peak_bytes = holdings.iter().map(|row| row.peak_bytes).sum::<u64>().max(end_bytes);
         profile::Live {
-            peak_bytes: run.peak,
-            heap_bytes: run.other_heap.map_or(0, |other| other.saturating_add(run.peak)),
+            peak_bytes,
+            heap_bytes: self.heap().unwrap_or(0),
             untracked_bytes: run.untracked,
-            end_bytes: holdings.iter().map(|row| row.end_bytes).sum(),
+            end_bytes,
             unfreed_bytes: self.sums.level,
             parts: 1,
             runs: 1,
             estimated: !self.sums.is_exact,
-            lengths: self.sums.lengths(moments),
+            lengths: self.sums.lengths(view),
             holdings,
-            needs: self.sums.needs(moments),
+            needs: self.sums.needs(view),
             pinned: self.pins.rows(tree),
             ..Default::default()
         }
@@ -345,6 +364,6 @@ impl Live {
 
     pub fn samples(&self) -> Vec<Sample> {
         let Run { collections, noted_at, progress, .. } = self.run;
-        self.sums.samples(self.last_moments(), (collections == 0).then_some(noted_at..progress))
+        self.sums.samples(self.view(), (collections == 0).then_some(noted_at..progress))
     }
 }

@@ -29,6 +29,17 @@ fn group(holding: Holding) -> Holding {
     if holding < Holding::Slice { Holding::Latin1 } else { holding }
 }
 
+/// How to read the gauges for a profile: at which moments, and what their levels then are multiplied by.
+#[derive(Clone, Copy)]
+pub struct View(Moments, [f64; 2]);
+
+impl View {
+    fn of<const N: usize>(self, gauge: &Gauge<N>) -> [[u64; N]; 2] {
+        let levels = gauge.at(self.0);
+        [PEAK, END].map(|moment| levels[moment].map(|level| (level as f64 * self.1[moment]) as u64))
+    }
+}
+
 pub struct Sums {
     /// Whether every block is followed, so that each stands only for itself.
     pub is_exact: bool,
@@ -124,25 +135,35 @@ impl Sums {
         }
     }
 
-    pub fn lengths(&self, moments: Moments) -> Vec<LiveRow> {
+    /// A view in which the strings never take more than `most` bytes.
+    pub fn view(&self, moments: Moments, most: u64) -> View {
+        let factor = |moment: usize| {
+            let levels = self.by_holding.iter().map(|gauge| gauge.at(moments)[moment]);
+            let bytes: u64 = levels.map(|[_, chars, overhead]| chars + overhead).sum();
+            if bytes > most { most as f64 / bytes as f64 } else { 1.0 }
+        };
+        View(moments, [PEAK, END].map(factor))
+    }
+
+    pub fn lengths(&self, view: View) -> Vec<LiveRow> {
         let rows = self.by_length.iter().zip(0..).map(|(gauge, bucket)| {
-            let [[peak_bytes], [end_bytes]] = gauge.at(moments);
+            let [[peak_bytes], [end_bytes]] = view.of(gauge);
             LiveRow { length: span(bucket), peak_bytes, end_bytes }
         });
         rows.filter(|row| row.peak_bytes > 0 || row.end_bytes > 0).collect()
     }
 
-    pub fn needs(&self, moments: Moments) -> Vec<NeedRow> {
+    pub fn needs(&self, view: View) -> Vec<NeedRow> {
         let rows = Width::ALL.into_iter().zip(&self.by_width).map(|(need, gauge)| {
-            let [[peak_chars], [end_chars]] = gauge.at(moments);
+            let [[peak_chars], [end_chars]] = view.of(gauge);
             NeedRow { need, peak_chars, end_chars }
         });
         rows.filter(|row| row.peak_chars > 0 || row.end_chars > 0).collect()
     }
 
-    pub fn holdings(&self, moments: Moments) -> Vec<HeldRow> {
+    pub fn holdings(&self, view: View) -> Vec<HeldRow> {
         let rows = Holding::ALL.into_iter().zip(&self.by_holding).map(|(holding, gauge)| {
-            let [[blocks, peak_chars, overhead], end] = gauge.at(moments);
+            let [[blocks, peak_chars, overhead], end] = view.of(gauge);
             let (peak_bytes, end_bytes) = (peak_chars + overhead, end[1] + end[2]);
             HeldRow { holding, peak_blocks: blocks / BLOCK, peak_bytes, peak_chars, end_bytes }
         });
@@ -151,14 +172,13 @@ impl Sums {
 
     /// What each stack holds, scaled so that the stacks add up to the totals. They get histories if
     /// there is the last part of a `run`, since levels were noted.
-    pub fn samples(&self, moments: Moments, run: Option<Range<u64>>) -> Vec<Sample> {
+    pub fn samples(&self, view @ View(moments, _): View, run: Option<Range<u64>>) -> Vec<Sample> {
         let mut samples = Vec::new();
         for kind in Holding::ALL.into_iter().filter(|&holding| group(holding) == holding) {
             let accounts = self.accounts.iter().filter(|((_, of), _)| *of == kind);
             let shares = |moment: usize, figure: usize| {
                 let total = |holding: Holding| {
-                    let [_, chars, overhead] =
-                        self.by_holding[holding as usize].at(moments)[moment];
+                    let [_, chars, overhead] = view.of(&self.by_holding[holding as usize])[moment];
                     [chars, overhead, if holding == Holding::Widened { chars } else { 0 }][figure]
                 };
                 let total = Holding::ALL.into_iter().filter(|&of| group(of) == kind).map(total);
