@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use std::assert_matches;
 use strprof::Profile;
 use strprof::profile::LoadError;
-use strprof::report::{self, Layout, Rows};
+use strprof::report::{self, Cell, Layout, Rows};
 use strprof_testing::{assert_golden, load, repository, to_json};
 
 /// One file per version of the format. None is ever rewritten.
@@ -196,4 +196,19 @@ fn a_checkpoint_of_nothing_says_so_and_claims_no_precision() {
         report::warnings(&profile),
         ["The run was cut short, or is still going: nothing had been saved yet."]
     );
+}
+
+#[test]
+fn advice_counts_rope_nodes_among_the_allocations() {
+    let mut profile = load(repository(VERSION_2));
+    profile.totals.allocations = 10 * profile.totals.strings;
+    for table in report::advice(&profile, &Layout::default()) {
+        let Some(at) = table.columns.iter().position(|&it| it == "of allocations") else {
+            continue;
+        };
+        for row in table.rows {
+            let Cell::Count(strings) = row[1] else { panic!("{row:?}") };
+            assert_eq!(row[at], Cell::Share(strings as f64 / profile.totals.allocations as f64));
+        }
+    }
 }

@@ -119,6 +119,11 @@ pub fn advice(profile: &Profile, layout: &Layout) -> Vec<Table> {
     ]
 }
 
+/// Rope nodes and conversions are allocations too.
+fn of_allocations(strings: u64, profile: &Profile) -> Cell {
+    Cell::share(strings, profile.totals.allocations)
+}
+
 fn fits_latin1(row: &LengthRow) -> u64 {
     row.ascii.saturating_add(row.latin1)
 }
@@ -201,7 +206,7 @@ fn inline(profile: &Profile, layout: &Layout) -> Table {
     let mut table = Table::new("inline", "Inline strings", &columns);
     let fitting = |capacity: u64| by_width(profile).filter(move |row| row.1 <= capacity / row.2);
     let count = |capacity| sum(fitting(capacity).map(|row| row.0));
-    let share = |capacity| Cell::share(count(capacity), profile.totals.strings);
+    let share = |capacity| of_allocations(count(capacity), profile);
     for &capacity in &layout.inline {
         let saved =
             fitting(capacity).map(|(count, length, width)| layout.size(count, length, width));
@@ -247,7 +252,7 @@ fn size_classes(profile: &Profile, layout: &Layout) -> Table {
         let strings = sum(within.iter().map(|row| row.0));
         let slack = sum(within.iter().map(|(count, size)| count.saturating_mul(slot - size)));
         let bytes = strings.saturating_mul(slot);
-        let share = Cell::share(strings, profile.totals.strings);
+        let share = of_allocations(strings, profile);
         table.push([
             Count(slot),
             Count(strings),
@@ -293,7 +298,7 @@ fn caches(profile: &Profile, layout: &Layout) -> Table {
         table.push([
             name.into(),
             Count(strings),
-            Cell::share(strings, totals.strings),
+            of_allocations(strings, profile),
             Count(bytes),
             requests,
         ]);
@@ -307,7 +312,7 @@ fn caches(profile: &Profile, layout: &Layout) -> Table {
             "Caching the empty string and the 256 Latin-1 characters would save {} allocations, \
              {} of all.",
             Count(saved),
-            Cell::share(saved, totals.strings)
+            of_allocations(saved, profile)
         ),
     ];
     table
