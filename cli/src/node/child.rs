@@ -42,7 +42,28 @@ pub fn run(command: &mut Command) -> std::io::Result<ExitStatus> {
             libc::sigaction(*signal, &action, std::ptr::null_mut());
         }
     }
+    follow_stops(child.id());
     child.wait().inspect(|_| CHILD.store(0, SeqCst))
+}
+
+/// Returns when the child has ended. A program that reads Ctrl-Z as a key, as `readline` does, stops only
+/// itself. The shell gives its prompt back once we have stopped too.
+fn follow_stops(child: u32) {
+    let wait = |options| {
+        // SAFETY: it only fills the plain struct, of which these fields are those for a child.
+        unsafe {
+            let mut info: libc::siginfo_t = std::mem::zeroed();
+            libc::waitid(libc::P_PID, child, &mut info, options);
+            (info.si_code == libc::CLD_STOPPED).then(|| info.si_status())
+        }
+    };
+    while wait(libc::WEXITED | libc::WSTOPPED | libc::WNOWAIT).is_some() {
+        // If the terminal stopped both of us, it is running again by now.
+        if wait(libc::WSTOPPED | libc::WNOHANG) == Some(libc::SIGTSTP) {
+            // SAFETY: these take only numbers.
+            unsafe { (libc::raise(libc::SIGTSTP), libc::kill(child as i32, libc::SIGCONT)) };
+        }
+    }
 }
 
 /// The signal that cut it short, and otherwise why it failed. Either may be empty.
