@@ -138,7 +138,7 @@ fn gather(folder: &Path, snapshots: Snapshots) -> Result<Profile> {
     let files = std::fs::read_dir(folder)?.flatten().map(|entry| entry.path());
     let mut profiles = Vec::new();
     for file in files.filter(|file| file.extension().is_some_and(|end| end == "json")) {
-        let process = file.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+        let process = file.file_prefix().and_then(|stem| stem.to_str()?.parse().ok());
         match input::load(&file, false) {
             Ok(profile) => profiles.push(heaps.add_to(profile, process)),
             Err(error) => crate::complain(&error.context("a process is left out")),

@@ -18,7 +18,9 @@ const ADDON: &[u8] = include_bytes!(env!("STRPROF_ADDON_FILE"));
 fn install(spare: &Path) -> Result<PathBuf> {
     let files = [("strprof.node", ADDON), ("preload.cjs", strprof_node::PRELOAD.as_bytes())];
     let name = files.map(|(_, bytes)| strprof::profile::fingerprint(bytes)).concat();
-    let put = |folder: PathBuf| -> std::io::Result<PathBuf> {
+    let put = |folder: &Path| -> std::io::Result<PathBuf> {
+        // Reports of test coverage leave out what is in a folder of this name.
+        let folder = folder.join("node_modules");
         std::fs::create_dir_all(&folder)?;
         for (name, bytes) in files.into_iter().filter(|file| !folder.join(file.0).exists()) {
             strprof::internal::write_atomically(&folder.join(name), |out| out.write_all(bytes))?;
@@ -27,20 +29,22 @@ fn install(spare: &Path) -> Result<PathBuf> {
     };
     let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
     let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let lasting = cache.and_then(|cache| put(cache.join("strprof").join(name)).ok());
-    lasting.map_or_else(|| put(spare.join("addon")), Ok).context("cannot write the addon")
+    let lasting = cache.and_then(|cache| put(&cache.join("strprof").join(name)).ok());
+    lasting.map_or_else(|| put(spare), Ok).context("cannot write the addon")
 }
 
 /// The variables that make Node load the addon, and leave its profiles in `folder`.
-pub fn environment(folder: &Path) -> Result<[(&'static str, OsString); 4]> {
+pub fn environment(folder: &Path) -> Result<[(&'static str, OsString); 5]> {
     ensure!(!ADDON.is_empty(), "`record` works only on x86-64 Linux with glibc");
     let preload = install(folder)?;
     let preload = preload.to_str().context("the addon's folder has no name in UTF-8")?;
     let quoted = preload.replace('\\', r"\\").replace('"', r#"\""#);
-    let mut options = OsString::from(format!("--require \"{quoted}\" "));
+    let ours = OsString::from(format!("--require \"{quoted}\" "));
+    let mut options = ours.clone();
     options.extend(std::env::var_os("NODE_OPTIONS"));
     Ok([
         ("NODE_OPTIONS", options),
+        (strprof_node::OPTION_VARIABLE, ours),
         ("STRPROF_OUTPUT", folder.join("%p.json").into()),
         (strprof_node::FOLDER_VARIABLE, folder.into()),
         (strprof_node::ROOT_VARIABLE, std::env::current_dir()?.into()),

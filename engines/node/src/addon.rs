@@ -1,4 +1,4 @@
-//! The two functions that `preload.cjs` calls, through Node-API.
+//! The functions that `preload.cjs` calls, through Node-API.
 
 use crate::places::{Places, Stack};
 use crate::session::{self, Session};
@@ -32,7 +32,12 @@ extern "C" fn napi_register_module_v1(env: Env, exports: Value) -> Value {
         (public::<Create>("napi_create_function"), public::<Set>("napi_set_named_property"))
     };
     if let (Ok(create), Ok(set)) = found {
-        for (name, native) in [(c"prepare", prepare as Native), (c"start", start)] {
+        for (name, native) in [
+            (c"restart", restart as Native),
+            (c"prepare", prepare),
+            (c"start", start),
+            (c"save", save),
+        ] {
             let mut function = null();
             create(env, null(), 0, native, null_mut(), &mut function);
             set(env, exports, name.as_ptr(), function);
@@ -53,26 +58,43 @@ fn attempt(env: Env, work: impl FnOnce() -> Result<(), String> + std::panic::Unw
     null()
 }
 
+/// It uses nothing of V8's, so that a Node which cannot be profiled gets its options too.
+extern "C" fn restart(env: Env, call: Call) -> Value {
+    type Read = extern "C" fn(Env, Value, *mut u8, usize, &mut usize) -> c_int;
+    attempt(env, || {
+        // SAFETY: this is its type in Node-API.
+        let read = unsafe { public::<Read>("napi_get_value_string_utf8") }?;
+        let ([value], mut option, mut length) = (arguments(env, call)?, [0; 8192], 0);
+        read(env, value, option.as_mut_ptr(), option.len(), &mut length);
+        let option = String::from_utf8_lossy(&option[..length]);
+        crate::restart::with_option(&option).map_err(|error| error.to_string())
+    })
+}
+
+/// One that is missing is `undefined`.
+fn arguments<const N: usize>(env: Env, call: Call) -> Result<[Value; N], String> {
+    type Get = extern "C" fn(Env, Call, &mut usize, *mut Value, usize, usize) -> c_int;
+    // SAFETY: this is its type in Node-API.
+    let (get, mut values) = (unsafe { public::<Get>("napi_get_cb_info") }?, [null(); N]);
+    get(env, call, &mut { N }, values.as_mut_ptr(), 0, 0);
+    Ok(values)
+}
+
 extern "C" fn prepare(env: Env, _: Call) -> Value {
     attempt(env, || v8::load().and_then(|()| Isolate::current()).map(Isolate::keep_positions))
 }
 
 extern "C" fn start(env: Env, call: Call) -> Value {
-    type Arguments = extern "C" fn(Env, Call, &mut usize, &mut [Value; 4], usize, usize) -> c_int;
     type AtCleanup = extern "C" fn(Env, extern "C" fn(*mut c_void), usize) -> c_int;
     attempt(env, || {
         // `node --test` and a nested `record` name the preload twice.
         if session::has_begun() {
             return Ok(());
         }
-        let mut values = [null(); 4];
-        // SAFETY: these are their types in Node-API, which gives `undefined` for a missing argument.
-        let (known, at_cleanup) = unsafe {
-            public::<Arguments>("napi_get_cb_info")?(env, call, &mut 4, &mut values, 0, 0);
-            let at_cleanup = public::<AtCleanup>("napi_add_env_cleanup_hook")?;
-            (values.map(|value| Object::of_argument(value)), at_cleanup)
-        };
-        check_strings(known)?;
+        // SAFETY: this is its type in Node-API.
+        let at_cleanup = unsafe { public::<AtCleanup>("napi_add_env_cleanup_hook") }?;
+        // SAFETY: they are arguments of this call.
+        check_strings(arguments(env, call)?.map(|value| unsafe { Object::of_argument(value) }))?;
         let isolate = Isolate::current()?;
         let walker = Walker::new(isolate)?;
         let mut places = Places::new(isolate, walker.clone());
@@ -84,6 +106,13 @@ extern "C" fn start(env: Env, call: Call) -> Value {
         Session::begin(isolate, walker, places, profiler, &options);
         // This comes before Node frees what the program holds, but not after `process.exit`.
         at_cleanup(env, session::end, 0);
+        Ok(())
+    })
+}
+
+extern "C" fn save(env: Env, _: Call) -> Value {
+    attempt(env, || {
+        session::save();
         Ok(())
     })
 }
@@ -116,6 +145,9 @@ fn configure() -> Result<Options, String> {
     static OPTIONS: OnceLock<Result<Options, String>> = OnceLock::new();
     let configure = || {
         let mut settings = Settings::from_env().0;
+        // After `process.execve`, and in a long run, a process has the id of an earlier one.
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        settings.output = settings.output.map(|path| path.with_extension(format!("{now}.json")));
         let options = &mut settings.options;
         (options.sampled, options.live) = (true, false);
         (options.duplicates, options.show_contents) = (false, false);

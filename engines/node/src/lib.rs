@@ -10,6 +10,8 @@ mod peaks;
 #[cfg(supported)]
 mod places;
 #[cfg(supported)]
+mod restart;
+#[cfg(supported)]
 mod scripts;
 #[cfg(supported)]
 mod session;
@@ -33,6 +35,8 @@ pub const PRELOAD: &str = include_str!("preload.cjs");
 pub const FOLDER_VARIABLE: &str = "STRPROF_RECORD_FOLDER";
 /// The one that names the folder to which the names of files are made relative.
 pub const ROOT_VARIABLE: &str = "STRPROF_RECORD_ROOT";
+/// The one that holds what has been put at the start of `NODE_OPTIONS`.
+pub const OPTION_VARIABLE: &str = "STRPROF_RECORD_OPTION";
 /// What follows the name of a script that is not what its file holds.
 pub const TRANSFORMED: &str = " (transformed)";
 

@@ -260,27 +260,33 @@ extern "C" fn pass_on(_: *mut c_void) {
     with(|session| (session.read_ticks(), session.read_samples(0)));
 }
 
-/// Node calls this at `process.exit`. It does so too when the script is about to send its own process a
-/// signal that it does not handle, as `signal-exit` does after cleaning up. That may or may not end it.
+/// Node calls this at `process.exit`. It does so too before `process.execve` in some versions, and when the script sends its own
+/// process a signal that it does not handle, as `signal-exit` does after cleaning up. Those skip our dump at
+/// exit, but may not end the process at all.
 extern "C" fn at_exit(_: *mut c_void) {
-    let is_signalling = |session: &mut Session| {
+    let may_go_on = |session: &mut Session| {
         let stack = session.places.here(|_| {});
         let caller = stack.places().find(|place| place.script.is_some());
-        caller.is_some_and(|caller| caller.function == "kill")
+        caller.is_some_and(|caller| ["kill", "execve"].contains(&&*caller.function))
     };
-    if with(is_signalling) != Some(true) {
+    if with(may_go_on) != Some(true) {
         return end(std::ptr::null_mut());
     }
+    save();
+    watcher::set_saved(true);
+    with(|session| session.isolate.interrupt(carry_on));
+}
+
+/// Saves the profile as if the program had ended, and goes on recording.
+pub fn save() {
     stop_if_ending(finish);
     paused(|isolate| {
         take_stock(isolate);
         strprof::dump();
-        watcher::set_saved(true);
-        isolate.interrupt(carry_on);
     });
 }
 
-/// The process has outlived its own signal, and Node has forgotten [`at_exit`].
+/// The process has gone on, and Node has forgotten [`at_exit`].
 extern "C" fn carry_on(_: *mut c_void) {
     watcher::set_saved(false);
     with(|session| session.isolate.at_exit(at_exit));

@@ -10,10 +10,12 @@ use std::thread::Thread;
 use std::time::{Duration, Instant};
 
 const PERIOD: Duration = Duration::from_millis(100);
-const ENDINGS: [(c_int, &str); 4] = [
+const ENDINGS: [(c_int, &str); 5] = [
     (libc::SIGINT, "SIGINT"),
     (libc::SIGTERM, "SIGTERM"),
     (libc::SIGHUP, "SIGHUP"),
+    // By this nodemon restarts a program.
+    (libc::SIGUSR2, "SIGUSR2"),
     (libc::SIGABRT, "SIGABRT"),
 ];
 /// How long an isolate has to answer a signal. It may be waiting in a system call.

@@ -1,7 +1,7 @@
 //! `strprof record` on each version of Node.js.
 
 use crate::{Strprof, case};
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 use strprof::Profile;
 use strprof_testing::{Folder, Run, assert_near, load, node, wait_until, workloads};
@@ -388,7 +388,7 @@ fn nothing_is_lost_to_a_signal_that_comes_before_the_first_checkpoint() {
             ),
             Some(libc::SIGINT),
         ),
-        (format!("{KEEPS} process.kill(process.pid, 'SIGUSR2'); {idle}"), Some(libc::SIGUSR2)),
+        (format!("{KEEPS} process.kill(process.pid, 'SIGALRM'); {idle}"), Some(libc::SIGALRM)),
         (
             format!("process.on('SIGTERM', Date).off('SIGTERM', Date); {KEEPS} {}", send("TERM")),
             Some(libc::SIGTERM),
@@ -420,6 +420,11 @@ fn node_s_own_test_runner_and_a_preload_that_is_named_twice_work() {
         node.0.write("a.test.js", format!("require('node:test')('a', () => {{ {QUADRATIC} }});"));
         node.record("-- node --test a.test.js").succeeds();
         assert_eq!(node.found(), ["quadratic-copy a.test.js:2"]);
+
+        if node.1 > 20 {
+            let covered = "-- node --test --experimental-test-coverage --test-coverage-lines=100";
+            assert!(!node.record(covered).succeeds().stdout.contains("preload"));
+        }
 
         node.0.write("twice", r#"NODE_OPTIONS="$NODE_OPTIONS $NODE_OPTIONS" node a.test.js"#);
         node.record("-- sh twice").succeeds();
@@ -454,6 +459,64 @@ fn typescript_is_shown_as_it_was_written_though_its_map_lacks_the_text() {
     node.0.write("a.ts", format!("{line}\n  {source}"));
     node.0.write("a.js", node.0.read("a.js"));
     assert!(!shows_the_line(node.record("-- node a.js")));
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn options_from_files_still_apply() {
+    let main = "console.log(Error.stackTraceLimit, process.execArgv, process.argv.slice(2), process.env.NAME);
+        const child = require('child_process').fork('child.js', { execArgv: process.execArgv.slice(0, 2) });
+        child.on('message', (limit) => console.log(limit));";
+    let child =
+        format!("{QUADRATIC} process.send(Error.stackTraceLimit, () => process.disconnect());");
+    on_each_version(|node| {
+        node.0.write("a.js", main);
+        node.0.write("child.js", &child);
+        node.0.write(".env", "NAME=1\nNODE_OPTIONS=--stack-trace-limit=3");
+        node.0.write("config.json", r#"{"nodeOptions": {"stack-trace-limit": 3}}"#);
+        let ways = ["--env-file .env", "--no-warnings --experimental-config-file=config.json"];
+        for way in &ways[..if node.1 == node::LATEST { 2 } else { 1 }] {
+            let arguments = format!("{way} a.js --env-file=.env b");
+            let plain =
+                node.with_path(node.0.command("node")).args(arguments.split(' ')).succeeds();
+            assert!(
+                plain.stdout.starts_with("3 ") && plain.stdout.ends_with("3\n"),
+                "{}",
+                plain.stdout
+            );
+            assert_eq!(
+                node.record(&format!("-- node {arguments}")).succeeds().stdout,
+                plain.stdout
+            );
+            assert_eq!(node.found(), ["quadratic-copy child.js:2"]);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn the_programs_before_and_after_execve_are_both_in_the_profile() {
+    let node = Node(Folder::default(), node::LATEST);
+    node.0.write("b.js", QUADRATIC);
+    node.run(
+        "-- node",
+        &format!("{QUADRATIC} process.execve(process.execPath, ['node', 'b.js']);"),
+    );
+    assert_eq!(node.found(), ["quadratic-copy a.js:2", "quadratic-copy b.js:2"]);
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn the_command_stops_and_goes_on_with_a_program_that_stops_itself() {
+    let node = Node(Folder::default(), node::LATEST);
+    node.0.write("a.js", format!("process.kill(process.pid, 'SIGTSTP'); {QUADRATIC}"));
+    // As a shell's job, it has a group of its own.
+    let mut running = node.record("-q -- node a.js").process_group(0).spawn().unwrap();
+    let state = || std::fs::read_to_string(format!("/proc/{}/stat", running.id())).unwrap();
+    wait_until(|| state().contains(") T "));
+    Command::new("kill").args(["-CONT", &running.id().to_string()]).succeeds();
+    assert!(running.wait().unwrap().success());
+    assert_eq!(node.found(), ["quadratic-copy a.js:2"]);
 }
 
 #[test]
