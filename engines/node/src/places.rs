@@ -55,10 +55,23 @@ impl Stack {
         self.0.iter().flat_map(|group| group.iter())
     }
 
-    /// The innermost line of a script, without its function.
+    /// How many of the innermost places count as builtins. Node's own functions are those to the program that has
+    /// called them, so that its line gets the strings of `buffer.toString()`. Loading a module is no line's doing.
+    fn builtins(&self) -> usize {
+        let files = self.places().map(|place| place.script.as_ref().map(|script| &*script.file));
+        let mut before_loading = files.take_while(|file| {
+            !file.is_some_and(|file| file.starts_with("node:internal/modules/"))
+        });
+        before_loading
+            .position(|file| file.is_some_and(|file| !file.starts_with("node:")))
+            .unwrap_or(0)
+    }
+
+    /// The line that is charged, without its function.
     pub fn line(&self) -> Option<Site> {
+        let mut places = self.places().skip(self.builtins());
         let (script, (line, column)) =
-            self.places().find_map(|place| Some((place.script.as_ref()?, place.at)))?;
+            places.find_map(|place| Some((place.script.as_ref()?, place.at)))?;
         Some(row!(Site {
             file: Site::public_name(&script.file).concat(),
             line,
@@ -80,10 +93,16 @@ impl Stack {
 
     fn push_charged(frames: &mut strprof::Stack<'_>) {
         let stack = CHARGED.take();
-        for Place { number, function, script, at, start, .. } in stack.places() {
-            let file = script.as_ref().map_or("", |script| &script.file);
+        let builtins = stack.builtins();
+        for (depth, Place { number, function, script, at, start, .. }) in stack.places().enumerate()
+        {
+            let (file, at, start) = match script.as_ref().filter(|_| depth >= builtins) {
+                Some(script) => (&*script.file, *at, *start),
+                None => Default::default(),
+            };
             let frame = Frame { function, file, line: at.0, function_line: start.0 };
-            frames.push_cached((*number, 0), |frames| frames.push_at(frame, at.1, start.1));
+            let key = (*number, file.is_empty().into());
+            frames.push_cached(key, |frames| frames.push_at(frame, at.1, start.1));
         }
         CHARGED.set(stack);
     }

@@ -341,7 +341,7 @@ fn a_leak_is_named_when_the_process_is_stopped_or_runs_out_of_memory() {
         let findings = node.profile().findings();
         assert_eq!(Vec::from_iter(findings.iter().map(|it| it.kind())), ["growing-memory"]);
         assert_eq!(node.profile().all_flattens().units / 1_000_000, 0);
-        assert!(findings[0].stack.iter().any(|site| site.function == "page" && site.line == 2));
+        assert_eq!((&*findings[0].site.function, findings[0].site.line), ("page", 2));
     };
     on_each_version(|node| {
         node.0.write("a.js", LEAK);
