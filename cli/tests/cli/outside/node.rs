@@ -628,6 +628,21 @@ fn optimised_code_s_upper_case_is_no_flatten() {
     });
 }
 
+/// Their isolates lie among other blocks, which must not be taken for their heaps.
+#[test]
+#[ignore = "needs Node"]
+fn many_short_workers_are_all_profiled() {
+    let source = "(async () => {
+        for (let i = 0; i < 40; i++) {
+            const worker = new (require('worker_threads').Worker)('globalThis.kept = `x`.repeat(1e6).toUpperCase()', { eval: true });
+            await require('events').once(worker, 'exit');
+        }
+    })();";
+    on_each_version(|node| {
+        assert_near(node.run("-- node", source).totals.bytes, 80_000_000, 0.1);
+    });
+}
+
 /// `STRESS_SECONDS` sets how long each version runs.
 #[test]
 #[ignore = "needs Node"]

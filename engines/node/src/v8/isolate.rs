@@ -90,21 +90,31 @@ impl Drop for Observers {
     }
 }
 
+/// Another field may point to a block just past the isolate, and that to the isolate, as happens in workers.
+/// But only the heap lists several spaces that each point back to it.
+fn is_heap(at: usize, isolate: usize) -> bool {
+    const MIN_SPACES: usize = 3;
+    let words = |start: usize, count: usize| {
+        (0..count).map_while(move |index| Some(Object(start | 1).checked_field(8 * index)?.0))
+    };
+    let is_space = |&space: &usize| words(space, 4).any(|word| word == at);
+    (isolate + 1..isolate + ISOLATE_BYTES).contains(&at)
+        && at.is_multiple_of(8)
+        && words(at, 32).any(|word| word == isolate)
+        && words(at, 128).filter(is_space).nth(MIN_SPACES - 1).is_some()
+}
+
 impl Isolate {
     /// That of the script which is calling the addon.
     pub fn current() -> Result<Self, String> {
         let api = api();
         // SAFETY: a script is running. The heap profiler's first field is its map of objects, which
-        // is read only up to its pointer to the heap. The heap points back to the isolate.
+        // is read only up to its pointer to the heap.
         unsafe {
             let address = (api.current_isolate)();
             let environment = (api.environment)((api.current_context)(address));
-            let words = |start: *const usize| (0..32).map(move |index| *start.add(index));
-            let within = address.addr() + 1..address.addr() + ISOLATE_BYTES;
-            let is_heap = |&at: &usize| {
-                within.contains(&at) && at % 8 == 0 && words(at as _).any(|it| it == address.addr())
-            };
-            let heap = words(*(api.heap_profiler)(address).add(1)).find(is_heap);
+            let map = *(api.heap_profiler)(address).add(1);
+            let heap = (0..32).map(|index| *map.add(index)).find(|&at| is_heap(at, address.addr()));
             let heap = heap.ok_or("its heap was not found")? as Pointer;
             Ok(Self { address, heap, environment })
         }
