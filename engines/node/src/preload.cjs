@@ -25,7 +25,9 @@ function isPackageManager() {
 
 /** Whether Node would have taken options from a file, had we not set `NODE_OPTIONS`. */
 function hasMissedOptions() {
-  if (process.env.NODE_OPTIONS !== ourOptions) return false;
+  // `node --watch` quotes them anew.
+  const [all, ours] = [process.env.NODE_OPTIONS, ourOptions].map((options) => options?.replace(/["\\]/g, "").trim());
+  if (all !== ours) return false;
   const namesOptions = process.execArgv.some((argument, index) => {
     const found = /^--env-file(?:-if-exists)?(?:=(.*))?$/s.exec(argument);
     if (!found) return /^--(experimental-)?(default-)?config-file\b/.test(argument);

@@ -490,6 +490,13 @@ fn options_from_files_still_apply() {
             );
             assert_eq!(node.found(), ["quadratic-copy child.js:2"]);
         }
+        if node.1 == node::LATEST {
+            let watched =
+                "console.log('limit', Error.stackTraceLimit); process.kill(process.ppid);";
+            node.0.write("a.js", watched);
+            let outcome = node.record("-q -- node --watch --env-file=.env a.js").outcome();
+            assert!(outcome.stdout.contains("limit 3"), "{}", outcome.stdout);
+        }
     });
 }
 
