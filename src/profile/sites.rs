@@ -284,7 +284,8 @@ impl Weight {
     }
 
     /// The bytes that were made or converted.
-    pub(crate) fn written(&self) -> u64 {
+    #[doc(hidden)]
+    pub fn written(&self) -> u64 {
         self.bytes.saturating_add(self.converted_bytes)
     }
 

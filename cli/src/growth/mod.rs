@@ -40,9 +40,7 @@ fn sampled(value: u64, variance: f64) -> (u64, f64) {
 const MEASURES: [Measure; 3] = [
     Measure {
         name: "bytes",
-        read: |own, _| {
-            sampled(own.bytes.saturating_add(own.converted_bytes), own.bytes_variance as f64)
-        },
+        read: |own, _| sampled(own.written(), own.bytes_variance as f64),
         cell: Cell::Bytes,
         least: 500_000.0,
         linear: 1.2,

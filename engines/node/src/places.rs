@@ -57,7 +57,7 @@ impl Stack {
 
     /// How many of the innermost places count as builtins. Node's own functions are those to the program that has
     /// called them, so that its line gets the strings of `buffer.toString()`. Loading a module is no line's doing.
-    fn builtins(&self) -> usize {
+    fn depth_of_line(&self) -> usize {
         let files = self.places().map(|place| place.script.as_ref().map(|script| &*script.file));
         let mut before_loading = files.take_while(|file| {
             !file.is_some_and(|file| file.starts_with("node:internal/modules/"))
@@ -69,7 +69,7 @@ impl Stack {
 
     /// The line that is charged, without its function.
     pub fn line(&self) -> Option<Site> {
-        let mut places = self.places().skip(self.builtins());
+        let mut places = self.places().skip(self.depth_of_line());
         let (script, (line, column)) =
             places.find_map(|place| Some((place.script.as_ref()?, place.at)))?;
         Some(row!(Site {
@@ -93,10 +93,10 @@ impl Stack {
 
     fn push_charged(frames: &mut strprof::Stack<'_>) {
         let stack = CHARGED.take();
-        let builtins = stack.builtins();
+        let depth_of_line = stack.depth_of_line();
         for (depth, Place { number, function, script, at, start, .. }) in stack.places().enumerate()
         {
-            let (file, at, start) = match script.as_ref().filter(|_| depth >= builtins) {
+            let (file, at, start) = match script.as_ref().filter(|_| depth >= depth_of_line) {
                 Some(script) => (&*script.file, *at, *start),
                 None => Default::default(),
             };
