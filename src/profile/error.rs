@@ -5,6 +5,11 @@
 
 use super::{LengthRow, Profile, STRING_COST, Span};
 
+/// Of some `bytes`, from samples with this mean `gap`. A block may take twice what it counts for in sampling.
+pub(crate) fn error_of_bytes(bytes: u64, gap: f64) -> f64 {
+    (2.0 * bytes as f64 * gap).sqrt()
+}
+
 impl Profile {
     /// The gap between the samples that totals and histograms rest on, or 0.
     fn gap(&self) -> f64 {
@@ -30,13 +35,13 @@ impl Profile {
 
     /// Of a total of `bytes`. Sampling goes by length, and a string may take two bytes a unit.
     pub fn bytes_error(&self, bytes: u64) -> f64 {
-        (2.0 * bytes as f64 * self.gap()).sqrt()
+        error_of_bytes(bytes, self.gap())
     }
 
-    /// Of some live `bytes`. A block may take twice what it counts for in sampling.
+    /// Of some live `bytes`.
     pub fn live_error(&self, bytes: u64) -> f64 {
         let is_estimate = self.live.as_ref().is_some_and(|live| live.estimated)
             && (self.sites.samples.is_empty() || self.sites.is_sampled());
-        if is_estimate { (2.0 * bytes as f64 * self.meta.gap() as f64).sqrt() } else { 0.0 }
+        if is_estimate { error_of_bytes(bytes, self.meta.gap() as f64) } else { 0.0 }
     }
 }

@@ -26,6 +26,7 @@ pub use counts::{
     ConcatRow, DepthRow, Discarded, FlattenRow, Interning, Lean, LengthRow, Ropes, SliceRow, Span,
     Totals,
 };
+pub(crate) use error::error_of_bytes;
 pub use file::{LoadError, MAX_FILE_BYTES};
 #[doc(hidden)]
 pub use findings::MIN_PASSING_ROPE_FACTOR;

@@ -192,3 +192,24 @@ fn an_estimated_peak_is_held_to_the_heap_that_was_measured() {
         assert_eq!(profile.sites.total().peak_bytes, live.peak_bytes);
     }
 }
+
+#[test]
+fn an_estimated_peak_is_not_the_luckiest_of_many_draws_and_keeps_a_real_spike() {
+    let start = "const base = 'x'.repeat(1000), other = new Uint8Array(3e7), ring = Array(5000);";
+    let fill = "for (let i = 0; i < 300000; i++) ring[i % 5000] = base + i;";
+    let scripts = [
+        fill.to_owned(),
+        "for (let k = 0; k < 150; k++) Array.from({ length: 3000 }, (_, i) => base + i);".into(),
+        // It is alone in its width, and is held throughout.
+        format!("const wide = '€'.repeat(2e6); {fill}"),
+        format!("{fill} base.repeat(1500); {fill}"),
+    ];
+    let folder = Folder::default();
+    for script in scripts {
+        let [exact, estimate] = ["--live", ""]
+            .map(|options| folder.run_script("a", options, &format!("{start} {script}")));
+        let [exact, peak] = [&exact, &estimate].map(|it| it.live.as_ref().unwrap().peak_bytes);
+        let error = estimate.live_error(exact);
+        assert!((peak.abs_diff(exact) as f64) < 1.5 * error, "{peak}, not {exact}: {script}");
+    }
+}

@@ -142,7 +142,7 @@ impl Live {
             self.sums.count_as(&held, true, is_exact);
             self.pins.string_made();
             if self.run.collections == 0 {
-                self.take_level();
+                self.take_level(is_exact);
             }
         }
     }
@@ -165,10 +165,13 @@ impl Live {
 
     /// The present level counts towards the peak and the stacks' histories.
     #[inline(always)]
-    fn take_level(&mut self) {
+    fn take_level(&mut self, is_exact: bool) {
         if self.sums.level > self.run.peak {
             self.run.peak = self.sums.level;
             self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
+        }
+        if !is_exact {
+            self.sums.summits.note(self.sums.level, self.run.peak, self.run.allocated);
         }
         if self.run.progress >= self.run.next_note {
             self.note_levels();
@@ -188,7 +191,7 @@ impl Live {
             held.measure(made, held.size());
             self.sums.count(held, true);
             if self.run.collections == 0 {
-                self.take_level();
+                self.take_level(self.sums.is_exact);
             }
         }
     }
@@ -228,6 +231,7 @@ impl Live {
     pub fn collected(&mut self) {
         if self.run.collections == 0 {
             (self.run.peak, self.run.measured_peak, self.run.other_heap) = (0, 0, None);
+            self.sums.summits.forget();
             self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
         }
         self.run.collections += 1;
@@ -235,7 +239,7 @@ impl Live {
             self.run.survived = self.sums.level;
             self.sums.note_survivors(self.blocks.iter().map(|(.., held)| held), self.run.allocated);
             self.sums.moments[END] = self.sums.moments[END].wrapping_add(1);
-            self.take_level();
+            self.take_level(self.sums.is_exact);
         }
     }
 
@@ -290,7 +294,8 @@ impl Live {
     /// `gap` could explain it.
     pub fn note_heap(&mut self, heap: u64, gap: u64) {
         let level = self.sums.level;
-        let error = if self.sums.is_exact { 0.0 } else { (2.0 * level as f64 * gap as f64).sqrt() };
+        let error =
+            if self.sums.is_exact { 0.0 } else { profile::error_of_bytes(level, gap as f64) };
         let other = heap.checked_signed_diff(level);
         let is_possible = |other: &i64| heap > 0 && *other as f64 >= -4.0 * error;
         self.run.other_heap = other.filter(is_possible).or(self.run.other_heap);
@@ -301,10 +306,10 @@ impl Live {
         self.run.other_heap.map(|other| self.run.peak.saturating_add_signed(other))
     }
 
-    /// Where strings come and go, the peak is the highest of many estimates, and so too high. The heap is
-    /// measured, and bounds it.
+    /// An estimate's highest value is too high a peak, and no estimate can be more than the measured heap.
     fn view(&self) -> View {
-        self.sums.view(self.last_moments(), self.heap().unwrap_or(u64::MAX))
+        let peak = self.sums.summits.peak(self.run.peak);
+        self.sums.view(self.last_moments(), peak, self.heap().unwrap_or(u64::MAX))
     }
 
     #[inline(always)]

@@ -8,4 +8,5 @@ pub mod live;
 mod peaks;
 pub mod pins;
 mod recent;
+mod summits;
 mod sums;

@@ -3,6 +3,7 @@
 use super::growth::Trend;
 use super::held::{Held, NOT_SAMPLED, times};
 use super::peaks::{END, Gauge, Moments, PEAK};
+use super::summits::Summits;
 use crate::profile::{
     BUCKETS, Cause, HeldRow, Holding, LiveRow, NeedRow, Sample, Weight, Width, span,
 };
@@ -45,6 +46,8 @@ pub struct Sums {
     pub is_exact: bool,
     pub level: u64,
     pub moments: Moments,
+    /// Kept only if the level is an estimate.
+    pub summits: Summits,
     /// Blocks, characters and overhead.
     by_holding: [Gauge<3>; Holding::ALL.len()],
     by_length: [Gauge<1>; BUCKETS],
@@ -60,6 +63,7 @@ impl Sums {
             is_exact,
             level,
             moments,
+            summits: Summits::default(),
             by_holding,
             by_width,
             by_length: [Gauge::default(); BUCKETS],
@@ -104,6 +108,9 @@ impl Sums {
 
     #[cold]
     fn count_sample(&mut self, held: &Held, alive: bool) {
+        if !self.is_exact {
+            self.summits.count(held, alive);
+        }
         let widened = if held.holding == Holding::Widened { held.chars } else { 0 };
         let seen = [held.chars, held.overhead, widened].map(u64::from);
         let inferred = seen.map(|bytes| times(bytes, held.stands_for - 1.0));
@@ -135,14 +142,17 @@ impl Sums {
         }
     }
 
-    /// A view in which the strings never take more than `most` bytes.
-    pub fn view(&self, moments: Moments, most: u64) -> View {
-        let factor = |moment: usize| {
+    /// A view in which the peak is held to `peak`, unless the end is higher, and both to `most`.
+    pub fn view(&self, moments: Moments, peak: u64, most: u64) -> View {
+        let bytes = [PEAK, END].map(|moment| {
             let levels = self.by_holding.iter().map(|gauge| gauge.at(moments)[moment]);
-            let bytes: u64 = levels.map(|[_, chars, overhead]| chars + overhead).sum();
-            if bytes > most { most as f64 / bytes as f64 } else { 1.0 }
-        };
-        View(moments, [PEAK, END].map(factor))
+            levels.map(|[_, chars, overhead]| chars + overhead).sum::<u64>()
+        });
+        let most = peak.max(bytes[END]).min(most);
+        View(
+            moments,
+            bytes.map(|bytes| if bytes > most { most as f64 / bytes as f64 } else { 1.0 }),
+        )
     }
 
     pub fn lengths(&self, view: View) -> Vec<LiveRow> {
@@ -165,7 +175,13 @@ impl Sums {
         let rows = Holding::ALL.into_iter().zip(&self.by_holding).map(|(holding, gauge)| {
             let [[blocks, peak_chars, overhead], end] = view.of(gauge);
             let (peak_bytes, end_bytes) = (peak_chars + overhead, end[1] + end[2]);
-            HeldRow { holding, peak_blocks: blocks / BLOCK, peak_bytes, peak_chars, end_bytes }
+            HeldRow {
+                holding,
+                peak_blocks: blocks.div_ceil(BLOCK),
+                peak_bytes,
+                peak_chars,
+                end_bytes,
+            }
         });
         rows.filter(|row| row.peak_blocks > 0 || row.end_bytes > 0).collect()
     }

@@ -1,0 +1,111 @@
+//! The peak of an estimated level.
+//!
+//! Where strings come and go, the estimate's error is drawn anew again and again, and its highest value is mostly
+//! luck. So the run is cut into *rounds*, each of which allocates as much as the peak, and so can have samples of
+//! its own. The highest level of a round is its *summit*. If the highest summits differ by no more than chance
+//! explains, the peak is their mean. The more they differ, the nearer it is to the highest.
+
+use super::held::Held;
+
+/// A summit counts unless the highest is more than this many of its standard errors above it.
+const REACH: f64 = 5.0;
+
+/// A sample that stands for fewer blocks than this is as good as certain.
+const SURE: f64 = 1.1;
+
+/// Some summits, added up.
+#[derive(Clone, Copy, Default)]
+struct Group {
+    count: f64,
+    levels: f64,
+    squares: f64,
+    variances: f64,
+    sure_bytes: f64,
+}
+
+impl Group {
+    fn mean(self) -> f64 {
+        self.levels / self.count
+    }
+
+    fn reaches(self, highest: f64) -> bool {
+        self.count > 0.0 && highest - self.mean() <= REACH * (self.variances / self.count).sqrt()
+    }
+
+    /// Both, without either that is out of reach.
+    fn with(self, other: Self, highest: f64) -> Self {
+        let [a, b] = [self, other].map(|it| if it.reaches(highest) { it } else { Self::default() });
+        Self {
+            count: a.count + b.count,
+            levels: a.levels + b.levels,
+            squares: a.squares + b.squares,
+            variances: a.variances + b.variances,
+            sure_bytes: a.sure_bytes + b.sure_bytes,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Summits {
+    /// For the last round and this one: the bytes allocated before it, and the variance that its live samples
+    /// add to the level. Older samples add the same error to each summit, so no summit wins by it.
+    starts: [u64; 2],
+    variances: [f64; 2],
+    /// The live bytes that no chance has a part in, such as those of large strings.
+    sure_bytes: f64,
+    /// This round's summit so far, those before it, and the highest.
+    present: Group,
+    earlier: Group,
+    top: Group,
+}
+
+impl Summits {
+    /// Counts a sample in or out.
+    pub fn count(&mut self, held: &Held, alive: bool) {
+        let (size, times) = (held.size() as f64, f64::from(held.stands_for));
+        let change = if alive { size } else { -size };
+        if let Some(round) = self.starts.iter().rposition(|&start| held.born > start) {
+            self.variances[round] += change * size * times * (times - 1.0);
+        }
+        if times < SURE {
+            self.sure_bytes += change;
+        }
+    }
+
+    /// `highest` is the highest `level` so far.
+    pub fn note(&mut self, level: u64, highest: u64, allocated: u64) {
+        let levels = level as f64;
+        if levels > self.present.levels {
+            let variances = (self.variances[0] + self.variances[1]).max(0.0);
+            let (squares, sure_bytes) = (levels * levels, self.sure_bytes);
+            self.present = Group { count: 1.0, levels, squares, variances, sure_bytes };
+            if level == highest {
+                self.top = self.present;
+            }
+        }
+        if allocated - self.starts[1] >= highest {
+            self.earlier = self.earlier.with(std::mem::take(&mut self.present), highest as f64);
+            (self.starts, self.variances) = ([self.starts[1], allocated], [self.variances[1], 0.0]);
+        }
+    }
+
+    /// Those so far were of garbage too.
+    pub fn forget(&mut self) {
+        (self.present, self.earlier) = Default::default();
+    }
+
+    pub fn peak(&self, highest: u64) -> u64 {
+        let all = self.earlier.with(self.present, highest as f64);
+        if all.count < 2.0 || all.variances == 0.0 {
+            return highest;
+        }
+        let spread = (all.squares - all.levels * all.mean()) / (all.count - 1.0);
+        let chance = all.variances / all.count;
+        let real = (1.0 - chance / spread.max(chance)).sqrt();
+        let surely_more = (self.top.sure_bytes - all.sure_bytes / all.count).max(0.0);
+        let luck = (1.0 - real) * (highest as f64 - all.mean() - surely_more).max(0.0);
+        // The luckiest of so many is hardly ever further out. One that is, is real.
+        let most_luck = (2.0 * all.count.ln() * self.top.variances).sqrt();
+        highest.saturating_sub(if luck <= most_luck { luck as u64 } else { 0 })
+    }
+}
