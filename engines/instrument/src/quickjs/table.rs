@@ -35,7 +35,7 @@ pub const GROUPS: &[Group] = &[
         Hook("JSRuntime", Above, include_str!("switch.h")),
         Hook("JSRuntime", End, "JS_PROF_ONLY(JSProfState prof)"),
         Hook(NEW_RUNTIME, Above, glue!("shared.h", "runtime.h", "time.h", "strings.h", "concat.h")),
-        Hook("", EndOfFile, glue!("stack.h")),
+        Hook("", EndOfFile, glue!("stack.h", "loops.h")),
         Hook(NEW_RUNTIME, Before("if (JS_InitAtoms(rt))"), "JS_PROF(open, rt);"),
         Hook("JS_DetectModule ?", BeforeAllIf("rt = JS_NewRuntime();", "JSRuntime"), "JS_PROF_ONLY(js_prof_is_scratch = true)"),
         Hook("JS_FreeRuntime", Start, "JS_PROF(script_end, rt);"),
@@ -140,7 +140,8 @@ pub const GROUPS: &[Group] = &[
 
     Group("time", "js_alloc_string_rt", &[
         Hook("JS_CallInternal", Before("if (js_poll_interrupts(caller_ctx))"), "JS_PROF(poll, rt);"),
-        Hook("JS_CallInternal", BeforeAll("if (unlikely(js_poll_interrupts(ctx)))"), "JS_PROF(jump, ctx, pc + 1);"),
+        Hook("JS_CallInternal", BeforeAll("if (unlikely(js_poll_interrupts(ctx)))"), "JS_PROF(jump, ctx, pc);"),
+        Hook("JS_ToPrimitiveFree", Above, glue!("operator.h")),
         Hook("JSContext", End, "JS_PROF_ONLY(int prof_counts_left)"),
         Hook("__js_poll_interrupts", Start, "JS_PROF_ONLY(if (js_prof_next_stage(ctx)) return 0)"),
         Hook("__js_poll_interrupts", After("ctx->interrupt_counter ="), "JS_PROF(first_stage, ctx);"),

@@ -1,15 +1,22 @@
 /* Polls for samples of time. */
 
+/* A volatile read takes an instruction more. None is needed: the engine writes to memory between any two
+   polls, so the byte is read anew. */
+static inline bool js_prof_is_due(const JSRuntime *rt)
+{
+    return *(const uint8_t *)&rt->prof.gate.time_is_due;
+}
+
 static inline void js_prof_poll(JSRuntime *rt)
 {
-    if (unlikely(rt->prof.gate.time_is_due))
+    if (unlikely(js_prof_is_due(rt)))
         strprof_poll_time(rt->prof.handle);
 }
 
 /* Just after a copy of this many units. An operator has no return at which its time would be seen. */
 static inline void js_prof_poll_copy(JSRuntime *rt, size_t len)
 {
-    if (unlikely(len >= JS_PROF_TIMED) && rt->prof.gate.time_is_due)
+    if (unlikely(len >= JS_PROF_TIMED) && js_prof_is_due(rt))
         strprof_poll_copy(rt->prof.handle);
 }
 
@@ -26,7 +33,7 @@ static no_inline void js_prof_sample_at(JSRuntime *rt, const uint8_t *pc)
 
 static inline void js_prof_poll_at(JSRuntime *rt, const uint8_t *pc)
 {
-    if (unlikely(rt->prof.gate.time_is_due))
+    if (unlikely(js_prof_is_due(rt)))
         js_prof_sample_at(rt, pc);
 }
 
@@ -56,9 +63,11 @@ static inline void js_prof_first_stage(JSContext *ctx)
     }
 }
 
+static void js_prof_sample_in_loop(JSRuntime *rt, const uint8_t *pc);
+
 /* The compiler joins this test with the engine's own, which follows. */
 static inline void js_prof_jump(JSContext *ctx, const uint8_t *pc)
 {
-    if (unlikely(ctx->interrupt_counter - 1 <= 0))
-        js_prof_poll_at(ctx->rt, pc);
+    if (unlikely(ctx->interrupt_counter - 1 <= 0) && js_prof_is_due(ctx->rt))
+        js_prof_sample_in_loop(ctx->rt, pc);
 }
