@@ -77,7 +77,7 @@ impl StringProfiler {
     /// A sample of time that falls in `work` is dropped, as that time is not the script's.
     #[inline(always)]
     pub(super) fn off_the_clock(&self, work: impl FnOnce()) {
-        let was_due = self.time_flag().load(Ordering::Relaxed);
+        let was_due = self.is_time_due();
         work();
         if !was_due {
             self.poll(Work::Profiling);
@@ -236,9 +236,15 @@ impl StringProfiler {
         self.poll(Work::Copying);
     }
 
+    /// Whether a sample of time is due. To time an operator, ask before it, and poll after it if none was.
+    #[inline(always)]
+    pub fn is_time_due(&self) -> bool {
+        self.time_flag().load(Ordering::Relaxed)
+    }
+
     #[inline(always)]
     fn poll(&self, work: Work) {
-        if self.time_flag().load(Ordering::Relaxed) {
+        if self.is_time_due() {
             self.sample_time(work);
         }
     }
@@ -253,8 +259,7 @@ impl StringProfiler {
         // The flag goes up before the next tick is announced, so it is read last.
         let tick_us = self.recording.shared.next_tick_us.get();
         std::sync::atomic::fence(Ordering::Acquire);
-        let is_due = self.time_flag().load(Ordering::Relaxed);
-        if is_due { 0 } else { tick_us.saturating_sub(self.recording.now_us()) }
+        if self.is_time_due() { 0 } else { tick_us.saturating_sub(self.recording.now_us()) }
     }
 
     pub(super) fn charge_time(&self, log: &ThreadLog, lap: Lap, work: Work) {

@@ -39,6 +39,29 @@ const HOSTILE_NAMES: &str = r#"
     }
 "#;
 
+/// Its third line concatenates. `spins` sets how much the fourth computes, without a call or a loop.
+fn short_concatenations(steps: u32, spins: usize) -> String {
+    let spin = "x = (x * 31 + i) % 65521; ".repeat(spins);
+    format!(
+        "function work(base) {{ for (var i = 0, x = 1, text; i < {steps}; i++) {{
+
+            text = base + base + base + base;
+            {spin}
+        }} }}
+        work(Array(101).join('x'));"
+    )
+}
+
+/// `run` profiles a script. An operator has no return at which its time would be seen.
+fn assert_concatenations_get_only_their_own_time(steps: u32, run: impl Fn(&str) -> Profile) {
+    let [alone, outweighed] = [(steps, 0), (steps / 10, 400)].map(|(steps, spins)| {
+        let sites = run(&short_concatenations(steps, spins)).sites;
+        let lines = sites.lines().into_iter().filter(|line| line.site.line == 3);
+        lines.filter_map(|line| line.own.time_share(&sites.total())).sum::<f64>()
+    });
+    assert!(alone > 0.4 && outweighed < 0.25, "{alone} and {outweighed}");
+}
+
 trait Strprof {
     /// The command, with arguments that hold no spaces.
     fn strprof(&self, arguments: &str) -> Command;

@@ -83,6 +83,16 @@ fn on_one_processor_the_end_of_a_burst_gets_its_time_too() {
 }
 
 #[test]
+fn short_concatenations_get_their_time() {
+    let folder = Folder::default();
+    for options in ["", "--sampled"] {
+        crate::assert_concatenations_get_only_their_own_time(1_000_000, |source| {
+            folder.run_script("a", options, source)
+        });
+    }
+}
+
+#[test]
 fn code_is_shown_only_from_the_file_that_ran() {
     let folder = Folder::default();
     folder.run_script("a", "", LOOP);

@@ -45,6 +45,10 @@ fn boa_reports_lines_and_findings_and_compares_with_quickjs() {
     let mut found = run(&case("slice-of-a-slice"), "on");
     found.sort();
     assert_eq!(found, [("pinned-by-slices", 5), ("repeated-copy", 4)]);
+    crate::assert_concatenations_get_only_their_own_time(30_000, |source| {
+        run(source, "off");
+        load(folder.join("a.json"))
+    });
     run(&case("boa-return-line"), "off");
     assert_eq!(load(folder.join("a.json")).sites.lines()[0].site.line, 4);
     assert_eq!(run(&case("many-large-documents").replace("300", "40"), "off"), []);

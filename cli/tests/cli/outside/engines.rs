@@ -239,7 +239,7 @@ fn duktape_is_profiled_and_compares_with_quickjs() {
 
 #[test]
 #[ignore = "needs duktape-dev and cargo-c"]
-fn duktape_keeps_its_own_lengths_its_names_and_its_secrets() {
+fn duktape_keeps_its_own_lengths_names_secrets_and_time() {
     let folder = Folder::default();
     copy_into(DUKTAPE_SOURCE.as_ref(), &folder);
     std::fs::copy(repository("cli/tests/cli/hosts/duk.c"), folder.join("main.c")).unwrap();
@@ -262,6 +262,14 @@ fn duktape_keeps_its_own_lengths_its_names_and_its_secrets() {
     assert!(profile.concats.iter().any(|row| (row.left_units, row.right_units) == (5000, 1)));
     assert_eq!(profile.sites.lines()[0].site.function, "shout");
     assert_eq!(Vec::from_iter(profile.scripts.iter().map(|script| &script.file)), ["a.js"]);
+
+    crate::assert_concatenations_get_only_their_own_time(200_000, |source| {
+        folder.write("a.js", source);
+        // To scan every string would take this build of the library longer than to make it.
+        let settings = [("STRPROF_OUTPUT", "out.json"), ("STRPROF_SAMPLED", "on")];
+        shell(&folder, "./duk a.js").envs(settings).succeeds();
+        load(folder.join("out.json"))
+    });
 }
 
 /// Each package's source, and Python that runs `code` in it.

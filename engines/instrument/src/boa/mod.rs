@@ -87,8 +87,8 @@ pub const ENGINE_HOOKS: Table = &[
     ("src/module/mod.rs", &[Hook("parse", Before("let source_text ="), on!("crate::profile::parsed(path.as_deref(), &source);"))]),
     ("src/vm/opcode/iteration/loop_ops.rs", &[Hook("operation", Start, on!("crate::profile::looped(context);"))]),
     // The shadow stack learns a frame's position only when it calls. These make strings without a call.
-    ("src/value/operations.rs", &[Hook("add", Before("Ok(match (self.variant(), other.variant())"), on!("crate::profile::at(context);"))]),
-    ("src/vm/opcode/concat/mod.rs", &[Hook("operation", Start, on!("crate::profile::at(context);"))]),
+    ("src/value/operations.rs", &[Hook("add", Before("Ok(match (self.variant(), other.variant())"), on!("let _operator = crate::profile::Operator::at(context);"))]),
+    ("src/vm/opcode/concat/mod.rs", &[Hook("operation", Start, on!("let _operator = crate::profile::Operator::at(context);"))]),
 ];
 
 /// The edits that instrument the two crates in `folder`: a checkout of Boa, or copies of the

@@ -13,7 +13,7 @@ enum { DUK_PROF_CHARACTER, DUK_PROF_NUMBER, DUK_PROF_KEY, DUK_PROF_DECODING };
 typedef struct duk_prof_state {
     strprof_profiler *handle;
     strprof_gate gate;
-    int lifetimes, is_starting, next;
+    int lifetimes, is_starting, next, was_due;
     strprof_origin origin;
     const duk_hstring *sum; /* the last long concatenation's result. Only compared: it may be gone */
     size_t sum_units;
