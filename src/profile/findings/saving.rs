@@ -70,7 +70,13 @@ struct Times {
 
 impl Times {
     /// The `makers` are the builtins that make the text again.
-    fn around(place: &Site, shape: Shape, makers: &[&str], sites: &Sites, engine: &Engine) -> Self {
+    fn around(
+        place: &Site,
+        copies: &Copies,
+        makers: &[&str],
+        sites: &Sites,
+        engine: &Engine,
+    ) -> Self {
         let mut times = Self::default();
         for sample in &sites.samples {
             let (stack, builtin) = sites.line_of(sample.stack);
@@ -86,7 +92,13 @@ impl Times {
             if (&site.file, &site.function) != (&place.file, &place.function) {
                 continue;
             }
-            let is_of_edit = shape == Shape::Edit && below.abs() <= 1;
+            let is_of_edit = copies.shape == Shape::Edit && below.abs() <= 1;
+            // The next concatenation frees what was flattened last.
+            let builds = copies
+                .built_at
+                .as_ref()
+                .is_some_and(|at| (&at.file, at.line) == (&site.file, site.line));
+            let is_of_step = below == 0 || is_of_edit || builds;
             let is_cured = (site == place && makers.contains(&builtin))
                 || (below == 0 && builtin == "split")
                 || (is_of_edit && is_in(SEARCHES, builtin));
@@ -100,7 +112,7 @@ impl Times {
                 || (is_of_edit && is_in(MATCHERS, builtin))
             {
                 times.doubtful += time - cured;
-            } else if (below == 0 || is_of_edit) && (builtin.is_empty() || is_in(QUICK, builtin)) {
+            } else if is_of_step && (builtin.is_empty() || is_in(QUICK, builtin)) {
                 times.rest += time - cured;
             }
         }
@@ -135,7 +147,7 @@ pub fn estimate(finding: &Finding, profile: &Profile) -> Option<(f64, Option<[f6
 
     let engine = Engine::of(profile);
     let Times { own, cured, rest, doubtful, collector } =
-        Times::around(&finding.site, copies.shape, &makers, &profile.sites, &engine);
+        Times::around(&finding.site, copies, &makers, &profile.sites, &engine);
     let cost = cost_of_cure(copies, finding.bytes, &engine);
     let part = |of: f64, whole: u64| (of / whole.max(1) as f64).clamp(0.0, 1.0);
     let share = |microseconds: f64| part(microseconds, all.time_us);
