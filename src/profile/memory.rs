@@ -16,7 +16,7 @@ pub struct Live {
     /// That runtime's whole heap at the time, where the engine can say.
     #[serde(skip_serializing_if = "is_default")]
     pub heap_bytes: u64,
-    /// The most that all runtimes of one run held together, to within a hundredth.
+    /// The most that all runtimes of one run held together: to within a hundredth, unless `estimated`.
     #[serde(skip_serializing_if = "is_default")]
     pub together_bytes: u64,
     /// Bytes that could not be followed for want of memory. The figures are low by at most this.

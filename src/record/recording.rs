@@ -191,7 +191,10 @@ impl Recording {
     pub(super) fn publish(&self, before: u64, after: u64) {
         let change = after.wrapping_sub(before);
         let level = self.shared.together_bytes.fetch_add(change, Relaxed).wrapping_add(change);
-        self.shared.most_together_bytes.fetch_max(level, Relaxed);
+        // What one runtime holds alone is for its own peak to say.
+        if level > after {
+            self.shared.most_together_bytes.fetch_max(level, Relaxed);
+        }
     }
 
     pub(super) fn open(&self) -> Arc<RuntimeLog> {

@@ -92,9 +92,14 @@ impl Recording {
         }
         if let Some(live) = &mut profile.live {
             live.runs = 1;
+            // An estimated peak is known best at the end, and what was noted on the way is held to it.
+            let peak = live.peak_bytes;
             if is_whole && live.parts > 1 {
-                live.together_bytes =
-                    self.shared.most_together_bytes.load(Relaxed).max(live.peak_bytes);
+                let together = self.shared.most_together_bytes.load(Relaxed);
+                live.together_bytes = together.clamp(peak, peak.saturating_mul(live.parts));
+            }
+            for point in profile.timeline.iter_mut().flat_map(|timeline| &mut timeline.points) {
+                point.live_bytes = point.live_bytes.min(peak);
             }
         }
         if self.options.finds_duplicates() {

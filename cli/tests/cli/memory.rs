@@ -213,3 +213,35 @@ fn an_estimated_peak_is_not_the_luckiest_of_many_draws_and_keeps_a_real_spike() 
         assert!((peak.abs_diff(exact) as f64) < 1.5 * error, "{peak}, not {exact}: {script}");
     }
 }
+
+const RING: &str = "const base = 'x'.repeat(1000), other = new Uint8Array(3e7), ring = Array(2000);
+    const fill = () => { for (let i = 0; i < 300000; i++) ring[i % 2000] = base + i; };";
+
+#[test]
+fn an_estimated_timeline_keeps_a_real_spike_and_has_none_of_chance() {
+    let source = format!("{RING} fill(); base.repeat(8000); fill(); fill();");
+    let profile = Folder::default().run_script("a", "", &source);
+    let points = profile.timeline.as_ref().unwrap().points.iter();
+    let mut levels = Vec::from_iter(points.map(|point| point.live_bytes));
+    levels.sort();
+    assert_eq!(levels.pop(), profile.live.as_ref().map(|live| live.peak_bytes));
+    // The spike may lie in two intervals. Of the rest, the luckiest estimate is four errors too high.
+    let (ring, high) = (2000 * 1048, levels[levels.len() * 95 / 100]);
+    assert!((high.abs_diff(ring) as f64) < 1.6 * profile.live_error(ring), "{high}");
+}
+
+#[test]
+fn runtimes_that_take_turns_hold_together_what_one_does() {
+    let folder = Folder::default();
+    let done = "import * as os from 'qjs:os'; ring.fill(0); os.Worker.parent.postMessage(0);";
+    folder.write("worker.js", format!("{RING} fill(); {done}"));
+    let source = "const held = 'x'.repeat(5e5);
+        (function next(left) {
+            const worker = new os.Worker('./worker.js');
+            worker.onmessage = () => { worker.onmessage = null; if (left) next(left - 1); };
+        })(2);";
+    for (options, tolerance) in [("--std --live", 0.03), ("--std", 0.06)] {
+        let live = folder.run_script("a", options, source).live.unwrap();
+        assert_near(live.together_bytes, live.peak_bytes + 530_000, tolerance);
+    }
+}

@@ -88,13 +88,10 @@ impl Live {
         self.sums.level
     }
 
-    /// The live bytes, without garbage.
+    /// The live bytes, without garbage, and held to the peak that an estimate would be given.
     pub fn known_level(&self) -> Option<u64> {
-        self.is_known().then_some(if self.run.collections > 0 {
-            self.run.survived
-        } else {
-            self.sums.level
-        })
+        let level = if self.run.collections > 0 { self.run.survived } else { self.sums.level };
+        self.is_known().then(|| self.sums.summits.without_luck(level))
     }
 
     pub fn has_ended(&self) -> bool {
@@ -171,7 +168,7 @@ impl Live {
             self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
         }
         if !is_exact {
-            self.sums.summits.note(self.sums.level, self.run.peak, self.run.allocated);
+            self.sums.summits.note(self.sums.level, self.run.allocated);
         }
         if self.run.progress >= self.run.next_note {
             self.note_levels();
@@ -308,7 +305,7 @@ impl Live {
 
     /// An estimate's highest value is too high a peak, and no estimate can be more than the measured heap.
     fn view(&self) -> View {
-        let peak = self.sums.summits.peak(self.run.peak);
+        let peak = self.sums.summits.peak().unwrap_or(self.run.peak);
         self.sums.view(self.last_moments(), peak, self.heap().unwrap_or(u64::MAX))
     }
 

@@ -47,6 +47,45 @@ impl Group {
 
 #[derive(Default)]
 pub struct Summits {
+    whole_run: Stretch,
+    /// Since the level last fell by more than chance explains. A spike long ago says nothing of the luck now.
+    latest: Stretch,
+}
+
+impl Summits {
+    /// Counts a sample in or out.
+    pub fn count(&mut self, held: &Held, alive: bool) {
+        self.whole_run.count(held, alive);
+        self.latest.count(held, alive);
+    }
+
+    pub fn note(&mut self, level: u64, allocated: u64) {
+        self.whole_run.note(level, allocated);
+        if self.latest.note(level, allocated) {
+            self.latest.forget();
+        }
+    }
+
+    /// Those so far were of garbage too.
+    pub fn forget(&mut self) {
+        self.whole_run.forget();
+        self.latest.forget();
+    }
+
+    /// The peak of the run, unless that is simply the highest level.
+    pub fn peak(&self) -> Option<u64> {
+        self.whole_run.peak()
+    }
+
+    /// The present `level`, for those who keep the highest that they are told.
+    pub fn without_luck(&self, level: u64) -> u64 {
+        [self.peak(), self.latest.peak()].into_iter().flatten().fold(level, u64::min)
+    }
+}
+
+/// Rounds that follow each other.
+#[derive(Default)]
+struct Stretch {
     /// For the last round and this one: the bytes allocated before it, and the variance that its live samples
     /// add to the level. Older samples add the same error to each summit, so no summit wins by it.
     starts: [u64; 2],
@@ -59,9 +98,8 @@ pub struct Summits {
     top: Group,
 }
 
-impl Summits {
-    /// Counts a sample in or out.
-    pub fn count(&mut self, held: &Held, alive: bool) {
+impl Stretch {
+    fn count(&mut self, held: &Held, alive: bool) {
         let (size, times) = (held.size() as f64, f64::from(held.stands_for));
         let change = if alive { size } else { -size };
         if let Some(round) = self.starts.iter().rposition(|&start| held.born > start) {
@@ -72,40 +110,44 @@ impl Summits {
         }
     }
 
-    /// `highest` is the highest `level` so far.
-    pub fn note(&mut self, level: u64, highest: u64, allocated: u64) {
+    /// Returns whether that ended a round whose summit was far below those before it.
+    fn note(&mut self, level: u64, allocated: u64) -> bool {
         let levels = level as f64;
         if levels > self.present.levels {
             let variances = (self.variances[0] + self.variances[1]).max(0.0);
             let (squares, sure_bytes) = (levels * levels, self.sure_bytes);
             self.present = Group { count: 1.0, levels, squares, variances, sure_bytes };
-            if level == highest {
+            if levels >= self.top.levels {
                 self.top = self.present;
             }
         }
-        if allocated - self.starts[1] >= highest {
-            self.earlier = self.earlier.with(std::mem::take(&mut self.present), highest as f64);
-            (self.starts, self.variances) = ([self.starts[1], allocated], [self.variances[1], 0.0]);
+        if ((allocated - self.starts[1]) as f64) < self.top.levels {
+            return false;
         }
+        let summit = std::mem::take(&mut self.present);
+        let has_fallen = self.earlier.count > 0.0 && !summit.reaches(self.earlier.mean());
+        self.earlier = self.earlier.with(summit, self.top.levels);
+        (self.starts, self.variances) = ([self.starts[1], allocated], [self.variances[1], 0.0]);
+        has_fallen
     }
 
-    /// Those so far were of garbage too.
-    pub fn forget(&mut self) {
-        (self.present, self.earlier) = Default::default();
+    fn forget(&mut self) {
+        (self.present, self.earlier, self.top) = Default::default();
     }
 
-    pub fn peak(&self, highest: u64) -> u64 {
-        let all = self.earlier.with(self.present, highest as f64);
+    fn peak(&self) -> Option<u64> {
+        let highest = self.top.levels;
+        let all = self.earlier.with(self.present, highest);
         if all.count < 2.0 || all.variances == 0.0 {
-            return highest;
+            return None;
         }
         let spread = (all.squares - all.levels * all.mean()) / (all.count - 1.0);
         let chance = all.variances / all.count;
         let real = (1.0 - chance / spread.max(chance)).sqrt();
         let surely_more = (self.top.sure_bytes - all.sure_bytes / all.count).max(0.0);
-        let luck = (1.0 - real) * (highest as f64 - all.mean() - surely_more).max(0.0);
+        let luck = (1.0 - real) * (highest - all.mean() - surely_more).max(0.0);
         // The luckiest of so many is hardly ever further out. One that is, is real.
         let most_luck = (2.0 * all.count.ln() * self.top.variances).sqrt();
-        highest.saturating_sub(if luck <= most_luck { luck as u64 } else { 0 })
+        (luck <= most_luck).then_some((highest - luck) as u64)
     }
 }
