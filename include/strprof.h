@@ -400,6 +400,18 @@ void strprof_poll_time(strprof_profiler *profiler);
 void strprof_poll_copy(strprof_profiler *profiler);
 
 /**
+ * Call it just before an operator that may make a string, if `strprof_time_flag` is set. An operator
+ * has no return, so its time would otherwise go to the next loop or call.
+ */
+void strprof_begin_operator(strprof_profiler *profiler);
+
+/**
+ * Call it just after the operator, if the flag is set by then. It takes a sample of CPU time, if one
+ * fell due in the operator.
+ */
+void strprof_end_operator(strprof_profiler *profiler);
+
+/**
  * States the bytes of a string's block besides its characters and slack, and the multiple to which
  * the allocator rounds sizes up.
  */
@@ -646,6 +658,8 @@ void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter
 #define STRPROF_TIME_UNTIL_DUE(...) strprof_time_until_due(__VA_ARGS__)
 #define STRPROF_POLL_TIME(...) strprof_poll_time(__VA_ARGS__)
 #define STRPROF_POLL_COPY(...) strprof_poll_copy(__VA_ARGS__)
+#define STRPROF_BEGIN_OPERATOR(...) strprof_begin_operator(__VA_ARGS__)
+#define STRPROF_END_OPERATOR(...) strprof_end_operator(__VA_ARGS__)
 #define STRPROF_SET_LAYOUT(...) strprof_set_layout(__VA_ARGS__)
 #define STRPROF_SET_TERMINATOR(...) strprof_set_terminator(__VA_ARGS__)
 #define STRPROF_SET_ROPE_THRESHOLD(...) strprof_set_rope_threshold(__VA_ARGS__)
@@ -720,6 +734,8 @@ STRPROF_INLINE uint32_t strprof_no_uint32_t(void) { return 0; }
 #define STRPROF_TIME_UNTIL_DUE(...) strprof_no_uint32_t()
 #define STRPROF_POLL_TIME(...) ((void)0)
 #define STRPROF_POLL_COPY(...) ((void)0)
+#define STRPROF_BEGIN_OPERATOR(...) ((void)0)
+#define STRPROF_END_OPERATOR(...) ((void)0)
 #define STRPROF_SET_LAYOUT(...) ((void)0)
 #define STRPROF_SET_TERMINATOR(...) ((void)0)
 #define STRPROF_SET_ROPE_THRESHOLD(...) ((void)0)

@@ -57,6 +57,10 @@ macro_rules! for_each_event {
             poll_time();
             /// The same just after a long concatenation or flatten, whose time the sample then is.
             poll_copy();
+            /// Goes just before an operator that may make a string, to give it its own time.
+            begin_operator();
+            /// Goes just after it, and takes a sample of CPU time if one fell due in it.
+            end_operator();
             /// Records that the script is over and the engine is about to be torn down.
             record_script_end();
             /// Ends this thread's current phase and starts one of this name.

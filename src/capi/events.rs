@@ -322,6 +322,20 @@ pub extern "C" fn strprof_poll_copy(profiler: Profiler<'_>) {
     with(profiler, |profiler| profiler.poll_copy());
 }
 
+/// Call it just before an operator that may make a string, if `strprof_time_flag` is set. An operator
+/// has no return, so its time would otherwise go to the next loop or call.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_begin_operator(profiler: Profiler<'_>) {
+    with(profiler, |profiler| profiler.begin_operator());
+}
+
+/// Call it just after the operator, if the flag is set by then. It takes a sample of CPU time, if one
+/// fell due in the operator.
+#[unsafe(no_mangle)]
+pub extern "C" fn strprof_end_operator(profiler: Profiler<'_>) {
+    with(profiler, |profiler| profiler.end_operator());
+}
+
 /// States the bytes of a string's block besides its characters and slack, and the multiple to which
 /// the allocator rounds sizes up.
 #[unsafe(no_mangle)]

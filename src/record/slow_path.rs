@@ -77,7 +77,7 @@ impl StringProfiler {
     /// A sample of time that falls in `work` is dropped, as that time is not the script's.
     #[inline(always)]
     pub(super) fn off_the_clock(&self, work: impl FnOnce()) {
-        let was_due = self.is_time_due();
+        let was_due = self.is_time_due() && self.has_moment_come();
         work();
         if !was_due {
             self.poll(Work::Profiling);
@@ -236,9 +236,38 @@ impl StringProfiler {
         self.poll(Work::Copying);
     }
 
-    /// Whether a sample of time is due. To time an operator, ask before it, and poll after it if none was.
+    /// Call it just before an operator that may make a string, and [`end_operator`](Self::end_operator) just
+    /// after. An operator has no return, so without them its time goes to the next loop or call.
     #[inline(always)]
-    pub fn is_time_due(&self) -> bool {
+    pub fn begin_operator(&self) {
+        if self.is_time_due() {
+            self.note_if_overdue();
+        }
+    }
+
+    /// Takes a sample of CPU time, if one fell due in the operator.
+    #[inline(always)]
+    pub fn end_operator(&self) {
+        if self.is_time_due() && !self.runtime.alarm.is_overdue() {
+            self.sample_time(Work::Script);
+        }
+    }
+
+    #[cold]
+    extern "C" fn note_if_overdue(&self) {
+        if !self.runtime.alarm.is_overdue() && self.has_moment_come() {
+            self.runtime.alarm.set_overdue();
+        }
+    }
+
+    /// The flag may be up well before the moment of its sample.
+    #[cold]
+    extern "C" fn has_moment_come(&self) -> bool {
+        self.is_callers() && !self.runtime.alarm.is_early(self.recording.now_us())
+    }
+
+    #[inline(always)]
+    fn is_time_due(&self) -> bool {
         self.time_flag().load(Ordering::Relaxed)
     }
 

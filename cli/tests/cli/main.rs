@@ -52,13 +52,16 @@ fn short_concatenations(steps: u32, spins: usize) -> String {
     )
 }
 
+/// The share of the CPU time that a line has itself.
+fn time_share(profile: &Profile, line: u32) -> f64 {
+    let lines = profile.sites.lines().into_iter().filter(|found| found.site.line == line);
+    lines.filter_map(|found| found.own.time_share(&profile.sites.total())).sum()
+}
+
 /// `run` profiles a script. An operator has no return at which its time would be seen.
 fn assert_concatenations_get_only_their_own_time(steps: u32, run: impl Fn(&str) -> Profile) {
-    let [alone, outweighed] = [(steps, 0), (steps / 10, 400)].map(|(steps, spins)| {
-        let sites = run(&short_concatenations(steps, spins)).sites;
-        let lines = sites.lines().into_iter().filter(|line| line.site.line == 3);
-        lines.filter_map(|line| line.own.time_share(&sites.total())).sum::<f64>()
-    });
+    let [alone, outweighed] = [(steps, 0), (steps / 10, 400)]
+        .map(|(steps, spins)| time_share(&run(&short_concatenations(steps, spins)), 3));
     assert!(alone > 0.4 && outweighed < 0.25, "{alone} and {outweighed}");
 }
 

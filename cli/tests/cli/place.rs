@@ -93,6 +93,15 @@ fn short_concatenations_get_their_time() {
 }
 
 #[test]
+fn short_concatenations_get_their_time_in_bursts_of_work_too() {
+    let folder = Folder::default();
+    crate::assert_concatenations_get_only_their_own_time(2000, |source| {
+        let again = "for (let k = 0; k < 600; k++) os.sleep(1), work('x'.repeat(100));";
+        folder.run_script("a", "--std", &format!("{source}\n{again}"))
+    });
+}
+
+#[test]
 fn code_is_shown_only_from_the_file_that_ran() {
     let folder = Folder::default();
     folder.run_script("a", "", LOOP);

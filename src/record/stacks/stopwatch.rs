@@ -32,6 +32,8 @@ pub struct Alarm {
     /// When the flag was raised, and the mean gap between samples at that time.
     raised_us: Counter,
     gap_us: Counter,
+    /// 1 if the moment had passed when an operator began. The sample is then of the code before it.
+    overdue: Counter,
     /// A random lag for a thread that has been sleeping, or else 0. The fields below serve only lags.
     lag_us: Counter,
     /// The lag from the start of the next burst, if that is to be used, or else 0.
@@ -57,8 +59,18 @@ impl Alarm {
     pub fn raise(&self, now_us: u64, gap_us: u64) {
         self.gap_us.set(gap_us);
         self.raised_us.set(now_us);
+        self.overdue.set(0);
         self.early_polls.set(0);
         self.behind_us.set(self.behind(now_us).unwrap_or(0));
+    }
+
+    #[inline(always)]
+    pub fn is_overdue(&self) -> bool {
+        self.overdue.get() > 0
+    }
+
+    pub fn set_overdue(&self) {
+        self.overdue.set(1);
     }
 
     fn behind(&self, now_us: u64) -> Option<u64> {

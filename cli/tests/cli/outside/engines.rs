@@ -112,6 +112,15 @@ fn check_quickjs(name: &str, source: &Path) {
     if !steps.contains("ropes") {
         assert_finds(&folder, &with, APPEND, ("quadratic-copy", 3));
     }
+    if plain.contains("JS_ConcatStringInPlace") {
+        // To append nothing always works in place.
+        let appends = "text += nothing; ".repeat(20);
+        let body = format!("for (var i = 0; i < 100000; i++) {{\n{appends}\n}}");
+        folder.write("a.js", format!("(function (nothing) {{ var text = 'a' + 1; {body} }})('');"));
+        run(&folder, &with, "a.js");
+        let share = crate::time_share(&load(folder.join("out.json")), 2);
+        assert!(share > 0.2, "{name}: {share}");
+    }
     let is_quick = |test: &PathBuf| {
         !["microbench", "worker", "bug1221"]
             .iter()

@@ -71,26 +71,22 @@ fn at(context: &Context) {
     PC.set(context.vm.frame().pc);
 }
 
-/// One that may make a string. It has no return, so its time is seen when this is dropped. A sample that was due
-/// before it is left for the next poll.
-pub(crate) struct Operator {
-    was_due: bool,
-}
+/// One that may make a string. It ends when this is dropped.
+pub(crate) struct Operator;
 
 impl Operator {
     #[inline]
     pub(crate) fn at(context: &Context) -> Self {
         at(context);
-        Self { was_due: strprof::Handle::current().profiler().is_some_and(|it| it.is_time_due()) }
+        strprof::begin_operator!();
+        Self
     }
 }
 
 impl Drop for Operator {
     #[inline]
     fn drop(&mut self) {
-        if !self.was_due {
-            strprof::poll_time!();
-        }
+        strprof::end_operator!();
     }
 }
 

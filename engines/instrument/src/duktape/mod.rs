@@ -59,12 +59,11 @@ const GROUPS: &[Group] = &[
         Hook("duk_push_string", Start, "DUK_PROF_ONLY(if (str) duk_prof_cause(thr->heap, DUK_PROF_DECODING))"),
     ]),
     Group("time", "duk_heap_strtable_intern", &[
-        Hook("duk__js_execute_bytecode_inner", After("case DUK_OP_JUMP: {"), "DUK_PROF_POLL(thr->heap);"),
-        // An operator has no return. A sample that was due before it is left for the next poll.
-        Hook("duk__vm_arith_add", Before("duk_concat_2(thr);"), "DUK_PROF_ONLY(thr->heap->prof.was_due = thr->heap->prof.gate.time_is_due)"),
-        Hook("duk__vm_arith_add", After("duk_concat_2(thr);"), "DUK_PROF_ONLY(if (!thr->heap->prof.was_due) DUK_PROF_POLL(thr->heap))"),
-        Hook("duk__handle_call_raw", Before("entry_ptr_curr_pc = thr->ptr_curr_pc;"), "DUK_PROF_POLL(thr->heap);"),
-        Hook("duk__activation_unwind_nofree_norz", Before("act = thr->callstack_curr;"), "DUK_PROF_POLL(thr->heap);"),
+        Hook("duk__js_execute_bytecode_inner", After("case DUK_OP_JUMP: {"), "DUK_PROF_IF_DUE(poll_time, thr->heap);"),
+        Hook("duk__vm_arith_add", Before("duk_concat_2(thr);"), "DUK_PROF_IF_DUE(begin_operator, thr->heap);"),
+        Hook("duk__vm_arith_add", After("duk_concat_2(thr);"), "DUK_PROF_IF_DUE(end_operator, thr->heap);"),
+        Hook("duk__handle_call_raw", Before("entry_ptr_curr_pc = thr->ptr_curr_pc;"), "DUK_PROF_IF_DUE(poll_time, thr->heap);"),
+        Hook("duk__activation_unwind_nofree_norz", Before("act = thr->callstack_curr;"), "DUK_PROF_IF_DUE(poll_time, thr->heap);"),
     ]),
 ];
 

@@ -3,7 +3,7 @@
 
 #define DUK_PROF(event, ...) duk_prof_##event(__VA_ARGS__)
 #define DUK_PROF_ONLY(...) __VA_ARGS__;
-#define DUK_PROF_POLL(heap) (DUK_UNLIKELY((heap)->prof.gate.time_is_due) ? strprof_poll_time((heap)->prof.handle) : (void) 0)
+#define DUK_PROF_IF_DUE(call, heap) (DUK_UNLIKELY((heap)->prof.gate.time_is_due) ? strprof_##call((heap)->prof.handle) : (void) 0)
 
 /* What is known of the next string: it has an origin, was written to a buffer first, is none, or is a long sum. */
 enum { DUK_PROF_ORIGIN = 1, DUK_PROF_BUILT = 2, DUK_PROF_BYTECODE = 4, DUK_PROF_SUM = 8 };
@@ -13,7 +13,7 @@ enum { DUK_PROF_CHARACTER, DUK_PROF_NUMBER, DUK_PROF_KEY, DUK_PROF_DECODING };
 typedef struct duk_prof_state {
     strprof_profiler *handle;
     strprof_gate gate;
-    int lifetimes, is_starting, next, was_due;
+    int lifetimes, is_starting, next;
     strprof_origin origin;
     const duk_hstring *sum; /* the last long concatenation's result. Only compared: it may be gone */
     size_t sum_units;
@@ -29,5 +29,5 @@ static void duk_prof_flag(duk_heap *heap, duk_hstring *name);
 #else
 #define DUK_PROF(...)
 #define DUK_PROF_ONLY(...)
-#define DUK_PROF_POLL(heap)
+#define DUK_PROF_IF_DUE(call, heap)
 #endif

@@ -197,6 +197,7 @@ pub const GROUPS: &[Group] = &[
     Group("", "JSAsyncFunctionData", &[has!("ASYNC_DATA")]),
     Group("", "js_alloc_string_rt malloc_ctx", &[has!("MALLOC_CONTEXT")]),
     Group("", "JS_ConcatStringInPlace", &[
+        has!("APPEND"),
         Hook("JS_ConcatStringInPlace", Before("if (p2->len == 0)"), "JS_PROF_ONLY(if (p2->len == 0) js_prof_empty_concat(ctx->rt, p1))"),
     ]),
 
