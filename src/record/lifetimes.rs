@@ -164,7 +164,7 @@ impl StringProfiler {
         }
         let margin = live.level() / 128;
         (strings.band_start, strings.band_width) = (live.level() - margin, 2 * margin);
-        self.recording.publish(std::mem::replace(&mut strings.published_bytes, level), level);
+        self.recording.shared.together.tell(&mut strings.share, level);
         Some(())
     }
 

@@ -4,6 +4,7 @@ use super::copying::Comparer;
 use super::counts::counter::Counter;
 use super::gate::Filter;
 use super::logs::Logs;
+use super::memory::together::Together;
 use super::owner::Mode;
 use super::parts::Parts;
 use super::runtime_log::{RuntimeLog, Strings};
@@ -86,9 +87,7 @@ pub(super) struct Shared {
     pub header_bytes: Counter,
     pub align_bytes: Counter,
     pub terminator_bytes: Counter,
-    /// What all runtimes hold together, and the most that they have.
-    together_bytes: AtomicU64,
-    pub most_together_bytes: AtomicU64,
+    pub together: Together,
     pub used_sample_bytes: AtomicU64,
     /// By [`Call`].
     discarded: [AtomicU64; 5],
@@ -186,17 +185,6 @@ impl Recording {
         Discarded { strings, concats, empty_requests, single_char_requests, other }
     }
 
-    /// A runtime that held `before` now holds `after`.
-    #[cold]
-    pub(super) fn publish(&self, before: u64, after: u64) {
-        let change = after.wrapping_sub(before);
-        let level = self.shared.together_bytes.fetch_add(change, Relaxed).wrapping_add(change);
-        // What one runtime holds alone is for its own peak to say.
-        if level > after {
-            self.shared.most_together_bytes.fetch_max(level, Relaxed);
-        }
-    }
-
     pub(super) fn open(&self) -> Arc<RuntimeLog> {
         let runtime = Arc::<RuntimeLog>::default();
         _ = self.shared.runtimes.lock().open.replace(Arc::as_ptr(&runtime).addr(), runtime.clone());
@@ -230,7 +218,8 @@ impl Recording {
         if let Some(live) = strings.live.get() {
             live.ids().for_each(|id| self.filter.change(id, -1));
         }
-        self.publish(strings.published_bytes, 0);
+        let peak = strings.peak();
+        self.shared.together.close(strings.share, peak);
     }
 
     /// Takes the locks that a child will need. Each is only ever held for a moment.
@@ -257,8 +246,8 @@ impl Recording {
             log.permit.revoke();
             log.is_inherited.store(true, Relaxed);
         }
-        let sums = [&shared.together_bytes, &shared.most_together_bytes];
-        shared.discarded.iter().chain(sums).for_each(|count| count.store(0, Relaxed));
+        shared.together.clear();
+        shared.discarded.iter().for_each(|count| count.store(0, Relaxed));
         if let Some(mut runtimes) = shared.runtimes.try_lock() {
             runtimes.open.values().for_each(|runtime| runtime.become_child());
             std::mem::forget(std::mem::take(&mut runtimes.closed));

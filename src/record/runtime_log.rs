@@ -8,6 +8,7 @@ use super::gate::GateRef;
 use super::memory::duplicates::Duplicates;
 use super::memory::live::Live;
 use super::memory::pins::Occasion;
+use super::memory::together::Share;
 use super::stacks::stopwatch::Alarm;
 use super::stacks::tree::{FrameId, Line};
 use super::storage::arena::Boxed;
@@ -23,12 +24,18 @@ pub(super) struct Strings {
     /// The line that built the first long rope after the last flatten.
     pub builder: Option<Line>,
     /// The live bytes that the recording was last told of.
-    pub published_bytes: u64,
+    pub share: Share,
     /// The levels, with any garbage, that are too close to that time's to be worth telling of.
     pub band_start: u64,
     pub band_width: u64,
     /// The thread that last made one that is followed.
     pub thread: u64,
+}
+
+impl Strings {
+    pub fn peak(&self) -> u64 {
+        self.live.get().map_or(0, Live::peak)
+    }
 }
 
 #[derive(Default)]

@@ -31,14 +31,18 @@ impl Recording {
             None => self.all_runtimes(),
         };
         // Runtimes are read first, so that the threads have counted all that they hold.
+        let mut luck = 0;
         for runtime in runtimes {
             let _reading = patiently(|| self.shared.reading.try_lock());
-            if let Some((sections, samples)) =
-                runtime.read().and_then(|state| self.figures(&state.strings))
-            {
+            let figures = runtime.read().and_then(|state| {
+                luck += self.shared.together.luck(&state.strings.share, state.strings.peak());
+                self.figures(&state.strings)
+            });
+            if let Some((sections, samples)) = figures {
                 parts.add(sections, samples);
             }
         }
+        let together = only.is_none().then(|| self.shared.together.most(luck));
         let (mut timeline, mut complete) = (Timeline::default(), true);
         for (log, thread) in threads.zip(0..) {
             let (mut sections, samples) = self.read_thread(log);
@@ -61,7 +65,7 @@ impl Recording {
             profile.scripts = profile::Row::grouped(scripts);
         }
         profile.timeline = Some(timeline).filter(|timeline| timeline.interval_us > 0);
-        self.describe(&mut profile, only.is_none());
+        self.describe(&mut profile, together);
         profile.discarded = self.discarded();
         let run = format!("{run:?} {:?} {}", self.began, std::process::id());
         profile.meta = Meta {
@@ -85,19 +89,18 @@ impl Recording {
     }
 
     /// The parts were merged as runs are, but are one run. An option that is on has its section.
-    fn describe(&self, profile: &mut Profile, is_whole: bool) {
+    fn describe(&self, profile: &mut Profile, together: Option<u64>) {
         if self.options.live {
             let nothing = || profile::Live { parts: 1, unreported: true, ..Default::default() };
             profile.live.get_or_insert_with(nothing);
         }
         if let Some(live) = &mut profile.live {
             live.runs = 1;
-            // An estimated peak is known best at the end, and what was noted on the way is held to it.
             let peak = live.peak_bytes;
-            if is_whole && live.parts > 1 {
-                let together = self.shared.most_together_bytes.load(Relaxed);
-                live.together_bytes = together.clamp(peak, peak.saturating_mul(live.parts));
+            if let Some(together) = together.filter(|_| live.parts > 1) {
+                live.together_bytes = together.max(peak);
             }
+            // An estimated peak is known best at the end.
             for point in profile.timeline.iter_mut().flat_map(|timeline| &mut timeline.points) {
                 point.live_bytes = point.live_bytes.min(peak);
             }

@@ -227,7 +227,7 @@ fn an_estimated_timeline_keeps_a_real_spike_and_has_none_of_chance() {
     assert_eq!(levels.pop(), profile.live.as_ref().map(|live| live.peak_bytes));
     // The spike may lie in two intervals. Of the rest, the luckiest estimate is four errors too high.
     let (ring, high) = (2000 * 1048, levels[levels.len() * 95 / 100]);
-    assert!((high.abs_diff(ring) as f64) < 1.6 * profile.live_error(ring), "{high}");
+    assert!((high.abs_diff(ring) as f64) < profile.live_error(ring), "{high}");
 }
 
 #[test]
@@ -240,8 +240,9 @@ fn runtimes_that_take_turns_hold_together_what_one_does() {
             const worker = new os.Worker('./worker.js');
             worker.onmessage = () => { worker.onmessage = null; if (left) next(left - 1); };
         })(2);";
-    for (options, tolerance) in [("--std --live", 0.03), ("--std", 0.06)] {
-        let live = folder.run_script("a", options, source).live.unwrap();
-        assert_near(live.together_bytes, live.peak_bytes + 530_000, tolerance);
-    }
+    let [exact, estimate] = ["--std --live", "--std"]
+        .map(|options| folder.run_script("a", options, source).live.unwrap());
+    assert_near(exact.together_bytes, exact.peak_bytes + 530_000, 0.03);
+    assert_near(estimate.together_bytes, exact.together_bytes, 0.08);
+    assert_near(estimate.peak_bytes, exact.peak_bytes, 0.08);
 }

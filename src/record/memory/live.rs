@@ -309,6 +309,10 @@ impl Live {
         self.sums.view(self.last_moments(), peak, self.heap().unwrap_or(u64::MAX))
     }
 
+    pub fn peak(&self) -> u64 {
+        self.view().peak
+    }
+
     #[inline(always)]
     pub fn is_survey_due_before_freeing(&mut self, id: usize) -> bool {
         self.pins.is_due_before_freeing(|| self.blocks.get(id).filter(|_| !self.run.has_ended))

@@ -10,3 +10,4 @@ pub mod pins;
 mod recent;
 mod summits;
 mod sums;
+pub mod together;

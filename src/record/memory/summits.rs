@@ -4,11 +4,17 @@
 //! luck. So the run is cut into *rounds*, each of which allocates as much as the peak, and so can have samples of
 //! its own. The highest level of a round is its *summit*. If the highest summits differ by no more than chance
 //! explains, the peak is their mean. The more they differ, the nearer it is to the highest.
+//!
+//! A summit has some luck in it too, if the level stays near it throughout the round. That is taken off as well.
 
 use super::held::Held;
+use std::mem::take;
 
 /// A summit counts unless the highest is more than this many of its standard errors above it.
 const REACH: f64 = 5.0;
+
+/// The summit of a level that truly never changes is about this many standard errors above its mean.
+const FLAT_RISE: f64 = 1.3;
 
 /// A sample that stands for fewer blocks than this is as good as certain.
 const SURE: f64 = 1.1;
@@ -21,6 +27,9 @@ struct Group {
     squares: f64,
     variances: f64,
     sure_bytes: f64,
+    /// The mean level of each one's round, and its mean variance.
+    means: f64,
+    mean_variances: f64,
 }
 
 impl Group {
@@ -32,6 +41,13 @@ impl Group {
         self.count > 0.0 && highest - self.mean() <= REACH * (self.variances / self.count).sqrt()
     }
 
+    /// How much of the rise from a round's mean to its summit is luck. Luck and a real rise add up as errors do.
+    fn luck_of_rise(self) -> f64 {
+        let rise = (self.levels - self.means) / self.count;
+        let chance = FLAT_RISE * FLAT_RISE * self.mean_variances / self.count;
+        rise - (rise * rise - chance).max(0.0).sqrt()
+    }
+
     /// Both, without either that is out of reach.
     fn with(self, other: Self, highest: f64) -> Self {
         let [a, b] = [self, other].map(|it| if it.reaches(highest) { it } else { Self::default() });
@@ -41,6 +57,8 @@ impl Group {
             squares: a.squares + b.squares,
             variances: a.variances + b.variances,
             sure_bytes: a.sure_bytes + b.sure_bytes,
+            means: a.means + b.means,
+            mean_variances: a.mean_variances + b.mean_variances,
         }
     }
 }
@@ -92,6 +110,8 @@ struct Stretch {
     variances: [f64; 2],
     /// The live bytes that no chance has a part in, such as those of large strings.
     sure_bytes: f64,
+    /// How many levels this round has had.
+    notes: f64,
     /// This round's summit so far, those before it, and the highest.
     present: Group,
     earlier: Group,
@@ -113,10 +133,14 @@ impl Stretch {
     /// Returns whether that ended a round whose summit was far below those before it.
     fn note(&mut self, level: u64, allocated: u64) -> bool {
         let levels = level as f64;
+        let variances = (self.variances[0] + self.variances[1]).max(0.0);
+        self.notes += 1.0;
+        self.present.mean_variances += (variances - self.present.mean_variances) / self.notes;
+        self.present.means += (levels - self.present.means) / self.notes;
         if levels > self.present.levels {
-            let variances = (self.variances[0] + self.variances[1]).max(0.0);
             let (squares, sure_bytes) = (levels * levels, self.sure_bytes);
-            self.present = Group { count: 1.0, levels, squares, variances, sure_bytes };
+            self.present =
+                Group { count: 1.0, levels, squares, variances, sure_bytes, ..self.present };
             if levels >= self.top.levels {
                 self.top = self.present;
             }
@@ -124,7 +148,7 @@ impl Stretch {
         if ((allocated - self.starts[1]) as f64) < self.top.levels {
             return false;
         }
-        let summit = std::mem::take(&mut self.present);
+        let (summit, _) = (take(&mut self.present), take(&mut self.notes));
         let has_fallen = self.earlier.count > 0.0 && !summit.reaches(self.earlier.mean());
         self.earlier = self.earlier.with(summit, self.top.levels);
         (self.starts, self.variances) = ([self.starts[1], allocated], [self.variances[1], 0.0]);
@@ -132,7 +156,7 @@ impl Stretch {
     }
 
     fn forget(&mut self) {
-        (self.present, self.earlier, self.top) = Default::default();
+        (self.notes, self.present, self.earlier, self.top) = Default::default();
     }
 
     fn peak(&self) -> Option<u64> {
@@ -145,9 +169,10 @@ impl Stretch {
         let chance = all.variances / all.count;
         let real = (1.0 - chance / spread.max(chance)).sqrt();
         let surely_more = (self.top.sure_bytes - all.sure_bytes / all.count).max(0.0);
-        let luck = (1.0 - real) * (highest - all.mean() - surely_more).max(0.0);
+        let above = highest - surely_more - all.mean();
+        let luck = above.min((1.0 - real) * above);
         // The luckiest of so many is hardly ever further out. One that is, is real.
         let most_luck = (2.0 * all.count.ln() * self.top.variances).sqrt();
-        (luck <= most_luck).then_some((highest - luck) as u64)
+        (luck <= most_luck).then(|| (highest - (luck + all.luck_of_rise()).max(0.0)) as u64)
     }
 }

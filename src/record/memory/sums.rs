@@ -32,12 +32,24 @@ fn group(holding: Holding) -> Holding {
 
 /// How to read the gauges for a profile: at which moments, and what their levels then are multiplied by.
 #[derive(Clone, Copy)]
-pub struct View(Moments, [f64; 2]);
+pub struct View {
+    moments: Moments,
+    scales: [f64; 2],
+    /// The level at the peak, once scaled, and whether that is the one at the end.
+    pub peak: u64,
+    peaks_at_end: bool,
+}
 
 impl View {
+    fn unscaled<const N: usize>(self, gauge: &Gauge<N>) -> [[u64; N]; 2] {
+        let levels = gauge.at(self.moments);
+        if self.peaks_at_end { [levels[END]; 2] } else { levels }
+    }
+
     fn of<const N: usize>(self, gauge: &Gauge<N>) -> [[u64; N]; 2] {
-        let levels = gauge.at(self.0);
-        [PEAK, END].map(|moment| levels[moment].map(|level| (level as f64 * self.1[moment]) as u64))
+        let levels = self.unscaled(gauge);
+        [PEAK, END]
+            .map(|moment| levels[moment].map(|level| (level as f64 * self.scales[moment]) as u64))
     }
 }
 
@@ -148,11 +160,11 @@ impl Sums {
             let levels = self.by_holding.iter().map(|gauge| gauge.at(moments)[moment]);
             levels.map(|[_, chars, overhead]| chars + overhead).sum::<u64>()
         });
-        let most = peak.max(bytes[END]).min(most);
-        View(
-            moments,
-            bytes.map(|bytes| if bytes > most { most as f64 / bytes as f64 } else { 1.0 }),
-        )
+        let peaks_at_end = bytes[END] >= peak.min(most);
+        let bytes = if peaks_at_end { [bytes[END]; 2] } else { bytes };
+        let peak = peak.max(bytes[END]).min(most);
+        let scales = bytes.map(|bytes| if bytes > peak { peak as f64 / bytes as f64 } else { 1.0 });
+        View { moments, scales, peak, peaks_at_end }
     }
 
     pub fn lengths(&self, view: View) -> Vec<LiveRow> {
@@ -188,7 +200,7 @@ impl Sums {
 
     /// What each stack holds, scaled so that the stacks add up to the totals. They get histories if
     /// there is the last part of a `run`, since levels were noted.
-    pub fn samples(&self, view @ View(moments, _): View, run: Option<Range<u64>>) -> Vec<Sample> {
+    pub fn samples(&self, view: View, run: Option<Range<u64>>) -> Vec<Sample> {
         let mut samples = Vec::new();
         for kind in Holding::ALL.into_iter().filter(|&holding| group(holding) == holding) {
             let accounts = self.accounts.iter().filter(|((_, of), _)| *of == kind);
@@ -198,14 +210,14 @@ impl Sums {
                     [chars, overhead, if holding == Holding::Widened { chars } else { 0 }][figure]
                 };
                 let total = Holding::ALL.into_iter().filter(|&of| group(of) == kind).map(total);
-                let levels = accounts.clone().map(|(_, share)| share.0.at(moments)[moment]);
+                let levels = accounts.clone().map(|(_, share)| view.unscaled(&share.0)[moment]);
                 share(total.sum(), levels.map(|levels| (levels[figure], levels[3 + figure] as f64)))
             };
             let [chars, overhead, widened] = [0, 1, 2].map(|figure| shares(PEAK, figure));
             let [end_chars, end_overhead] = [0, 1].map(|figure| shares(END, figure));
             let rises = accounts.clone().map(|((account, _), Share(gauge, trend))| {
                 let rise = match &run {
-                    Some(run) => trend.rise(size(gauge.at(moments)[END]), run),
+                    Some(run) => trend.rise(size(view.unscaled(gauge)[END]), run),
                     None => trend.rise_of_survivors(),
                 };
                 (account, rise)

@@ -1,0 +1,62 @@
+//! The most that all runtimes held at once.
+//!
+//! A runtime tells its level on the way, when its peak is not yet known. So it remembers its share of the
+//! highest sum. Whatever that is above its peak in the end was the luck of an estimate, and is taken off.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+#[derive(Default)]
+pub struct Together {
+    bytes: AtomicU64,
+    most: AtomicU64,
+    /// The luck in `most` of the runtimes that have closed since.
+    closed_luck: AtomicU64,
+}
+
+/// One runtime's part of the sum.
+#[derive(Default)]
+pub struct Share {
+    bytes: u64,
+    /// The highest sum that it has seen, and its bytes at that time.
+    most: u64,
+    at_most: u64,
+}
+
+impl Share {
+    /// A sum that it has not seen came after its last change.
+    fn at(&self, most: u64) -> u64 {
+        if most == self.most { self.at_most } else { self.bytes }
+    }
+}
+
+impl Together {
+    /// A runtime now holds `bytes`.
+    pub fn tell(&self, share: &mut Share, bytes: u64) {
+        let change = bytes.wrapping_sub(share.bytes);
+        let sum = self.bytes.fetch_add(change, Relaxed).wrapping_add(change);
+        let most = self.most.fetch_max(sum, Relaxed);
+        *share = if sum > most {
+            self.closed_luck.store(0, Relaxed);
+            Share { bytes, most: sum, at_most: bytes }
+        } else {
+            Share { bytes, most, at_most: share.at(most) }
+        };
+    }
+
+    pub fn luck(&self, share: &Share, peak: u64) -> u64 {
+        share.at(self.most.load(Relaxed)).saturating_sub(peak)
+    }
+
+    pub fn close(&self, mut share: Share, peak: u64) {
+        self.closed_luck.fetch_add(self.luck(&share, peak), Relaxed);
+        self.tell(&mut share, 0);
+    }
+
+    pub fn most(&self, open_luck: u64) -> u64 {
+        self.most.load(Relaxed).saturating_sub(self.closed_luck.load(Relaxed) + open_luck)
+    }
+
+    pub fn clear(&self) {
+        [&self.bytes, &self.most, &self.closed_luck].iter().for_each(|sum| sum.store(0, Relaxed));
+    }
+}
