@@ -159,6 +159,7 @@ impl StringProfiler {
         let live = strings.live.get()?;
         let level = live.known_level()?;
         if let Some(log) = log {
+            let level = live.without_luck(level);
             log.live_bytes.set(level);
             log.highest_live_bytes.set(log.highest_live_bytes.get().max(level));
         }
@@ -291,9 +292,11 @@ impl StringProfiler {
         let has_strings = self.runtime.lock().strings.live.get().is_some();
         let Some(log) = has_strings.then(|| self.own_log(Call::Other)).flatten() else { return };
         contain(|| {
+            let is_first =
+                self.runtime.lock().strings.live.get_mut().is_some_and(Live::script_ended);
             self.publish_level(&mut self.runtime.lock().strings, Some(log));
             log.tick(&mut log.samples.lock());
-            if self.runtime.lock().strings.live.get_mut().is_some_and(Live::script_ended) {
+            if is_first {
                 self.runtime.survey_pins(Occasion::End);
             }
         });

@@ -203,6 +203,8 @@ fn an_estimated_peak_is_not_the_luckiest_of_many_draws_and_keeps_a_real_spike() 
         // It is alone in its width, and is held throughout.
         format!("const wide = '€'.repeat(2e6); {fill}"),
         format!("{fill} base.repeat(1500); {fill}"),
+        // Chance alone gives higher levels than this spike does.
+        format!("{fill} base.repeat(800); {fill}"),
     ];
     let folder = Folder::default();
     for script in scripts {
@@ -245,4 +247,22 @@ fn runtimes_that_take_turns_hold_together_what_one_does() {
     assert_near(exact.together_bytes, exact.peak_bytes + 530_000, 0.03);
     assert_near(estimate.together_bytes, exact.together_bytes, 0.08);
     assert_near(estimate.peak_bytes, exact.peak_bytes, 0.08);
+}
+
+#[test]
+fn a_last_rise_that_chance_could_explain_counts_in_the_sum_and_the_timeline() {
+    let folder = Folder::default();
+    let worker = "import * as os from 'qjs:os';
+        globalThis.kept = Array.from({ length: 500 }, (_, i) => base + i);
+        os.Worker.parent.onmessage = () => { os.Worker.parent.onmessage = null; };
+        os.Worker.parent.postMessage(0);";
+    folder.write("worker.js", format!("{RING} fill(); {worker}"));
+    let source = "const workers = Array.from({ length: 8 }, () => new os.Worker('./worker.js'));
+        let left = workers.length;
+        const stop = (worker) => { worker.postMessage(0); worker.onmessage = null; };
+        for (const worker of workers) worker.onmessage = () => --left || workers.forEach(stop);";
+    let profile = folder.run_script("a", "--std", source);
+    let (live, points) = (profile.live.unwrap(), profile.timeline.unwrap().points);
+    assert_near(live.together_bytes, 8 * 2500 * 1048, 0.08);
+    assert_near(points.iter().map(|point| point.live_bytes).max().unwrap(), live.peak_bytes, 0.02);
 }

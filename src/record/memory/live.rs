@@ -88,10 +88,15 @@ impl Live {
         self.sums.level
     }
 
-    /// The live bytes, without garbage, and held to the peak that an estimate would be given.
+    /// The live bytes, without garbage.
     pub fn known_level(&self) -> Option<u64> {
         let level = if self.run.collections > 0 { self.run.survived } else { self.sums.level };
-        self.is_known().then(|| self.sums.summits.without_luck(level))
+        self.is_known().then_some(level)
+    }
+
+    /// A `level` for the timeline, which keeps the highest that it is told. No luck chose that at the end.
+    pub fn without_luck(&self, level: u64) -> u64 {
+        if self.sums.is_exact || self.run.has_ended { level } else { self.sums.summits.cap(level) }
     }
 
     pub fn has_ended(&self) -> bool {

@@ -16,7 +16,8 @@ const REACH: f64 = 5.0;
 /// The summit of a level that truly never changes is about this many standard errors above its mean.
 const FLAT_RISE: f64 = 1.3;
 
-/// A sample that stands for fewer blocks than this is as good as certain.
+/// A block is large if it has this many bytes, and was so sure to be sampled that it stands for fewer than this.
+const LARGE: u64 = 32 << 10;
 const SURE: f64 = 1.1;
 
 /// Some summits, added up.
@@ -26,7 +27,6 @@ struct Group {
     levels: f64,
     squares: f64,
     variances: f64,
-    sure_bytes: f64,
     /// The mean level of each one's round, and its mean variance.
     means: f64,
     mean_variances: f64,
@@ -56,7 +56,6 @@ impl Group {
             levels: a.levels + b.levels,
             squares: a.squares + b.squares,
             variances: a.variances + b.variances,
-            sure_bytes: a.sure_bytes + b.sure_bytes,
             means: a.means + b.means,
             mean_variances: a.mean_variances + b.mean_variances,
         }
@@ -95,8 +94,8 @@ impl Summits {
         self.whole_run.peak()
     }
 
-    /// The present `level`, for those who keep the highest that they are told.
-    pub fn without_luck(&self, level: u64) -> u64 {
+    /// The present `level`, held to the peak as it is known so far.
+    pub fn cap(&self, level: u64) -> u64 {
         [self.peak(), self.latest.peak()].into_iter().flatten().fold(level, u64::min)
     }
 }
@@ -108,8 +107,11 @@ struct Stretch {
     /// add to the level. Older samples add the same error to each summit, so no summit wins by it.
     starts: [u64; 2],
     variances: [f64; 2],
-    /// The live bytes that no chance has a part in, such as those of large strings.
-    sure_bytes: f64,
+    /// The live bytes of large blocks, the most that they have been, and the level at that time. No luck
+    /// chose that level, so the peak is no lower.
+    large_bytes: f64,
+    most_large_bytes: f64,
+    least_peak: f64,
     /// How many levels this round has had.
     notes: f64,
     /// This round's summit so far, those before it, and the highest.
@@ -125,8 +127,8 @@ impl Stretch {
         if let Some(round) = self.starts.iter().rposition(|&start| held.born > start) {
             self.variances[round] += change * size * times * (times - 1.0);
         }
-        if times < SURE {
-            self.sure_bytes += change;
+        if held.size() >= LARGE && times < SURE {
+            self.large_bytes += change;
         }
     }
 
@@ -137,10 +139,12 @@ impl Stretch {
         self.notes += 1.0;
         self.present.mean_variances += (variances - self.present.mean_variances) / self.notes;
         self.present.means += (levels - self.present.means) / self.notes;
+        if self.large_bytes > self.most_large_bytes {
+            (self.most_large_bytes, self.least_peak) = (self.large_bytes, levels);
+        }
         if levels > self.present.levels {
-            let (squares, sure_bytes) = (levels * levels, self.sure_bytes);
-            self.present =
-                Group { count: 1.0, levels, squares, variances, sure_bytes, ..self.present };
+            let squares = levels * levels;
+            self.present = Group { count: 1.0, levels, squares, variances, ..self.present };
             if levels >= self.top.levels {
                 self.top = self.present;
             }
@@ -157,6 +161,7 @@ impl Stretch {
 
     fn forget(&mut self) {
         (self.notes, self.present, self.earlier, self.top) = Default::default();
+        (self.most_large_bytes, self.least_peak) = (0.0, 0.0);
     }
 
     fn peak(&self) -> Option<u64> {
@@ -168,11 +173,10 @@ impl Stretch {
         let spread = (all.squares - all.levels * all.mean()) / (all.count - 1.0);
         let chance = all.variances / all.count;
         let real = (1.0 - chance / spread.max(chance)).sqrt();
-        let surely_more = (self.top.sure_bytes - all.sure_bytes / all.count).max(0.0);
-        let above = highest - surely_more - all.mean();
-        let luck = above.min((1.0 - real) * above);
+        let luck = (1.0 - real) * (highest - all.mean());
         // The luckiest of so many is hardly ever further out. One that is, is real.
         let most_luck = (2.0 * all.count.ln() * self.top.variances).sqrt();
-        (luck <= most_luck).then(|| (highest - (luck + all.luck_of_rise()).max(0.0)) as u64)
+        (luck <= most_luck)
+            .then(|| (highest - luck - all.luck_of_rise()).max(self.least_peak) as u64)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A runtime tells its level on the way, when its peak is not yet known. So it remembers its share of the
 //! highest sum. Whatever that is above its peak in the end was the luck of an estimate, and is taken off.
+//! The runtimes' lucks are independent, so it is their squares that add up.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub struct Together {
     bytes: AtomicU64,
     most: AtomicU64,
-    /// The luck in `most` of the runtimes that have closed since.
+    /// The squared luck in `most` of the runtimes that have closed since.
     closed_luck: AtomicU64,
 }
 
@@ -43,17 +44,19 @@ impl Together {
         };
     }
 
-    pub fn luck(&self, share: &Share, peak: u64) -> u64 {
-        share.at(self.most.load(Relaxed)).saturating_sub(peak)
+    pub fn squared_luck(&self, share: &Share, peak: u64) -> u64 {
+        share.at(self.most.load(Relaxed)).saturating_sub(peak).saturating_pow(2)
     }
 
     pub fn close(&self, mut share: Share, peak: u64) {
-        self.closed_luck.fetch_add(self.luck(&share, peak), Relaxed);
+        self.closed_luck.fetch_add(self.squared_luck(&share, peak), Relaxed);
         self.tell(&mut share, 0);
     }
 
+    /// `open_luck` is the squared luck of the runtimes that are still open.
     pub fn most(&self, open_luck: u64) -> u64 {
-        self.most.load(Relaxed).saturating_sub(self.closed_luck.load(Relaxed) + open_luck)
+        let luck = self.closed_luck.load(Relaxed).saturating_add(open_luck).isqrt();
+        self.most.load(Relaxed).saturating_sub(luck)
     }
 
     pub fn clear(&self) {
