@@ -70,10 +70,11 @@ fn nothing_is_lost_to_a_signal_that_comes_before_the_first_checkpoint() {
             format!("process.on('SIGTERM', Date).off('SIGTERM', Date); {KEEPS} {}", send("TERM")),
             Some(libc::SIGTERM),
         ),
+        (format!("{KEEPS} {}", send("USR2")), Some(libc::SIGUSR2)),
         (format!("process.kill(process.pid, 'SIGWINCH'); {KEEPS} process.exit();"), None),
     ];
     on_each_version(|node| {
-        for ((script, signal), options) in scripts.iter().zip(["", "", "", "--live"]) {
+        for ((script, signal), options) in scripts.iter().zip(["", "", "", "", "--live"]) {
             node.0.write("a.js", script);
             let outcome = node.record(&format!("-q {options} -- node a.js")).outcome();
             assert_eq!(outcome.status.signal(), *signal, "{script}");
