@@ -108,7 +108,11 @@ impl Recording {
     }
 
     pub(crate) fn now_us(&self) -> u64 {
-        self.epoch().elapsed().as_micros() as u64
+        self.now_ns() / 1000
+    }
+
+    pub(super) fn now_ns(&self) -> u64 {
+        self.epoch().elapsed().as_nanos() as u64
     }
 
     pub(crate) fn announce_tick(&self, at: Instant) {

@@ -263,7 +263,7 @@ impl StringProfiler {
     /// The flag may be up well before the moment of its sample.
     #[cold]
     extern "C" fn has_moment_come(&self) -> bool {
-        self.is_callers() && !self.runtime.alarm.is_early(self.recording.now_us())
+        self.is_callers() && !self.runtime.alarm.is_early(|| self.recording.now_ns())
     }
 
     #[inline(always)]
@@ -299,14 +299,11 @@ impl StringProfiler {
 
     #[cold]
     extern "C" fn sample_time(&self, work: Work) {
-        let (alarm, now_us) = (&self.runtime.alarm, self.recording.now_us());
         // Time alone is no reason for a forked child to have a profile.
-        if !self.is_callers()
-            || self.log.get().is_inherited.load(Ordering::Relaxed)
-            || alarm.is_early(now_us)
-        {
+        if !self.has_moment_come() || self.log.get().is_inherited.load(Ordering::Relaxed) {
             return;
         }
+        let (alarm, now_us) = (&self.runtime.alarm, self.recording.now_us());
         guard(|| {
             self.time_flag().swap(false, Ordering::Acquire).then_some(())?;
             let (moment, log) = (alarm.moment(now_us), self.own_log(Call::Other)?);

@@ -14,9 +14,9 @@ use crate::record::counts::counter::Counter;
 const PROMPT_US: u64 = 20;
 /// The longest lag: the time from the raising of the flag to the moment of the sample.
 const MAX_LAG_US: u64 = 400;
-/// During the lag, each poll calls the library and reads the clock. About this many such polls take a
-/// microsecond. That time is ours and not the script's, so the lag is lengthened by it.
-const EARLY_POLLS_PER_US: u64 = 32;
+/// During the lag, each poll reads the clock. That time is ours and not the script's, so each puts the moment off
+/// by as much. Otherwise code that polls often would get too many samples. This many lags is the most in all.
+const MAX_EXTRA_LAGS: u64 = 4;
 
 /// The system preempts a burst that is longer than this, so the flag can go up in it even with one processor.
 const MAX_BURST_US: u64 = 3000;
@@ -38,8 +38,9 @@ pub struct Alarm {
     lag_us: Counter,
     /// The lag from the start of the next burst, if that is to be used, or else 0.
     burst_lag_us: Counter,
-    /// The polls so far that have seen the flag before the moment.
+    /// The polls so far that have seen the flag before the moment, and what one takes.
     early_polls: Counter,
+    poll_ns: Counter,
     /// The id of the CPU clock of the thread that runs the script.
     clock_id: Counter,
     /// How far that clock was behind the wall clock when the flag was raised or first seen. It falls
@@ -78,22 +79,26 @@ impl Alarm {
         Some(now_us.wrapping_sub(cpu_us))
     }
 
-    fn moment_us(&self) -> u64 {
-        let lag_us = self.lag_us.get();
-        self.raised_us.get() + lag_us + lag_us.min(self.early_polls.get() / EARLY_POLLS_PER_US)
+    fn moment_ns(&self) -> u64 {
+        let lag_ns = 1000 * self.lag_us.get();
+        let ours_ns = self.early_polls.get().saturating_mul(self.poll_ns.get());
+        1000 * self.raised_us.get() + lag_ns + ours_ns.min(MAX_EXTRA_LAGS * lag_ns)
     }
 
-    /// Whether the flag is up for a moment that is still to come.
+    /// Whether the flag is up for a moment that is still to come. `clock` gives nanoseconds.
     #[inline]
-    pub fn is_early(&self, now_us: u64) -> bool {
+    pub fn is_early(&self, clock: impl Fn() -> u64) -> bool {
+        let now_ns = clock();
         // `unnoticed` keeps the host's `errno` as it is.
         if self.burst_lag_us.get() > 0 {
-            os::unnoticed(|| self.move_to_burst(now_us));
+            os::unnoticed(|| self.move_to_burst(now_ns / 1000));
         }
-        let is_early = now_us < self.moment_us();
+        let is_early = now_ns < self.moment_ns();
         if is_early {
             if self.early_polls.get() == 0 {
-                self.behind_us.set(os::unnoticed(|| self.behind(now_us)).unwrap_or(0));
+                self.behind_us.set(os::unnoticed(|| self.behind(now_ns / 1000)).unwrap_or(0));
+                let [first, .., last]: [u64; 9] = std::array::from_fn(|_| clock());
+                self.poll_ns.set(last.saturating_sub(first) / 8);
             }
             self.early_polls.increment();
         }
@@ -115,7 +120,7 @@ impl Alarm {
         let since =
             |behind_us: u64| (behind_us.wrapping_sub(self.behind_us.get()) as i64).max(0) as u64;
         Moment {
-            at_us: self.moment_us(),
+            at_us: self.moment_ns() / 1000,
             gap_us: self.gap_us.get(),
             waited_us: self.behind(now_us).map(since),
         }
