@@ -94,9 +94,9 @@ impl Summits {
         self.whole_run.peak()
     }
 
-    /// The present `level`, held to the peak as it is known so far.
+    /// The present `level`, held to the peak of late.
     pub fn cap(&self, level: u64) -> u64 {
-        [self.peak(), self.latest.peak()].into_iter().flatten().fold(level, u64::min)
+        self.latest.peak().map_or(level, |peak| level.min(peak))
     }
 }
 
