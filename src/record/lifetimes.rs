@@ -165,7 +165,7 @@ impl StringProfiler {
         }
         let margin = live.level() / 128;
         (strings.band_start, strings.band_width) = (live.level() - margin, 2 * margin);
-        self.recording.shared.together.tell(&mut strings.share, level);
+        self.recording.shared.together.tell(&mut strings.part, level);
         Some(())
     }
 
@@ -292,9 +292,10 @@ impl StringProfiler {
         let has_strings = self.runtime.lock().strings.live.get().is_some();
         let Some(log) = has_strings.then(|| self.own_log(Call::Other)).flatten() else { return };
         contain(|| {
-            let is_first =
-                self.runtime.lock().strings.live.get_mut().is_some_and(Live::script_ended);
-            self.publish_level(&mut self.runtime.lock().strings, Some(log));
+            let mut state = self.runtime.lock();
+            let is_first = state.strings.live.get_mut().is_some_and(Live::script_ended);
+            self.publish_level(&mut state.strings, Some(log));
+            drop(state);
             log.tick(&mut log.samples.lock());
             if is_first {
                 self.runtime.survey_pins(Occasion::End);

@@ -223,7 +223,7 @@ impl Recording {
             live.ids().for_each(|id| self.filter.change(id, -1));
         }
         let peak = strings.peak();
-        self.shared.together.close(strings.share, peak);
+        self.shared.together.close(strings.part, peak);
     }
 
     /// Takes the locks that a child will need. Each is only ever held for a moment.

@@ -8,7 +8,7 @@ use super::gate::GateRef;
 use super::memory::duplicates::Duplicates;
 use super::memory::live::Live;
 use super::memory::pins::Occasion;
-use super::memory::together::Share;
+use super::memory::together::Part;
 use super::stacks::stopwatch::Alarm;
 use super::stacks::tree::{FrameId, Line};
 use super::storage::arena::Boxed;
@@ -24,7 +24,7 @@ pub(super) struct Strings {
     /// The line that built the first long rope after the last flatten.
     pub builder: Option<Line>,
     /// The live bytes that the recording was last told of.
-    pub share: Share,
+    pub part: Part,
     /// The levels, with any garbage, that are too close to that time's to be worth telling of.
     pub band_start: u64,
     pub band_width: u64,

@@ -35,8 +35,8 @@ impl Recording {
         for runtime in runtimes {
             let _reading = patiently(|| self.shared.reading.try_lock());
             let figures = runtime.read().and_then(|state| {
-                let (share, peak) = (&state.strings.share, state.strings.peak());
-                luck = self.shared.together.squared_luck(share, peak).saturating_add(luck);
+                let (part, peak) = (&state.strings.part, state.strings.peak());
+                luck = self.shared.together.squared_luck(part, peak).saturating_add(luck);
                 self.figures(&state.strings)
             });
             if let Some((sections, samples)) = figures {

@@ -51,9 +51,8 @@ fn a_service_that_works_in_bursts_has_its_time_on_the_work() {
             JSON.parse(text);
             os.sleep(1);
         }";
-    let sites = Folder::default().run_script("a", "--std", source).sites;
-    let work = sites.lines().into_iter().find(|line| line.site.line == 3).unwrap();
-    assert!(work.own.time_share(&sites.total()).unwrap() > 0.5, "{work:?} of {:?}", sites.total());
+    let share = crate::time_share(&Folder::default().run_script("a", "--std", source), 3);
+    assert!(share > 0.5, "{share}");
 }
 
 #[test]
