@@ -611,9 +611,11 @@ void strprof_set_reference_counter(strprof_profiler *profiler,
                                    void *data);
 
 /**
- * Gives the profiler a way to read the size of the engine's whole heap.
+ * Gives the profiler a way to read the size of the engine's whole heap. It is asked at each sample, so must be quick.
  */
-void strprof_set_heap_meter(strprof_profiler *profiler, strprof_heap_meter meter, void *data);
+void strprof_set_heap_meter(strprof_profiler *profiler,
+                            strprof_heap_meter meter,
+                            void *data);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -32,6 +32,15 @@ impl Metric {
         }
     }
 
+    /// How much more than its value in a profile it may be, beyond that error.
+    pub fn unseen(&self, profile: &Profile) -> u64 {
+        profile
+            .live
+            .as_ref()
+            .filter(|_| self.name == "peak_bytes")
+            .map_or(0, |live| live.spike_bytes)
+    }
+
     /// Whether it means the same in both.
     pub fn is_comparable(&self, [a, b]: [&Profile; 2]) -> bool {
         self.group != Group::Memory || a.meta.has_real_sizes() == b.meta.has_real_sizes()

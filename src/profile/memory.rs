@@ -13,6 +13,9 @@ use serde::{Deserialize, Serialize};
 pub struct Live {
     /// The most that one runtime held.
     pub peak_bytes: u64,
+    /// If `estimated`: a brief spike of this much more would have been taken for chance.
+    #[serde(skip_serializing_if = "is_default")]
+    pub spike_bytes: u64,
     /// That runtime's whole heap at the time, where the engine can say.
     #[serde(skip_serializing_if = "is_default")]
     pub heap_bytes: u64,
@@ -54,6 +57,13 @@ pub struct Live {
     /// What held the strings at the end, where a heap snapshot was taken then.
     #[serde(skip_serializing_if = "is_default")]
     pub holders: Vec<HolderRow>,
+}
+
+impl Live {
+    /// Whether a report should tell of `spike_bytes`.
+    pub(crate) fn has_notable_spike(&self) -> bool {
+        self.spike_bytes > self.peak_bytes / 20
+    }
 }
 
 /// The strings that one path from a root of the heap held.
@@ -270,7 +280,7 @@ pub struct DuplicateValue {
 rows! {
     Live {
         sum(end_bytes unfreed_bytes untracked_bytes parts runs)
-        max(peak_bytes heap_bytes together_bytes estimated pins_unknown)
+        max(peak_bytes spike_bytes heap_bytes together_bytes estimated pins_unknown)
         min(unreported)
         tables(lengths holdings needs pinned ropes holders)
     }

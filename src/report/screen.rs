@@ -128,7 +128,11 @@ pub fn totals(profile: &Profile) -> String {
         profile.live.as_ref().filter(|live| live.peak_bytes > 0 && !profile.meta.is_snapshot())
     {
         let about = if profile.live_error(live.peak_bytes) > 0.0 { "about " } else { "" };
-        text += &format!(" They held {about}{} at the peak", Bytes(live.peak_bytes));
+        text += &format!(" They held {about}{}", Bytes(live.peak_bytes));
+        if live.has_notable_spike() {
+            text += &format!(" to {}", Bytes(live.peak_bytes.saturating_add(live.spike_bytes)));
+        }
+        text += " at the peak";
         if live.heap_bytes > 0 {
             text += &format!(", in a heap of {}", Bytes(live.heap_bytes));
         }

@@ -1,8 +1,13 @@
 //! Real sizes, conversions and leaks.
 
 use crate::{Strprof, case, engine};
-use strprof::profile::{Evidence, Holding};
+use strprof::profile::{Evidence, Holding, Profile};
+use strprof::report::Cell::Bytes;
 use strprof_testing::{Folder, Run, assert_near, quickjs, repository};
+
+/// Holds 2.1 MB of strings that come and go, in a heap that sets no bound on an estimate.
+const RING: &str = "const base = 'x'.repeat(1000), other = new Uint8Array(3e7), ring = Array(2000);
+    const fill = () => { for (let i = 0; i < 300000; i++) ring[i % 2000] = base + i; };";
 
 #[test]
 fn live_bytes_agree_with_the_engines_allocator() {
@@ -195,29 +200,71 @@ fn an_estimated_peak_is_held_to_the_heap_that_was_measured() {
 
 #[test]
 fn an_estimated_peak_is_not_the_luckiest_of_many_draws_and_keeps_a_real_spike() {
-    let start = "const base = 'x'.repeat(1000), other = new Uint8Array(3e7), ring = Array(5000);";
-    let fill = "for (let i = 0; i < 300000; i++) ring[i % 5000] = base + i;";
     let scripts = [
-        fill.to_owned(),
-        "for (let k = 0; k < 150; k++) Array.from({ length: 3000 }, (_, i) => base + i);".into(),
+        "fill();",
+        "for (let k = 0; k < 150; k++) Array.from({ length: 3000 }, (_, i) => base + i);",
         // It is alone in its width, and is held throughout.
-        format!("const wide = '€'.repeat(2e6); {fill}"),
-        format!("{fill} base.repeat(1500); {fill}"),
-        // Chance alone gives higher levels than this spike does.
-        format!("{fill} base.repeat(800); {fill}"),
+        "const wide = '€'.repeat(2e6); fill();",
+        "fill(); base.repeat(1500); fill();",
+        // Chance alone gives higher levels than this spike does, and the heap has been larger.
+        "[new Uint8Array(2e7), fill()]; base.repeat(550); fill();",
     ];
     let folder = Folder::default();
     for script in scripts {
         let [exact, estimate] = ["--live", ""]
-            .map(|options| folder.run_script("a", options, &format!("{start} {script}")));
+            .map(|options| folder.run_script("a", options, &format!("{RING} {script}")));
         let [exact, peak] = [&exact, &estimate].map(|it| it.live.as_ref().unwrap().peak_bytes);
         let error = estimate.live_error(exact);
         assert!((peak.abs_diff(exact) as f64) < 1.5 * error, "{peak}, not {exact}: {script}");
     }
 }
 
-const RING: &str = "const base = 'x'.repeat(1000), other = new Uint8Array(3e7), ring = Array(2000);
-    const fill = () => { for (let i = 0; i < 300000; i++) ring[i % 2000] = base + i; };";
+/// About as high as chance is.
+const SPIKE: &str = "Array.from({ length: 700 }, (_, i) => base + i);";
+
+/// Profiles of one script with different samples.
+fn draws(folder: &Folder, source: &str) -> impl Iterator<Item = Profile> {
+    (16380..16386).map(move |gap| folder.run_script("a", &format!("--sample-bytes {gap}"), source))
+}
+
+#[test]
+fn the_heap_shows_a_spike_of_short_strings_and_its_line() {
+    let (folder, source) = (Folder::default(), format!("{RING} fill();\n{SPIKE}\nfill();"));
+    let exact = folder.run_script("a", "--live", &source).live.unwrap();
+    for profile in draws(&folder, &source) {
+        let live = profile.live.as_ref().unwrap();
+        assert_near(live.peak_bytes, exact.peak_bytes, 0.18);
+        assert_near(live.heap_bytes, exact.heap_bytes, 0.01);
+        let line = profile.sites.lines().into_iter().find(|line| line.site.line == 3).unwrap();
+        assert_near(line.own.peak_bytes, 700 * 1048, 0.45);
+    }
+}
+
+#[test]
+fn a_spike_that_is_taken_for_chance_is_in_the_stated_range_and_passes_no_budget() {
+    let source = format!("{RING} [new Uint8Array(2e7), fill()]; {SPIKE} fill();");
+    let (folder, mut missed) = (Folder::default(), 0);
+    let exact = folder.run_script("a", "--live", &source).live.unwrap().peak_bytes;
+    for profile in draws(&folder, &source) {
+        let live = profile.live.as_ref().unwrap();
+        let margin = 2 * profile.live_error(live.peak_bytes) as u64;
+        assert!(
+            (live.peak_bytes - margin..live.peak_bytes + live.spike_bytes + margin)
+                .contains(&exact)
+        );
+        if live.peak_bytes + margin < exact {
+            missed += 1;
+            let report = folder.strprof("report --all a.json").succeeds().stdout;
+            assert!(report.contains("more in a brief spike"), "{report}");
+            let screen = folder.strprof("report a.json").succeeds().stdout.replace("\n  ", " ");
+            assert!(screen.contains(&format!("about {} to ", Bytes(live.peak_bytes))), "{screen}");
+            let check = |limit| folder.strprof(&format!("check --max peak_bytes={limit} a.json"));
+            assert!(check(live.peak_bytes + 2 * margin).refuses().contains("too close"));
+            check(2 * exact).succeeds();
+        }
+    }
+    assert!(missed > 0);
+}
 
 #[test]
 fn an_estimated_timeline_keeps_a_real_spike_and_has_none_of_chance() {

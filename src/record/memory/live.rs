@@ -52,6 +52,7 @@ struct Run {
     has_ended: bool,
     has_freed: bool,
     collections: u64,
+    /// The level at the moment of the peak.
     peak: u64,
     /// What the last collection left.
     survived: u64,
@@ -145,6 +146,9 @@ impl Live {
             self.pins.string_made();
             if self.run.collections == 0 {
                 self.take_level(is_exact);
+                if !is_exact {
+                    self.run.measured_peak = 0;
+                }
             }
         }
     }
@@ -168,16 +172,22 @@ impl Live {
     /// The present level counts towards the peak and the stacks' histories.
     #[inline(always)]
     fn take_level(&mut self, is_exact: bool) {
-        if self.sums.level > self.run.peak {
-            self.run.peak = self.sums.level;
-            self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
-        }
-        if !is_exact {
-            self.sums.summits.note(self.sums.level, self.run.allocated);
+        let is_peak = match is_exact {
+            true => self.sums.level > self.run.peak,
+            false => self.sums.summits.note(self.sums.level, self.run.allocated),
+        };
+        if is_peak {
+            self.mark_peak();
         }
         if self.run.progress >= self.run.next_note {
             self.note_levels();
         }
+    }
+
+    #[inline(always)]
+    fn mark_peak(&mut self) {
+        self.run.peak = self.sums.level;
+        self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
     }
 
     #[cold]
@@ -232,13 +242,13 @@ impl Live {
     /// A collection has ended. Any peak before the first had garbage in it.
     pub fn collected(&mut self) {
         if self.run.collections == 0 {
-            (self.run.peak, self.run.measured_peak, self.run.other_heap) = (0, 0, None);
+            (self.run.peak, self.run.other_heap) = (0, None);
             self.sums.summits.forget();
             self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
         }
         self.run.collections += 1;
         if !self.run.has_ended {
-            self.run.survived = self.sums.level;
+            (self.run.survived, self.run.measured_peak) = (self.sums.level, 0);
             self.sums.note_survivors(self.blocks.iter().map(|(.., held)| held), self.run.allocated);
             self.sums.moments[END] = self.sums.moments[END].wrapping_add(1);
             self.take_level(self.sums.is_exact);
@@ -282,7 +292,7 @@ impl Live {
         self.pins.sliced(&mut self.blocks, &self.sums, slice, line);
     }
 
-    /// The heap is measured again once the peak has risen by a thousandth.
+    /// The heap is measured again once the peak has risen by a thousandth, and after each sample or collection.
     #[inline(always)]
     pub fn questions(&mut self) -> Questions {
         let heap = self.run.peak > self.run.measured_peak;
@@ -298,9 +308,14 @@ impl Live {
         let level = self.sums.level;
         let error =
             if self.sums.is_exact { 0.0 } else { profile::error_of_bytes(level, gap as f64) };
-        let other = heap.checked_signed_diff(level);
         let is_possible = |other: &i64| heap > 0 && *other as f64 >= -4.0 * error;
-        self.run.other_heap = other.filter(is_possible).or(self.run.other_heap);
+        let Some(other) = heap.checked_signed_diff(level).filter(is_possible) else { return };
+        if !self.sums.is_exact && self.sums.summits.note_heap(heap, level) {
+            self.mark_peak();
+        }
+        if level == self.run.peak {
+            self.run.other_heap = Some(other);
+        }
     }
 
     /// The engine's whole heap at the peak.
@@ -310,7 +325,7 @@ impl Live {
 
     /// An estimate's highest value is too high a peak, and no estimate can be more than the measured heap.
     fn view(&self) -> View {
-        let peak = self.sums.summits.peak().unwrap_or(self.run.peak);
+        let peak = if self.sums.is_exact { self.run.peak } else { self.sums.summits.peak() };
         self.sums.view(self.last_moments(), peak, self.heap().unwrap_or(u64::MAX))
     }
 
@@ -358,6 +373,7 @@ impl Live {
         let peak_bytes = holdings.iter().map(|row| row.peak_bytes).sum::<u64>().max(end_bytes);
         profile::Live {
             peak_bytes,
+            spike_bytes: self.sums.summits.highest().saturating_sub(view.peak),
             heap_bytes: self.heap().unwrap_or(0),
             untracked_bytes: run.untracked,
             end_bytes,

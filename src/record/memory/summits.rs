@@ -6,6 +6,9 @@
 //! explains, the peak is their mean. The more they differ, the nearer it is to the highest.
 //!
 //! A summit has some luck in it too, if the level stays near it throughout the round. That is taken off as well.
+//!
+//! A brief spike can be as high as luck is. Two things that are known exactly show one: the bytes of large blocks, and
+//! the engine's heap. No luck chose the level at the moment when either was highest, so the peak is no lower than that.
 
 use super::held::Held;
 use std::mem::take;
@@ -30,6 +33,8 @@ struct Group {
     /// The mean level of each one's round, and its mean variance.
     means: f64,
     mean_variances: f64,
+    /// The largest heap of each one's round.
+    heaps: f64,
 }
 
 impl Group {
@@ -58,6 +63,7 @@ impl Group {
             variances: a.variances + b.variances,
             means: a.means + b.means,
             mean_variances: a.mean_variances + b.mean_variances,
+            heaps: a.heaps + b.heaps,
         }
     }
 }
@@ -76,11 +82,20 @@ impl Summits {
         self.latest.count(held, alive);
     }
 
-    pub fn note(&mut self, level: u64, allocated: u64) {
-        self.whole_run.note(level, allocated);
-        if self.latest.note(level, allocated) {
+    /// This and the next return whether the present moment is now that of the peak.
+    pub fn note(&mut self, level: u64, allocated: u64) -> bool {
+        self.latest.note(level as f64);
+        if self.latest.end_round(allocated) {
             self.latest.forget();
         }
+        let is_peak = self.whole_run.note(level as f64);
+        self.whole_run.end_round(allocated);
+        is_peak
+    }
+
+    pub fn note_heap(&mut self, heap: u64, level: u64) -> bool {
+        self.latest.note_heap(heap as f64, level as f64);
+        self.whole_run.note_heap(heap as f64, level as f64)
     }
 
     /// Those so far were of garbage too.
@@ -89,15 +104,44 @@ impl Summits {
         self.latest.forget();
     }
 
-    /// The peak of the run, unless that is simply the highest level.
-    pub fn peak(&self) -> Option<u64> {
-        self.whole_run.peak()
+    pub fn peak(&self) -> u64 {
+        self.whole_run.peak() as u64
+    }
+
+    /// No spike was higher, but for the error of any estimate.
+    pub fn highest(&self) -> u64 {
+        let Stretch { top, most_heap, .. } = self.whole_run;
+        (if most_heap.bytes > 0.0 { top.levels.min(most_heap.bytes) } else { top.levels }) as u64
     }
 
     /// The present `level`, held to the peak of late.
     pub fn cap(&self, level: u64) -> u64 {
-        self.latest.peak().map_or(level, |peak| level.min(peak))
+        let peaks = self.latest.peaks();
+        peaks.map_or(level, |Peaks { likely, least }| level.min(likely.max(least) as u64))
     }
+}
+
+/// The most that an exact count has been, and the level at that time.
+#[derive(Clone, Copy, Default)]
+struct Most {
+    bytes: f64,
+    level: f64,
+}
+
+impl Most {
+    fn is_passed(&mut self, bytes: f64, level: f64) -> bool {
+        let is_passed = bytes > self.bytes;
+        if is_passed {
+            *self = Self { bytes, level };
+        }
+        is_passed
+    }
+}
+
+/// What the summits say of the peak, and what the exact counts do.
+struct Peaks {
+    likely: f64,
+    least: f64,
 }
 
 /// Rounds that follow each other.
@@ -107,11 +151,10 @@ struct Stretch {
     /// add to the level. Older samples add the same error to each summit, so no summit wins by it.
     starts: [u64; 2],
     variances: [f64; 2],
-    /// The live bytes of large blocks, the most that they have been, and the level at that time. No luck
-    /// chose that level, so the peak is no lower.
+    /// The live bytes of large blocks.
     large_bytes: f64,
-    most_large_bytes: f64,
-    least_peak: f64,
+    most_large: Most,
+    most_heap: Most,
     /// How many levels this round has had.
     notes: f64,
     /// This round's summit so far, those before it, and the highest.
@@ -132,23 +175,31 @@ impl Stretch {
         }
     }
 
-    /// Returns whether that ended a round whose summit was far below those before it.
-    fn note(&mut self, level: u64, allocated: u64) -> bool {
-        let levels = level as f64;
+    /// This and the next return whether it is this `level` that gives the peak.
+    fn note(&mut self, level: f64) -> bool {
         let variances = (self.variances[0] + self.variances[1]).max(0.0);
+        let is_highest = level > self.top.levels;
         self.notes += 1.0;
         self.present.mean_variances += (variances - self.present.mean_variances) / self.notes;
-        self.present.means += (levels - self.present.means) / self.notes;
-        if self.large_bytes > self.most_large_bytes {
-            (self.most_large_bytes, self.least_peak) = (self.large_bytes, levels);
-        }
-        if levels > self.present.levels {
-            let squares = levels * levels;
+        self.present.means += (level - self.present.means) / self.notes;
+        if level > self.present.levels {
+            let (levels, squares) = (level, level * level);
             self.present = Group { count: 1.0, levels, squares, variances, ..self.present };
-            if levels >= self.top.levels {
-                self.top = self.present;
-            }
         }
+        if is_highest {
+            self.top = self.present;
+        }
+        (self.most_large.is_passed(self.large_bytes, level) && level >= self.peak())
+            || (is_highest && self.peaks().is_none_or(|peaks| peaks.likely >= peaks.least))
+    }
+
+    fn note_heap(&mut self, heap: f64, level: f64) -> bool {
+        self.present.heaps = self.present.heaps.max(heap);
+        self.most_heap.is_passed(heap, level) && level >= self.peak()
+    }
+
+    /// Ends the round if it is over. Returns whether its summit was far below those before it.
+    fn end_round(&mut self, allocated: u64) -> bool {
         if ((allocated - self.starts[1]) as f64) < self.top.levels {
             return false;
         }
@@ -160,11 +211,16 @@ impl Stretch {
     }
 
     fn forget(&mut self) {
-        (self.notes, self.present, self.earlier, self.top) = Default::default();
-        (self.most_large_bytes, self.least_peak) = (0.0, 0.0);
+        (self.notes, self.present, self.earlier, self.top, self.most_large, self.most_heap) =
+            Default::default();
     }
 
-    fn peak(&self) -> Option<u64> {
+    fn peak(&self) -> f64 {
+        self.peaks().map_or(self.top.levels, |peaks| peaks.likely.max(peaks.least))
+    }
+
+    /// `None` if the peak is simply the highest level.
+    fn peaks(&self) -> Option<Peaks> {
         let highest = self.top.levels;
         let all = self.earlier.with(self.present, highest);
         if all.count < 2.0 || all.variances == 0.0 {
@@ -176,7 +232,10 @@ impl Stretch {
         let luck = (1.0 - real) * (highest - all.mean());
         // The luckiest of so many is hardly ever further out. One that is, is real.
         let most_luck = (2.0 * all.count.ln() * self.top.variances).sqrt();
-        (luck <= most_luck)
-            .then(|| (highest - luck - all.luck_of_rise()).max(self.least_peak) as u64)
+        let likely = highest - luck - all.luck_of_rise();
+        // The strings rose by no more than the heap did, so a level that stays flat is not left to one draw.
+        let heap_rise = self.most_heap.bytes - all.heaps / all.count;
+        let least = self.most_heap.level.min(likely + heap_rise).max(self.most_large.level);
+        (luck <= most_luck).then_some(Peaks { likely, least })
     }
 }

@@ -154,7 +154,7 @@ impl Sums {
         }
     }
 
-    /// A view in which the peak is held to `peak`, unless the end is higher, and both to `most`.
+    /// A view in which the peak is `peak`, unless the end is higher, and both are held to `most`.
     pub fn view(&self, moments: Moments, peak: u64, most: u64) -> View {
         let bytes = [PEAK, END].map(|moment| {
             let levels = self.by_holding.iter().map(|gauge| gauge.at(moments)[moment]);
@@ -163,7 +163,8 @@ impl Sums {
         let peaks_at_end = bytes[END] >= peak.min(most);
         let bytes = if peaks_at_end { [bytes[END]; 2] } else { bytes };
         let peak = peak.max(bytes[END]).min(most);
-        let scales = bytes.map(|bytes| if bytes > peak { peak as f64 / bytes as f64 } else { 1.0 });
+        let [at_peak, at_end] = bytes.map(|bytes| peak as f64 / bytes.max(1) as f64);
+        let scales = [at_peak, at_end.min(1.0)];
         View { moments, scales, peak, peaks_at_end }
     }
 
