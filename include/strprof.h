@@ -611,7 +611,7 @@ void strprof_set_reference_counter(strprof_profiler *profiler,
                                    void *data);
 
 /**
- * Gives the profiler a way to read the size of the engine's whole heap. It is asked at each sample, so must be quick.
+ * Gives the profiler a way to read the size of the engine's whole heap. It may be asked at each sample, so must be quick.
  */
 void strprof_set_heap_meter(strprof_profiler *profiler,
                             strprof_heap_meter meter,

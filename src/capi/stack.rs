@@ -130,7 +130,7 @@ pub unsafe extern "C" fn strprof_set_reference_counter(
     });
 }
 
-/// Gives the profiler a way to read the size of the engine's whole heap. It is asked at each sample, so must be quick.
+/// Gives the profiler a way to read the size of the engine's whole heap. It may be asked at each sample, so must be quick.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strprof_set_heap_meter(
     profiler: Profiler<'_>,

@@ -257,7 +257,7 @@ impl StringProfiler {
         contain(|| self.runtime.replace(|all| &mut all.reference_counter, counter));
     }
 
-    /// Gives the profiler a way to read the size of the engine's whole heap. It is asked at each sample, so must be quick.
+    /// Gives the profiler a way to read the size of the engine's whole heap. It may be asked at each sample, so must be quick.
     pub fn set_heap_meter(&self, meter: impl FnMut() -> usize + Send + 'static) {
         self.replace_heap_meter(boxed(meter).map(|meter| meter as _));
     }

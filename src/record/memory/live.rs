@@ -60,6 +60,8 @@ struct Run {
     /// negative if the strings are an estimate that is too high.
     other_heap: Option<i64>,
     measured_peak: u64,
+    /// For an estimate: the value of `allocated` at which the heap is measured even without a new peak.
+    next_measure: u64,
     /// The bytes allocated so far. It rises with each block, so its value then is both the block's time
     /// of birth and a number that no other block has.
     allocated: u64,
@@ -146,9 +148,6 @@ impl Live {
             self.pins.string_made();
             if self.run.collections == 0 {
                 self.take_level(is_exact);
-                if !is_exact {
-                    self.run.measured_peak = 0;
-                }
             }
         }
     }
@@ -172,16 +171,24 @@ impl Live {
     /// The present level counts towards the peak and the stacks' histories.
     #[inline(always)]
     fn take_level(&mut self, is_exact: bool) {
-        let is_peak = match is_exact {
-            true => self.sums.level > self.run.peak,
-            false => self.sums.summits.note(self.sums.level, self.run.allocated),
-        };
+        let is_peak = if is_exact { self.sums.level > self.run.peak } else { self.take_estimate() };
         if is_peak {
             self.mark_peak();
         }
         if self.run.progress >= self.run.next_note {
             self.note_levels();
         }
+    }
+
+    /// Returns whether this is now the moment of the peak. The heap can show that too, so it is measured
+    /// each time that a 64th of the peak has been allocated.
+    fn take_estimate(&mut self) -> bool {
+        let (level, run) = (self.sums.level, &mut self.run);
+        let is_peak = self.sums.summits.note(level, run.allocated);
+        if run.allocated >= run.next_measure || (is_peak && level < run.peak) {
+            (run.measured_peak, run.next_measure) = (0, run.allocated + run.peak / 64);
+        }
+        is_peak
     }
 
     #[inline(always)]
@@ -242,13 +249,13 @@ impl Live {
     /// A collection has ended. Any peak before the first had garbage in it.
     pub fn collected(&mut self) {
         if self.run.collections == 0 {
-            (self.run.peak, self.run.other_heap) = (0, None);
+            (self.run.peak, self.run.measured_peak, self.run.other_heap) = (0, 0, None);
             self.sums.summits.forget();
             self.sums.moments[PEAK] = self.sums.moments[PEAK].wrapping_add(1);
         }
         self.run.collections += 1;
         if !self.run.has_ended {
-            (self.run.survived, self.run.measured_peak) = (self.sums.level, 0);
+            self.run.survived = self.sums.level;
             self.sums.note_survivors(self.blocks.iter().map(|(.., held)| held), self.run.allocated);
             self.sums.moments[END] = self.sums.moments[END].wrapping_add(1);
             self.take_level(self.sums.is_exact);
@@ -292,7 +299,7 @@ impl Live {
         self.pins.sliced(&mut self.blocks, &self.sums, slice, line);
     }
 
-    /// The heap is measured again once the peak has risen by a thousandth, and after each sample or collection.
+    /// The heap is measured again once the peak has risen by a thousandth.
     #[inline(always)]
     pub fn questions(&mut self) -> Questions {
         let heap = self.run.peak > self.run.measured_peak;

@@ -73,29 +73,43 @@ pub struct Summits {
     whole_run: Stretch,
     /// Since the level last fell by more than chance explains. A spike long ago says nothing of the luck now.
     latest: Stretch,
+    /// The live bytes of large blocks.
+    large_bytes: f64,
 }
 
 impl Summits {
     /// Counts a sample in or out.
     pub fn count(&mut self, held: &Held, alive: bool) {
-        self.whole_run.count(held, alive);
-        self.latest.count(held, alive);
+        let (size, times) = (held.size() as f64, f64::from(held.stands_for));
+        let change = if alive { size } else { -size };
+        if held.size() >= LARGE && times < SURE {
+            self.large_bytes += change;
+        }
+        for stretch in [&mut self.whole_run, &mut self.latest] {
+            if let Some(round) = stretch.starts.iter().rposition(|&start| held.born > start) {
+                stretch.variances[round] += change * size * times * (times - 1.0);
+            }
+        }
     }
 
     /// This and the next return whether the present moment is now that of the peak.
     pub fn note(&mut self, level: u64, allocated: u64) -> bool {
-        self.latest.note(level as f64);
-        if self.latest.end_round(allocated) {
-            self.latest.forget();
+        let Self { whole_run, latest, large_bytes } = self;
+        let (level, highest) = (level as f64, whole_run.top.levels);
+        latest.note(level, *large_bytes);
+        let is_peak = (whole_run.note(level, *large_bytes) && level >= whole_run.peak())
+            || (level > highest && whole_run.peaks().is_none_or(|it| it.likely >= it.least));
+        whole_run.end_round(allocated);
+        if latest.end_round(allocated) {
+            latest.forget();
         }
-        let is_peak = self.whole_run.note(level as f64);
-        self.whole_run.end_round(allocated);
         is_peak
     }
 
     pub fn note_heap(&mut self, heap: u64, level: u64) -> bool {
-        self.latest.note_heap(heap as f64, level as f64);
-        self.whole_run.note_heap(heap as f64, level as f64)
+        let (heap, level) = (heap as f64, level as f64);
+        self.latest.note_heap(heap, level);
+        self.whole_run.note_heap(heap, level) && level >= self.whole_run.peak()
     }
 
     /// Those so far were of garbage too.
@@ -151,8 +165,6 @@ struct Stretch {
     /// add to the level. Older samples add the same error to each summit, so no summit wins by it.
     starts: [u64; 2],
     variances: [f64; 2],
-    /// The live bytes of large blocks.
-    large_bytes: f64,
     most_large: Most,
     most_heap: Most,
     /// How many levels this round has had.
@@ -164,21 +176,9 @@ struct Stretch {
 }
 
 impl Stretch {
-    fn count(&mut self, held: &Held, alive: bool) {
-        let (size, times) = (held.size() as f64, f64::from(held.stands_for));
-        let change = if alive { size } else { -size };
-        if let Some(round) = self.starts.iter().rposition(|&start| held.born > start) {
-            self.variances[round] += change * size * times * (times - 1.0);
-        }
-        if held.size() >= LARGE && times < SURE {
-            self.large_bytes += change;
-        }
-    }
-
-    /// This and the next return whether it is this `level` that gives the peak.
-    fn note(&mut self, level: f64) -> bool {
+    /// This and the next return whether their exact count is at its most.
+    fn note(&mut self, level: f64, large_bytes: f64) -> bool {
         let variances = (self.variances[0] + self.variances[1]).max(0.0);
-        let is_highest = level > self.top.levels;
         self.notes += 1.0;
         self.present.mean_variances += (variances - self.present.mean_variances) / self.notes;
         self.present.means += (level - self.present.means) / self.notes;
@@ -186,19 +186,19 @@ impl Stretch {
             let (levels, squares) = (level, level * level);
             self.present = Group { count: 1.0, levels, squares, variances, ..self.present };
         }
-        if is_highest {
+        if level > self.top.levels {
             self.top = self.present;
         }
-        (self.most_large.is_passed(self.large_bytes, level) && level >= self.peak())
-            || (is_highest && self.peaks().is_none_or(|peaks| peaks.likely >= peaks.least))
+        self.most_large.is_passed(large_bytes, level)
     }
 
     fn note_heap(&mut self, heap: f64, level: f64) -> bool {
         self.present.heaps = self.present.heaps.max(heap);
-        self.most_heap.is_passed(heap, level) && level >= self.peak()
+        self.most_heap.is_passed(heap, level)
     }
 
     /// Ends the round if it is over. Returns whether its summit was far below those before it.
+    #[inline(always)]
     fn end_round(&mut self, allocated: u64) -> bool {
         if ((allocated - self.starts[1]) as f64) < self.top.levels {
             return false;
@@ -220,10 +220,15 @@ impl Stretch {
     }
 
     /// `None` if the peak is simply the highest level.
+    #[inline(always)]
     fn peaks(&self) -> Option<Peaks> {
+        // The first events are all samples, and a level that keeps rising has one round.
+        if self.earlier.variances == 0.0 {
+            return None;
+        }
         let highest = self.top.levels;
         let all = self.earlier.with(self.present, highest);
-        if all.count < 2.0 || all.variances == 0.0 {
+        if all.count < 2.0 {
             return None;
         }
         let spread = (all.squares - all.levels * all.mean()) / (all.count - 1.0);
