@@ -4,6 +4,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use strprof::{Block, ConcatKind, Options, Origin, Profile, StringProfiler, Text};
 
 /// A length, how many strings have it, and whether they are kept.
@@ -73,5 +74,32 @@ fn estimates_are_unbiased() {
     assert_eq!(counts.len(), batches.len());
     for (count, batch) in counts.into_iter().zip(batches) {
         strprof_testing::assert_near(count, batch.1 as u64, 0.02);
+    }
+}
+
+#[test]
+fn garbage_is_no_part_of_a_peak_however_the_heap_grows() {
+    static HEAP: AtomicUsize = AtomicUsize::new(0);
+    const SIZE: usize = 1024;
+    for sample_bytes in 16380..16390 {
+        let mut options = Options::default();
+        options.sample_bytes = sample_bytes;
+        let (profiler, mut alive) = (StringProfiler::with_options(options), 1..1);
+        profiler.set_heap_meter(|| HEAP.load(Relaxed));
+        for collection in 1..40 {
+            let measure = |strings: usize| HEAP.store((collection << 20) + strings * SIZE, Relaxed);
+            for _ in 0..6000 {
+                let block = Block { id: alive.end, size: SIZE };
+                alive.end += 1;
+                measure(alive.len());
+                profiler.record_new(Text::Latin1(&[b'a'; 1000]), Origin::default(), block);
+            }
+            let garbage = alive.len() - 2000;
+            alive.by_ref().take(garbage).for_each(|id| profiler.record_freed(id));
+            measure(alive.len());
+            profiler.record_collected();
+        }
+        let live = profiler.snapshot().live.unwrap();
+        strprof_testing::assert_near(live.peak_bytes, 2000 * SIZE as u64, 0.3);
     }
 }

@@ -32,13 +32,9 @@ impl Metric {
         }
     }
 
-    /// How much more than its value in a profile it may be, beyond that error.
-    pub fn unseen(&self, profile: &Profile) -> u64 {
-        profile
-            .live
-            .as_ref()
-            .filter(|_| self.name == "peak_bytes")
-            .map_or(0, |live| live.spike_bytes)
+    /// What it may be in place of its value in a profile, if that is known only as a range.
+    pub fn top_of_range(&self, profile: &Profile) -> Option<u64> {
+        profile.live.as_ref().filter(|_| self.name == "peak_bytes")?.possible_spike()
     }
 
     /// Whether it means the same in both.

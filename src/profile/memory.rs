@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 pub struct Live {
     /// The most that one runtime held.
     pub peak_bytes: u64,
-    /// If `estimated`: a brief spike of this much more would have been taken for chance.
+    /// The highest estimate, if it was taken for chance. It could also have been a brief spike.
     #[serde(skip_serializing_if = "is_default")]
-    pub spike_bytes: u64,
+    pub highest_bytes: u64,
     /// That runtime's whole heap at the time, where the engine can say.
     #[serde(skip_serializing_if = "is_default")]
     pub heap_bytes: u64,
@@ -60,9 +60,10 @@ pub struct Live {
 }
 
 impl Live {
-    /// Whether a report should tell of `spike_bytes`.
-    pub(crate) fn has_notable_spike(&self) -> bool {
-        self.spike_bytes > self.peak_bytes / 20
+    /// `highest_bytes`, if it is so far above the peak that a report gives both.
+    pub fn possible_spike(&self) -> Option<u64> {
+        Some(self.highest_bytes)
+            .filter(|bytes| bytes.saturating_sub(self.peak_bytes) > self.peak_bytes / 20)
     }
 }
 
@@ -280,7 +281,7 @@ pub struct DuplicateValue {
 rows! {
     Live {
         sum(end_bytes unfreed_bytes untracked_bytes parts runs)
-        max(peak_bytes spike_bytes heap_bytes together_bytes estimated pins_unknown)
+        max(peak_bytes highest_bytes heap_bytes together_bytes estimated pins_unknown)
         min(unreported)
         tables(lengths holdings needs pinned ropes holders)
     }

@@ -84,8 +84,8 @@ pub fn totals(profile: &Profile, _rows: Rows) -> Table {
                 *detail += &format!(" ± {}", Bytes(margin as u64));
             }
         }
-        if live.has_notable_spike() {
-            peak += &format!(", or {} more in a brief spike", Bytes(live.spike_bytes));
+        if let Some(spike) = live.possible_spike() {
+            peak += &format!(", or {} in a brief spike", Bytes(spike));
         }
         if live.parts > 1 {
             peak += &format!(", the highest of {} runtimes", Count(live.parts));

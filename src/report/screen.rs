@@ -129,8 +129,8 @@ pub fn totals(profile: &Profile) -> String {
     {
         let about = if profile.live_error(live.peak_bytes) > 0.0 { "about " } else { "" };
         text += &format!(" They held {about}{}", Bytes(live.peak_bytes));
-        if live.has_notable_spike() {
-            text += &format!(" to {}", Bytes(live.peak_bytes.saturating_add(live.spike_bytes)));
+        if let Some(spike) = live.possible_spike() {
+            text += &format!(" to {}", Bytes(spike));
         }
         text += " at the peak";
         if live.heap_bytes > 0 {

@@ -229,7 +229,8 @@ impl Check {
         let findings = metrics::find("findings").map_err(anyhow::Error::msg)?;
         for Budget { metric, limit, as_written } in &self.max {
             let actual = run.read(metric)?;
-            require_clear(metric, run, [actual, *limit], 0.0)?;
+            let top = metric.top_of_range(&run.profile);
+            require_clear(metric, [actual, *limit], top, metric.error(&run.profile, actual))?;
             judge(metric.name, actual, *limit, as_written.clone());
         }
         for (Budget { metric, limit, as_written }, old) in
@@ -250,7 +251,13 @@ impl Check {
                 crate::diff::relative(before, actual)
             );
             let limit = before.saturating_add(growth);
-            require_clear(metric, run, [actual, limit], metric.error(&old.profile, before))?;
+            require_clear(
+                metric,
+                [actual, limit],
+                // The baseline's range is as wide.
+                None,
+                metric.error(&run.profile, actual).hypot(metric.error(&old.profile, before)),
+            )?;
             judge(metric.name, actual, limit, budget);
         }
         let mut budgets = self.max.iter().chain(&self.max_growth).map(|budget| budget.metric);
@@ -275,19 +282,20 @@ impl Check {
 }
 
 /// An estimate that is within three standard errors of its limit could be on either side of it.
+/// It may be a range, from `actual` to `top`.
 fn require_clear(
     metric: &Metric,
-    run: &Run<'_>,
     [actual, limit]: [u64; 2],
-    error_of_limit: f64,
+    top: Option<u64>,
+    error: f64,
 ) -> Result<()> {
-    let nearest = limit.clamp(actual, actual.saturating_add(metric.unseen(&run.profile)));
+    let nearest = limit.min(top.unwrap_or(actual)).max(actual);
     ensure!(
-        nearest.abs_diff(limit) as f64
-            >= 3.0 * metric.error(&run.profile, actual).hypot(error_of_limit),
-        "{} is an estimate, about {}, and too close to its limit of {} to tell; record {}",
+        nearest.abs_diff(limit) as f64 >= 3.0 * error,
+        "{} is an estimate, about {}{}, and too close to its limit of {} to tell; record {}",
         metric.name,
         Count(actual),
+        top.map(|top| format!(" to {}", Count(top))).unwrap_or_default(),
         Count(limit),
         match metric.group {
             Group::Memory => "with --live",

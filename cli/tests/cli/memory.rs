@@ -241,6 +241,21 @@ fn the_heap_shows_a_spike_of_short_strings_and_its_line() {
 }
 
 #[test]
+fn a_heap_that_grows_does_not_move_the_peak_to_a_lucky_moment() {
+    let source = format!(
+        "{RING} fill(); ring.fill(0);
+        for (let i = 0, kept = []; i < 300000; i++) ring[i % 1500] = base + i, kept.push({{ i }});"
+    );
+    let folder = Folder::default();
+    let exact = folder.run_script("a", "--live", &source).live.unwrap();
+    for profile in draws(&folder, &source) {
+        let most = profile.sites.lines().into_iter().max_by_key(|line| line.own.peak_bytes);
+        assert_eq!(most.unwrap().site.line, 2);
+        assert_near(profile.live.unwrap().heap_bytes, exact.heap_bytes, 0.01);
+    }
+}
+
+#[test]
 fn a_spike_that_is_taken_for_chance_is_in_the_stated_range_and_passes_no_budget() {
     let source = format!("{RING} [new Uint8Array(2e7), fill()]; {SPIKE} fill();");
     let (folder, mut missed) = (Folder::default(), 0);
@@ -249,13 +264,13 @@ fn a_spike_that_is_taken_for_chance_is_in_the_stated_range_and_passes_no_budget(
         let live = profile.live.as_ref().unwrap();
         let margin = 2 * profile.live_error(live.peak_bytes) as u64;
         assert!(
-            (live.peak_bytes - margin..live.peak_bytes + live.spike_bytes + margin)
+            (live.peak_bytes - margin..live.peak_bytes.max(live.highest_bytes) + margin)
                 .contains(&exact)
         );
         if live.peak_bytes + margin < exact {
             missed += 1;
             let report = folder.strprof("report --all a.json").succeeds().stdout;
-            assert!(report.contains("more in a brief spike"), "{report}");
+            assert!(report.contains("in a brief spike"), "{report}");
             let screen = folder.strprof("report a.json").succeeds().stdout.replace("\n  ", " ");
             assert!(screen.contains(&format!("about {} to ", Bytes(live.peak_bytes))), "{screen}");
             let check = |limit| folder.strprof(&format!("check --max peak_bytes={limit} a.json"));

@@ -60,8 +60,10 @@ struct Run {
     /// negative if the strings are an estimate that is too high.
     other_heap: Option<i64>,
     measured_peak: u64,
-    /// For an estimate: the value of `allocated` at which the heap is measured even without a new peak.
+    /// For an estimate: the value of `allocated` at which the heap is measured even without a new peak, and
+    /// whether the last level that was taken was none.
     next_measure: u64,
+    is_off_peak: bool,
     /// The bytes allocated so far. It rises with each block, so its value then is both the block's time
     /// of birth and a number that no other block has.
     allocated: u64,
@@ -184,11 +186,11 @@ impl Live {
     /// each time that a 64th of the peak has been allocated.
     fn take_estimate(&mut self) -> bool {
         let (level, run) = (self.sums.level, &mut self.run);
-        let is_peak = self.sums.summits.note(level, run.allocated);
-        if run.allocated >= run.next_measure || (is_peak && level < run.peak) {
+        run.is_off_peak = !self.sums.summits.note(level, run.allocated);
+        if run.allocated >= run.next_measure || (!run.is_off_peak && level < run.peak) {
             (run.measured_peak, run.next_measure) = (0, run.allocated + run.peak / 64);
         }
-        is_peak
+        !run.is_off_peak
     }
 
     #[inline(always)]
@@ -319,10 +321,12 @@ impl Live {
         let Some(other) = heap.checked_signed_diff(level).filter(is_possible) else { return };
         if !self.sums.is_exact && self.sums.summits.note_heap(heap, level) {
             self.mark_peak();
+            // Asked again later, the heap could have garbage in it.
+            self.run.measured_peak = level;
+        } else if self.run.is_off_peak {
+            return;
         }
-        if level == self.run.peak {
-            self.run.other_heap = Some(other);
-        }
+        self.run.other_heap = Some(other);
     }
 
     /// The engine's whole heap at the peak.
@@ -380,7 +384,9 @@ impl Live {
         let peak_bytes = holdings.iter().map(|row| row.peak_bytes).sum::<u64>().max(end_bytes);
         profile::Live {
             peak_bytes,
-            spike_bytes: self.sums.summits.highest().saturating_sub(view.peak),
+            highest_bytes: Some(self.sums.summits.highest())
+                .filter(|&it| it > view.peak)
+                .unwrap_or(0),
             heap_bytes: self.heap().unwrap_or(0),
             untracked_bytes: run.untracked,
             end_bytes,

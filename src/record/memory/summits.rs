@@ -97,8 +97,9 @@ impl Summits {
         let Self { whole_run, latest, large_bytes } = self;
         let (level, highest) = (level as f64, whole_run.top.levels);
         latest.note(level, *large_bytes);
-        let is_peak = (whole_run.note(level, *large_bytes) && level >= whole_run.peak())
-            || (level > highest && whole_run.peaks().is_none_or(|it| it.likely >= it.least));
+        let is_most_large = whole_run.note(level, *large_bytes);
+        let is_peak = (is_most_large || level > highest)
+            && whole_run.spike().map_or(level > highest, |spike| is_most_large && level >= spike);
         whole_run.end_round(allocated);
         if latest.end_round(allocated) {
             latest.forget();
@@ -109,7 +110,8 @@ impl Summits {
     pub fn note_heap(&mut self, heap: u64, level: u64) -> bool {
         let (heap, level) = (heap as f64, level as f64);
         self.latest.note_heap(heap, level);
-        self.whole_run.note_heap(heap, level) && level >= self.whole_run.peak()
+        self.whole_run.note_heap(heap, level)
+            && self.whole_run.spike().is_some_and(|spike| level >= spike)
     }
 
     /// Those so far were of garbage too.
@@ -131,7 +133,7 @@ impl Summits {
     /// The present `level`, held to the peak of late.
     pub fn cap(&self, level: u64) -> u64 {
         let peaks = self.latest.peaks();
-        peaks.map_or(level, |Peaks { likely, least }| level.min(likely.max(least) as u64))
+        peaks.map_or(level, |Peaks { likely, least, .. }| level.min(likely.max(least) as u64))
     }
 }
 
@@ -156,6 +158,9 @@ impl Most {
 struct Peaks {
     likely: f64,
     least: f64,
+    /// Whether an exact count rose clearly, and strings were most of that. A heap that only grows is at its most
+    /// again and again, so it would find a lucky moment too.
+    has_spike: bool,
 }
 
 /// Rounds that follow each other.
@@ -219,6 +224,11 @@ impl Stretch {
         self.peaks().map_or(self.top.levels, |peaks| peaks.likely.max(peaks.least))
     }
 
+    /// The level of a spike that only an exact count shows. The peak's lines are then those of its moment.
+    fn spike(&self) -> Option<f64> {
+        self.peaks().filter(|peaks| peaks.has_spike).map(|peaks| peaks.least)
+    }
+
     /// `None` if the peak is simply the highest level.
     #[inline(always)]
     fn peaks(&self) -> Option<Peaks> {
@@ -241,6 +251,10 @@ impl Stretch {
         // The strings rose by no more than the heap did, so a level that stays flat is not left to one draw.
         let heap_rise = self.most_heap.bytes - all.heaps / all.count;
         let least = self.most_heap.level.min(likely + heap_rise).max(self.most_large.level);
-        (luck <= most_luck).then_some(Peaks { likely, least })
+        let shows =
+            |rise: f64, level: f64| rise > 2.0 * chance.sqrt() && level - likely > rise / 2.0;
+        let has_spike = shows(heap_rise, self.most_heap.level)
+            || shows(self.most_large.bytes, self.most_large.level);
+        (luck <= most_luck).then_some(Peaks { likely, least, has_spike })
     }
 }
