@@ -87,7 +87,9 @@ fn garbage_is_no_part_of_a_peak_however_the_heap_grows() {
         let (profiler, mut alive) = (StringProfiler::with_options(options), 1..1);
         profiler.set_heap_meter(|| HEAP.load(Relaxed));
         for collection in 1..40 {
-            let measure = |strings: usize| HEAP.store((collection << 20) + strings * SIZE, Relaxed);
+            let measure = |strings: usize| {
+                HEAP.store((1 << 20) + (collection << 14) + strings * SIZE, Relaxed)
+            };
             for _ in 0..6000 {
                 let block = Block { id: alive.end, size: SIZE };
                 alive.end += 1;
