@@ -132,8 +132,8 @@ impl Summits {
 
     /// The present `level`, held to the peak of late.
     pub fn cap(&self, level: u64) -> u64 {
-        let peaks = self.latest.peaks();
-        peaks.map_or(level, |Peaks { likely, least, .. }| level.min(likely.max(least) as u64))
+        let estimate = self.latest.estimate();
+        estimate.map_or(level, |Estimate { likely, least, .. }| level.min(likely.max(least) as u64))
     }
 }
 
@@ -155,7 +155,7 @@ impl Most {
 }
 
 /// What the summits say of the peak, and what the exact counts do.
-struct Peaks {
+struct Estimate {
     likely: f64,
     least: f64,
     /// Whether an exact count rose clearly, and strings were most of that. A heap that only grows is at its most
@@ -221,17 +221,17 @@ impl Stretch {
     }
 
     fn peak(&self) -> f64 {
-        self.peaks().map_or(self.top.levels, |peaks| peaks.likely.max(peaks.least))
+        self.estimate().map_or(self.top.levels, |estimate| estimate.likely.max(estimate.least))
     }
 
     /// The level of a spike that only an exact count shows. The peak's lines are then those of its moment.
     fn spike(&self) -> Option<f64> {
-        self.peaks().filter(|peaks| peaks.has_spike).map(|peaks| peaks.least)
+        self.estimate().filter(|estimate| estimate.has_spike).map(|estimate| estimate.least)
     }
 
     /// `None` if the peak is simply the highest level.
     #[inline(always)]
-    fn peaks(&self) -> Option<Peaks> {
+    fn estimate(&self) -> Option<Estimate> {
         // The first events are all samples, and a level that keeps rising has one round.
         if self.earlier.variances == 0.0 {
             return None;
@@ -255,6 +255,6 @@ impl Stretch {
             |rise: f64, level: f64| rise > 2.0 * chance.sqrt() && level - likely > rise / 2.0;
         let has_spike = shows(heap_rise, self.most_heap.level)
             || shows(self.most_large.bytes, self.most_large.level);
-        (luck <= most_luck).then_some(Peaks { likely, least, has_spike })
+        (luck <= most_luck).then_some(Estimate { likely, least, has_spike })
     }
 }
