@@ -60,9 +60,9 @@ struct Run {
     /// negative if the strings are an estimate that is too high.
     other_heap: Option<i64>,
     measured_peak: u64,
-    /// For an estimate: the value of `allocated` at which the heap is measured even without a new peak, and
-    /// whether the last level that was taken was none.
+    /// For an estimate: the value of `allocated` at which the heap is measured even without a new peak.
     next_measure: u64,
+    /// Whether the latest estimate was no new peak, so that a reading of the heap now is not the peak's.
     is_off_peak: bool,
     /// The bytes allocated so far. It rises with each block, so its value then is both the block's time
     /// of birth and a number that no other block has.

@@ -132,8 +132,7 @@ impl Summits {
 
     /// The present `level`, held to the peak of late.
     pub fn cap(&self, level: u64) -> u64 {
-        let estimate = self.latest.estimate();
-        estimate.map_or(level, |Estimate { likely, least, .. }| level.min(likely.max(least) as u64))
+        self.latest.estimate().map_or(level, |estimate| level.min(estimate.peak() as u64))
     }
 }
 
@@ -161,6 +160,12 @@ struct Estimate {
     /// Whether an exact count rose clearly, and strings were most of that. A heap that only grows is at its most
     /// again and again, so it would find a lucky moment too.
     has_spike: bool,
+}
+
+impl Estimate {
+    fn peak(self) -> f64 {
+        self.likely.max(self.least)
+    }
 }
 
 /// Rounds that follow each other.
@@ -221,7 +226,7 @@ impl Stretch {
     }
 
     fn peak(&self) -> f64 {
-        self.estimate().map_or(self.top.levels, |estimate| estimate.likely.max(estimate.least))
+        self.estimate().map_or(self.top.levels, Estimate::peak)
     }
 
     /// The level of a spike that only an exact count shows. The peak's lines are then those of its moment.
